@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  biokern
+  VERSION 0.1.0
+  DESCRIPTION "Five published biomedical methods on tuned CPU and CUDA back ends"
+  LANGUAGES C CXX)
+
+option(BIOKERN_CUDA "Build the CUDA back end if a CUDA compiler is found" ON)
+option(BIOKERN_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BIOKERN_WERROR "Treat compiler warnings as errors" OFF)
+option(BIOKERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/sources.cmake)
+
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+# The compute library: no file or terminal I/O.
+biokern_sources(compute_sources src)
+list(FILTER compute_sources EXCLUDE REGEX "/src/(io|report)/")
+add_library(biokern_compute STATIC ${compute_sources})
+add_library(biokern::compute ALIAS biokern_compute)
+target_compile_features(biokern_compute PUBLIC cxx_std_20)
+target_include_directories(biokern_compute PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_link_libraries(biokern_compute PUBLIC fmt::fmt hwy::hwy PRIVATE TBB::tbb Eigen3::Eigen)
+set_source_files_properties(src/core/context.cpp PROPERTIES COMPILE_DEFINITIONS BIOKERN_VERSION="${PROJECT_VERSION}")
+if(CMAKE_CUDA_COMPILER)
+  target_compile_definitions(biokern_compute PUBLIC $<BUILD_INTERFACE:BIOKERN_WITH_CUDA>)
+  target_link_libraries(biokern_compute PUBLIC CUDA::cudart_static)
+endif()
+
+# Each method may add build steps of its own, such as embedded tables.
+file(GLOB method_steps CONFIGURE_DEPENDS src/*/build.cmake)
+foreach(step IN LISTS method_steps)
+  include(${step})
+endforeach()
+
+if(BIOKERN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

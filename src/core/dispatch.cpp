@@ -1,0 +1,66 @@
+#include "core/dispatch.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "core/runtime.hpp"
+
+namespace biokern {
+namespace {
+
+bool gpu_pays(Context& context, Work work) {
+  constexpr double kStartSeconds = 0.4;
+  constexpr double kCallSeconds = 0.001;
+  const bool started = context.runtime().gpu != nullptr;
+  const double cpu_seconds = work.cpu_seconds / std::pow(context.threads(), 0.8);
+  if (cpu_seconds <= (started ? kCallSeconds : kStartSeconds)) return false;
+  if (started) return true;
+  // Counting the GPUs starts the driver, so it comes last.
+  if (gpu_count() == 0) return false;
+  try {
+    static_cast<void>(gpu_of(context));
+    return true;
+  } catch (const Error& error) {
+    context.warn(fmt::format("carried on with the CPU: {}", error.what()));
+    return false;
+  }
+}
+
+}  // namespace
+
+Backend choose_backend(Context& context, Work work) {
+  context.check_cancelled();
+  Device device = context.requested_device();
+  if (device.backend == Backend::automatic) {
+    device.backend = work.input == Memory::device || gpu_pays(context, work) ? Backend::cuda : Backend::cpu;
+  }
+  if (work.input == Memory::device && device.backend != Backend::cuda) {
+    refuse("the input is in GPU memory but the device is {}; use cuda or auto, or copy it to the host",
+           to_string(device));
+  }
+  context.runtime().used = device;
+  return device.backend;
+}
+
+bool fall_back_to_cpu(Context& context, Work work) {
+  if (context.requested_device().backend != Backend::automatic || work.input == Memory::device) return false;
+  context.warn("carried on with the CPU: the GPU ran out of memory");
+  context.runtime().used = {Backend::cpu};
+  return true;
+}
+
+#ifndef BIOKERN_WITH_CUDA
+
+int gpu_count() { return 0; }
+
+cuda::Gpu& gpu_of(Context& /*context*/) {
+  refuse("this biokern was built without CUDA; use the device cpu, or rebuild with the CUDA toolkit installed");
+}
+
+std::shared_ptr<std::byte> allocate_for_gpu(Context& /*context*/, std::size_t /*bytes*/, Memory /*memory*/) {
+  refuse("this biokern was built without CUDA, so it has no pinned or GPU memory");
+}
+
+#endif
+
+}  // namespace biokern
