@@ -7,6 +7,15 @@
 #define BIOKERN_HOST_DEVICE inline
 #endif
 
+/// Unrolls the next loop whole, so that the small arrays it indexes stay in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define BIOKERN_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define BIOKERN_UNROLL
+#else
+#define BIOKERN_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 namespace biokern {
 
 /// The least n with n * divisor >= value, for value >= 0.
