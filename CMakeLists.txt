@@ -33,6 +33,15 @@ if(CMAKE_CUDA_COMPILER)
   target_link_libraries(biokern_compute PUBLIC CUDA::cudart_static)
 endif()
 
+include(cmake/io.cmake)
+
+find_package(CLI11 REQUIRED)
+biokern_sources(cli_sources cli)
+add_executable(biokern ${cli_sources})
+target_include_directories(biokern PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(biokern PRIVATE biokern::io CLI11::CLI11)
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
 # Each method may add build steps of its own, such as embedded tables.
 file(GLOB method_steps CONFIGURE_DEPENDS src/*/build.cmake)
 foreach(step IN LISTS method_steps)
@@ -42,4 +51,5 @@ endforeach()
 if(BIOKERN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

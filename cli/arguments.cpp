@@ -1,0 +1,132 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+
+namespace biokern::cli {
+namespace {
+
+OptionList common_flags(Invocation& invocation) {
+  return {text_option(
+              "device", "auto, cpu, cuda, cuda:N or reference",
+              [&](std::string_view text) { invocation.device = parse_device(text); },
+              [&] { return to_string(invocation.device); }),
+          option("threads", invocation.threads, "CPU threads; 0 takes every granted core", between(0, 1024))};
+}
+
+std::string type_name(const Option& option) {
+  if (!option.choices.empty()) return fmt::to_string(fmt::join(option.choices, "|"));
+  constexpr std::array kNames{"", "N", "X", "TEXT", "PATH", "TEXT"};
+  return kNames.at(static_cast<std::size_t>(option.kind));
+}
+
+void add_option(CLI::App& app, const Option& option, bool positional, Command& command) {
+  const auto take = [option, positional, &command](const std::vector<std::string>& texts) {
+    command.given.push_back(option.name);
+    try {
+      for (const std::string& text : texts) option.parse(text);
+    } catch (const InvalidInput& error) {
+      refuse("{}{}", positional ? "" : "--", error.what());
+    }
+    return true;
+  };
+  const std::string names = positional ? option.name : (option.name == "output" ? "-o,--" : "--") + option.name;
+  if (option.kind == Option::Kind::flag) {
+    app.add_flag_function(names, [take](std::int64_t count) { take({count > 0 ? "true" : "false"}); }, option.help);
+    return;
+  }
+  const std::string initial = option.format();
+  CLI::Option* added =
+      app.add_option(names, take, initial.empty() ? option.help : fmt::format("{} [{}]", option.help, initial));
+  added->type_name(type_name(option))->required(option.is_required);
+  if (option.kind == Option::Kind::list) added->expected(1, -1)->allow_extra_args(positional);
+}
+
+/// Takes the common flags out of `words`, and leaves the rest to the command.
+Invocation with_own_syntax(const CommandInfo& info, const std::vector<std::string>& words) {
+  Invocation invocation{info.create()};
+  const OptionList common = common_flags(invocation);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto sides = split(words[i], '=');
+    const auto flag =
+        std::ranges::find_if(common, [&](const Option& option) { return "--" + option.name == sides[0]; });
+    if (flag == common.end()) {
+      invocation.command->words.push_back(words[i]);
+    } else if (sides.size() == 1 && i + 1 == words.size()) {
+      refuse("{} needs a value", words[i]);
+    } else {
+      flag->parse(sides.size() > 1 ? sides[1] : words[++i]);
+    }
+  }
+  return invocation;
+}
+
+/// The subcommand for `info`, below the group that its first word names if it has two.
+CLI::App& add_subcommand(CLI::App& app, std::map<std::string, CLI::App*>& groups, const CommandInfo& info) {
+  const auto path = split(info.name, ' ');
+  CLI::App* parent = &app;
+  if (path.size() > 1) {
+    CLI::App*& group = groups[std::string(path[0])];
+    if (!group) {
+      group = app.add_subcommand(std::string(path[0]))->require_subcommand(1)->footer("Example:\n  " + info.example);
+    }
+    const std::string listed = group->get_description();
+    group->description(fmt::format("{}{}", listed.empty() ? "One of: " : listed + ", ", path[1]));
+    parent = group;
+  }
+  return *parent->add_subcommand(std::string(path.back()), info.summary)->footer("Example:\n  " + info.example);
+}
+
+}  // namespace
+
+Invocation parse_arguments(std::vector<std::string> words) {
+  const std::string program = std::filesystem::path(words.front()).filename();
+  words.erase(words.begin());
+  for (const CommandInfo& info : commands()) {
+    if (!info.own_syntax) continue;
+    if (program == info.name) return with_own_syntax(info, words);
+    if (!words.empty() && words.front() == info.name) return with_own_syntax(info, {words.begin() + 1, words.end()});
+  }
+
+  CLI::App app("Published biomedical methods on tuned CPU and CUDA back ends. For research use only.", "biokern");
+  app.set_version_flag("--version", fmt::format("biokern {}", version()));
+  app.footer("Example:\n  biokern demo -o demo");
+  app.get_formatter()->column_width(34);
+  Invocation invocation;
+  std::map<std::string, CLI::App*> groups;
+  std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> candidates;
+  for (const CommandInfo& info : commands()) {
+    CLI::App& subcommand = add_subcommand(app, groups, info);
+    Command& command = *candidates.emplace_back(&subcommand, info.create()).second;
+    for (const Option& option : command.positionals()) add_option(subcommand, option, true, command);
+    for (const Option& option : command.flags() + common_flags(invocation))
+      add_option(subcommand, option, false, command);
+  }
+  app.require_subcommand(0, 1);
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return {};
+  } catch (const CLI::ParseError& error) {
+    std::string name = "biokern";
+    for (const CLI::App* level = &app; !level->get_subcommands().empty();) {
+      level = level->get_subcommands().front();
+      name += " " + level->get_name();
+    }
+    refuse("{}; see {} --help", error.what(), name);
+  }
+  for (auto& [subcommand, command] : candidates) {
+    if (subcommand->parsed()) invocation.command = std::move(command);
+  }
+  if (!invocation.command) refuse("name a command\n\n{}", app.help());
+  return invocation;
+}
+
+}  // namespace biokern::cli

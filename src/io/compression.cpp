@@ -1,0 +1,77 @@
+#include "io/compression.hpp"
+
+#include <libdeflate.h>
+#include <zlib.h>
+
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "core/portable.hpp"
+
+namespace biokern::io {
+namespace {
+
+std::string compressed(std::span<const std::byte> bytes, decltype(&libdeflate_gzip_compress) compress) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  // The gzip bound also covers zlib's shorter wrapper.
+  const std::size_t bound = libdeflate_gzip_compress_bound(compressor.get(), bytes.size());
+  const auto buffer = std::make_unique_for_overwrite<char[]>(bound);
+  return {buffer.get(), compress(compressor.get(), bytes.data(), bytes.size(), buffer.get(), bound)};
+}
+
+}  // namespace
+
+void require_inflatable(const Path& path, std::size_t bytes) {
+  constexpr std::size_t kBestDeflateRatio = 1032;
+  InputFile(path).require(0, bytes / kBestDeflateRatio);
+}
+
+void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::span<std::byte> target) {
+  const InputFile file(path);
+  z_stream stream{};
+  constexpr int kEitherWrapper = MAX_WBITS + 32;
+  if (inflateInit2(&stream, kEitherWrapper) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> guard(&stream, inflateEnd);
+  std::vector<Bytef> input(std::size_t{1} << 18);
+  std::vector<std::byte> dropped(std::size_t{1} << 14);
+  // Carries on past the target to the end of the member, where its checksum is.
+  for (std::size_t done = 0;;) {
+    if (stream.avail_in == 0) {
+      file.require(offset, 1);
+      stream.next_in = input.data();
+      stream.avail_in = std::min(input.size(), file.size() - offset);
+      file.read(offset, stream.avail_in, input.data());
+      offset += stream.avail_in;
+    }
+    std::span<std::byte> room = dropped;
+    if (done < skip) room = room.first(std::min(room.size(), skip - done));
+    if (done >= skip && done - skip < target.size()) room = target.subspan(done - skip);
+    stream.next_out = reinterpret_cast<Bytef*>(room.data());
+    stream.avail_out = std::min(room.size(), std::size_t{1} << 30);
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    done += reinterpret_cast<std::byte*>(stream.next_out) - room.data();
+    if (status == Z_STREAM_END) {
+      if (done >= skip + target.size()) return;
+      inflateReset(&stream);
+    } else if (status != Z_OK) {
+      refuse_file(path, "its compressed data is damaged ({}); copy or export it again",
+                  stream.msg ? stream.msg : "zlib");
+    }
+  }
+}
+
+void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> bytes) {
+  constexpr std::size_t kMemberBytes = std::size_t{4} << 20;
+  std::vector<std::string> members(divide_up(bytes.size(), kMemberBytes));
+  parallel_tasks(context, std::ssize(members), [&](Index i, int /*worker*/) {
+    const auto rest = bytes.subspan(i * kMemberBytes);
+    members[i] = compressed(rest.first(std::min(rest.size(), kMemberBytes)), libdeflate_gzip_compress);
+  });
+  for (const std::string& member : members) file.write(member);
+}
+
+std::string deflated(std::span<const std::byte> bytes) { return compressed(bytes, libdeflate_zlib_compress); }
+
+}  // namespace biokern::io

@@ -1,0 +1,25 @@
+// Deflate streams inside image files.
+#pragma once
+
+#include <span>
+
+#include "biokern/core/context.hpp"
+#include "io/files.hpp"
+
+namespace biokern::io {
+
+/// Refuses a file too small to inflate to `bytes`, so that a false header takes no memory.
+void require_inflatable(const Path& path, std::size_t bytes);
+
+/// Inflates the zlib stream or gzip members at `offset`, drops the first `skip` bytes and fills `target`.
+///
+/// Refuses a stream that ends early or fails its checksum.
+void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::span<std::byte> target);
+
+/// Appends `bytes` as gzip members, compressed in parallel. Readers join them into one stream.
+void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> bytes);
+
+/// `bytes` as one zlib stream, compressed quickly.
+[[nodiscard]] std::string deflated(std::span<const std::byte> bytes);
+
+}  // namespace biokern::io

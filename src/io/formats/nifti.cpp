@@ -1,0 +1,157 @@
+// NIfTI-1 and NIfTI-2. nifticlib interprets the header; the values bypass it, since it pads short files and zeroes NaN.
+#include <nifti2_io.h>
+
+#include <cstring>
+
+#include "io/compression.hpp"
+#include "io/formats.hpp"
+#include "io/layout.hpp"
+#include "io/vector3.hpp"
+
+namespace biokern::io {
+namespace {
+
+constexpr std::array kTypes{DT_UINT8,  DT_INT8,  DT_UINT16,  DT_INT16,   DT_UINT32,    DT_INT32,
+                            DT_UINT64, DT_INT64, DT_FLOAT32, DT_FLOAT64, DT_COMPLEX64, DT_COMPLEX128};
+/// The format cannot leave a spacing out, so our files name such axes in their description.
+constexpr std::string_view kUnknownSpacing = "unknown spacing: ";
+
+using Nifti = std::unique_ptr<nifti_image, void (*)(nifti_image*)>;
+
+/// Column `axis` of a NIfTI matrix, whose x and y point against DICOM's.
+Vector3 column(const nifti_dmat44& matrix, int axis) {
+  return {-matrix.m[0][axis], -matrix.m[1][axis], matrix.m[2][axis]};
+}
+
+bool forms_conflict(const nifti_image& nifti) {
+  if (nifti.sform_code <= 0 || nifti.qform_code <= 0) return false;
+  const std::array<std::int64_t, 4> reach{nifti.nx, nifti.ny, nifti.nz, 1};
+  double shift = 0;
+  for (int axis = 0; axis < 4; ++axis) {
+    shift += static_cast<double>(reach.at(axis)) * length(column(nifti.sto_xyz, axis) - column(nifti.qto_xyz, axis));
+  }
+  return shift > 0.5 * std::abs(nifti.dx);
+}
+
+Geometry geometry_of(Context& context, const Path& path, const nifti_image& nifti) {
+  const double to_mm = nifti.xyz_units == NIFTI_UNITS_METER ? 1e3 : nifti.xyz_units == NIFTI_UNITS_MICRON ? 1e-3 : 1;
+  Geometry geometry;
+  if (nifti.sform_code > 0 || nifti.qform_code > 0) {
+    const nifti_dmat44& matrix = nifti.sform_code > 0 ? nifti.sto_xyz : nifti.qto_xyz;
+    for (int axis = 0; axis < 3; ++axis) set_step(geometry, axis, to_mm * column(matrix, axis));
+    geometry.placement->origin_mm = to_mm * column(matrix, 3);
+    const auto& axes = geometry.placement->axes;
+    if (const double volume = std::abs(dot(axes[0], cross(axes[1], axes[2]))); volume < 0.999) {
+      context.warn(fmt::format("{}: its axes are sheared, so volumes from the spacing are {:.1f}% too large",
+                               path.string(), 100 / volume - 100));
+    }
+    if (forms_conflict(nifti))
+      context.warn(fmt::format("{}: its sform and qform differ; the sform was used", path.string()));
+  } else if (nifti.xyz_units != NIFTI_UNITS_UNKNOWN || nifti.dx != 1 || nifti.dy != 1) {
+    for (int axis = 0; axis < std::min<int>(3, static_cast<int>(nifti.ndim)); ++axis) {
+      if (nifti.pixdim[axis + 1] > 0) spacing_along(geometry.spacing_mm, axis) = to_mm * nifti.pixdim[axis + 1];
+    }
+  }
+  if (const std::string_view description = nifti.descrip; description.starts_with(kUnknownSpacing)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (description.find("xyz"[axis], kUnknownSpacing.size()) != std::string_view::npos) {
+        spacing_along(geometry.spacing_mm, axis).reset();
+      }
+    }
+  }
+  return geometry;
+}
+
+Header header_of(Context& context, const Path& path, const nifti_image& nifti) {
+  const auto* type = std::ranges::find(kTypes, nifti.datatype == DT_RGB24 ? DT_UINT8 : nifti.datatype);
+  if (type == kTypes.end()) {
+    refuse_file(path, "its type {} is not supported; save it as integers or floats",
+                nifti_datatype_string(nifti.datatype));
+  }
+  Header header{.source = path,
+                .format = "NIfTI",
+                .scalar = static_cast<Scalar>(type - kTypes.begin()),
+                .channels = nifti.datatype == DT_RGB24 ? 3 : 1,
+                .geometry = geometry_of(context, path, nifti)};
+  for (auto axis = nifti.ndim; axis > 0; --axis) header.shape.push_back(nifti.dim[axis]);
+  return header;
+}
+
+void set_geometry(nifti_image& nifti, const Geometry& geometry) {
+  Spacing spacing = geometry.spacing_mm;
+  std::string unknown;
+  nifti_dmat44& matrix = nifti.sto_xyz;
+  for (int axis = 0; axis < 4; ++axis) {
+    const Vector3 step = axis < 3 ? step_along(geometry, axis) : geometry.placement.value_or(Placement{}).origin_mm;
+    for (int i = 0; i < 3; ++i) matrix.m[i][axis] = i < 2 ? -step.at(i) : step.at(i);
+    if (axis < 3 && !spacing_along(spacing, axis)) unknown += "xyz"[axis];
+  }
+  nifti_dmat44_to_quatern(matrix, &nifti.quatern_b, &nifti.quatern_c, &nifti.quatern_d, &nifti.qoffset_x,
+                          &nifti.qoffset_y, &nifti.qoffset_z, &nifti.dx, &nifti.dy, &nifti.dz, &nifti.qfac);
+  nifti.sform_code = nifti.qform_code = geometry.placement ? NIFTI_XFORM_SCANNER_ANAT : NIFTI_XFORM_UNKNOWN;
+  nifti.xyz_units = spacing.x ? NIFTI_UNITS_MM : NIFTI_UNITS_UNKNOWN;
+  if (!unknown.empty()) fmt::format_to(nifti.descrip, "{}{}", kUnknownSpacing, unknown);
+}
+
+}  // namespace
+
+Decoder open_nifti(Context& context, const Path& path, const ReadOptions& options) {
+  nifti_set_debug_level(0);
+  const Nifti nifti(nifti_image_read(path.c_str(), 0), nifti_image_free);
+  if (!nifti) refuse_file(path, "its NIfTI header ends early or is damaged; copy or export it again");
+  const Header header = header_of(context, path, *nifti);
+  check_size(header, options);
+  const Path data = extension_of(path) == ".hdr" ? Path(nifti->iname) : path;
+  if (!std::filesystem::exists(data)) refuse_file(path, "its data file {} is missing; put it there", data.string());
+  const InputFile file(data);
+  const auto offset = static_cast<std::size_t>(std::max<std::int64_t>(nifti->iname_offset, 0));
+  const bool gzipped = extension_of(data).ends_with(".gz") && file.head(2) == "\x1f\x8b";
+  gzipped ? require_inflatable(data, header.bytes()) : file.require(offset, header.bytes());
+  Array array = allocate_array(context, header, options);
+  gzipped ? inflate_file(data, 0, offset, array.values<std::byte>())
+          : file.read(offset, array.bytes(), array.storage.get());
+  if (nifti->byteorder != nifti_short_order()) swap_bytes(array.storage.get(), array.bytes(), array.scalar);
+
+  if (nifti->scl_slope != 0 && (nifti->scl_slope != 1 || nifti->scl_inter != 0) && array.channels == 1) {
+    array = to_scalar(context, array, is_complex(array.scalar) ? Scalar::c128 : Scalar::f64);
+    for (double& value : array.values<double>()) value = value * nifti->scl_slope + nifti->scl_inter;
+  }
+  return decoded(array);
+}
+
+void write_nifti(Context& context, const Path& path, const Array& array) {
+  if (array.shape.size() > 7 || (array.channels == 3 && array.scalar != Scalar::u8)) {
+    refuse_file(path.filename(), "NIfTI holds up to 7 axes, and colour only in 8 bits; use .npy");
+  }
+  std::array<std::int64_t, 8> sizes{};
+  sizes.fill(1);
+  sizes[0] = std::max<std::int64_t>(std::ssize(array.shape), 1);
+  std::ranges::reverse_copy(array.shape, sizes.begin() + 1);
+  const int type = array.channels == 3 ? DT_RGB24 : kTypes.at(static_cast<std::size_t>(array.scalar));
+  const Nifti nifti(nifti_make_new_nim(sizes.data(), type, 0), nifti_image_free);
+  nifti->nifti_type = NIFTI_FTYPE_NIFTI1_1;
+  set_geometry(*nifti, array.geometry);
+
+  // The header, then four zero bytes to say that no extensions follow. Only NIfTI-2 holds long axes.
+  std::vector<std::byte> head;
+  const auto use = [&]<class Raw>(int (*convert)(const nifti_image*, Raw*)) {
+    Raw raw{};
+    head.resize(sizeof raw + 4);
+    nifti->iname_offset = std::ssize(head);
+    if (convert(nifti.get(), &raw) != 0) fail_writing(path);
+    std::memcpy(head.data(), &raw, sizeof raw);
+  };
+  if (std::ranges::max(sizes) <= std::numeric_limits<std::int16_t>::max()) {
+    use(nifti_convert_nim2n1hdr);
+  } else {
+    nifti->nifti_type = NIFTI_FTYPE_NIFTI2_1;
+    use(nifti_convert_nim2n2hdr);
+  }
+  OutputFile file(path);
+  for (const auto part : {std::span<const std::byte>(head), array.values<const std::byte>()}) {
+    extension_of(path) == ".nii.gz" ? write_gzip(context, file, part) : file.write(part.data(), part.size());
+  }
+  file.close();
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,93 @@
+#include "io/json.hpp"
+
+#include <algorithm>
+
+#include "biokern/io/write.hpp"
+#include "core/text.hpp"
+
+namespace biokern::io {
+namespace {
+
+/// No format of ours nests half as deep.
+constexpr int kMaxDepth = 64;
+
+std::string compact(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+void append_indented(std::string& text, const Json& value, std::size_t indent) {
+  const auto is_nested = [](const Json& item) { return item.is_structured() || item.is_string(); };
+  if (value.empty() || value.is_primitive() || (value.is_array() && std::ranges::none_of(value, is_nested))) {
+    text += compact(value);
+    return;
+  }
+  text += value.is_array() ? '[' : '{';
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    text += item == value.begin() ? "\n" : ",\n";
+    text.append(indent + 2, ' ');
+    if (value.is_object()) text += compact(item.key()) + ": ";
+    append_indented(text, *item, indent + 2);
+  }
+  text += '\n';
+  text.append(indent, ' ');
+  text += value.is_array() ? ']' : '}';
+}
+
+}  // namespace
+
+Json new_document(Schema schema) { return {{"schema", fmt::format("{}/{}", schema.name, schema.version)}}; }
+
+Json parse_document(std::string_view text, Schema schema) {
+  Json document = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > kMaxDepth) refuse("the JSON nests more than {} levels deep", kMaxDepth);
+    return true;
+  });
+  const std::string found = document.is_object() ? document.value("schema", "") : "";
+  const auto parts = split(found, '/');
+  const auto version = to_integer(parts.back());
+  if (parts.size() != 2 || parts[0] != schema.name || !version || *version < 1) {
+    refuse("its schema is '{}' but '{}/{}' is needed here", found, schema.name, schema.version);
+  }
+  if (*version > schema.version) {
+    refuse("it has format version {} but this biokern reads up to {}; upgrade biokern", *version, schema.version);
+  }
+  return document;
+}
+
+std::string to_text(const Json& document) {
+  std::string text;
+  append_indented(text, document, 0);
+  return text + '\n';
+}
+
+void write_json(const Path& path, const Json& document) { write_bytes(path, to_text(document)); }
+
+Json to_json(const OptionList& options) {
+  Json values = Json::object();
+  for (const Option& option : options) {
+    values[option.name] = std::visit(
+        []<class T>(const T& value) -> Json {
+          if constexpr (std::is_same_v<T, std::monostate>) {
+            return nullptr;
+          } else {
+            return value;
+          }
+        },
+        option.read());
+  }
+  return values;
+}
+
+void apply_json(const Json& values, const OptionList& options) {
+  for (const auto& [name, value] : values.items()) {
+    const auto option = std::ranges::find(options, name, &Option::name);
+    if (option == options.end()) refuse("there is no setting named '{}'", name);
+    if (value.is_null()) {
+      option->set({});
+    } else if (value.is_array()) {
+      option->set(value.get<std::vector<std::string>>());
+    } else {
+      option->parse(value.is_string() ? value.get<std::string>() : compact(value));
+    }
+  }
+}
+
+}  // namespace biokern::io

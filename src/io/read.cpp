@@ -1,0 +1,128 @@
+#include "biokern/io/read.hpp"
+
+#include "io/formats.hpp"
+
+namespace biokern::io {
+
+Format identify(const Path& path) {
+  using namespace std::string_view_literals;
+  const std::string head = InputFile(path).head(1024);
+  const auto has = [&](std::size_t offset, std::string_view magic) {
+    return head.size() >= offset && std::string_view(head).substr(offset).starts_with(magic);
+  };
+  const std::string extension = extension_of(path);
+  if (has(128, "DICM")) return Format::dicom;  // First, since its preamble may hold a TIFF header.
+  if (has(0, "\x89PNG")) return Format::png;
+  if (has(0, "\xff\xd8\xff")) return Format::jpeg;
+  if (has(0, "II*\0"sv) || has(0, "MM\0*"sv) || has(0, "II+\0"sv) || has(0, "MM\0+"sv)) return Format::tiff;
+  if (has(0, "\x93NUMPY")) return Format::npy;
+  if (has(0, "NRRD")) return Format::nrrd;
+  if (has(0, "\x89HDF")) return Format::hdf5;
+  if (has(0, "MATLAB ") || extension == ".mat") return Format::mat;
+  if (extension == ".nii" || extension == ".nii.gz" || extension == ".hdr") return Format::nifti;
+  if (extension == ".mha" || extension == ".mhd") return Format::metaimage;
+  // Old DICOM files have no preamble, and start with an element of group 2 or 8.
+  if (has(0, "\x08\0"sv) || has(0, "\x02\0"sv))
+    return head.size() > 3 && head[3] == 0 ? Format::dicom : Format::unknown;
+  return Format::unknown;
+}
+
+Decoder open_file(Context& context, const Path& path, const ReadOptions& options) {
+  switch (identify(path)) {
+    case Format::png:
+      return open_png(context, path, options);
+    case Format::jpeg:
+      return open_jpeg(context, path, options);
+    case Format::tiff:
+      return open_tiff(context, path, options);
+    case Format::dicom:
+      return open_dicom(context, path, {path}, options);
+    case Format::nifti:
+      return open_nifti(context, path, options);
+    case Format::nrrd:
+      return open_nrrd(context, path, options);
+    case Format::metaimage:
+      return open_metaimage(context, path, options);
+    case Format::mat:
+      return open_mat(context, path, options);
+    case Format::hdf5:
+      return open_hdf5(context, path, options);
+    case Format::npy:
+      return open_npy(context, path, options);
+    case Format::unknown:
+      break;
+  }
+  refuse_file(
+      path,
+      "{}; convert it to TIFF, PNG, JPEG, DICOM, NIfTI (.nii, .nii.gz), NRRD, MetaImage (.mha, .mhd), MAT, HDF5 "
+      "or NPY",
+      InputFile(path).head(4) == "GIF8" ? "GIF is not supported" : "is not in a known image format");
+}
+
+OptionList describe(ReadOptions& options) {
+  return {option("variable", options.variable, "The array to read from a MAT or HDF5 file, as in rf or scan.data"),
+          option("series", options.series, "Which series of a DICOM folder", at_least(0)),
+          option("volume", options.volume, "Which volume of 4-D data", at_least(0)),
+          option("resample", options.resample, "Interpolate uneven slices; take the nearest labels from another grid"),
+          text_option(
+              "spacing", "Millimetres between pixels, in place of the file's: x=0.74,y=0.74,z=1.6",
+              [&](std::string_view text) { options.spacing_mm = parse_spacing(text); },
+              [&] { return to_string(options.spacing_mm); }),
+          option("max-pixels", options.max_pixels, "Refuse files with more pixels", between(1, 0x1p48))};
+}
+
+Reader::Reader(Context& context, const Path& path, const ReadOptions& options)
+    : context_(&context),
+      decoder_(std::make_shared<Decoder>(std::filesystem::is_directory(path) ? open_folder(context, path, options)
+                                                                             : open_file(context, path, options))),
+      header_(decoder_->header) {
+  check_size(header_, options);
+  Spacing given = options.spacing_mm;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (spacing_along(given, axis)) spacing_along(header_.geometry.spacing_mm, axis) = spacing_along(given, axis);
+  }
+  if (options.volume) {
+    const Index frames = header_.extent().z;
+    if (header_.shape.size() > 3) header_.shape.erase(header_.shape.begin(), header_.shape.end() - 3);
+    const Index volumes = frames / header_.extent().z;
+    if (*options.volume < 0 || *options.volume >= volumes) {
+      refuse_file(path, "has no volume {}; choose --volume from 0 to {}", *options.volume, volumes - 1);
+    }
+    first_frame_ = *options.volume * header_.extent().z;
+  }
+}
+
+Array Reader::read(Range frames) const {
+  const Shape extent = header_.extent();
+  require_inside({{0, extent.x}, {0, extent.y}, frames}, extent, "the range of frames");
+  Array array{header_};
+  array.shape = {frames.size(), extent.y, extent.x};
+  if (array.polar) {
+    const auto offsets = header_.polar->depth_offset.begin();
+    array.polar->depth_offset.assign(offsets + frames.begin, offsets + frames.end);
+  }
+  if (auto& placement = array.geometry.placement) {
+    const Vector3 step = step_along(array.geometry, 2);
+    for (int i = 0; i < 3; ++i) placement->origin_mm.at(i) += static_cast<double>(frames.begin) * step.at(i);
+  }
+  const Range stored{first_frame_ + frames.begin, first_frame_ + frames.end};
+  if (decoder_->decode) {
+    array.storage = context_->allocate(array.bytes());
+    decoder_->decode(*context_, stored, array.storage.get());
+  } else {
+    array.storage = {decoder_->storage, decoder_->storage.get() + stored.begin * array.frame_bytes()};
+  }
+  return array;
+}
+
+Array Reader::read() const {
+  Array array = read({0, header_.extent().z});
+  array.shape = header_.shape;
+  return array;
+}
+
+Array read(Context& context, const Path& path, const ReadOptions& options) {
+  return Reader(context, path, options).read();
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,135 @@
+#include "report/page.hpp"
+
+#include <boost/beast/core/detail/base64.hpp>
+#include <cmath>
+
+#include "io/formats.hpp"
+#include "io/json.hpp"
+
+namespace biokern {
+
+namespace embedded {
+std::string_view chart_library();
+std::string_view page_script();
+std::string_view page_style();
+}  // namespace embedded
+
+namespace report {
+namespace {
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (std::string_view("&<>\"'").find(c) == std::string_view::npos) {
+      result += c;
+    } else {
+      result += fmt::format("&#{};", static_cast<int>(c));
+    }
+  }
+  return result;
+}
+
+/// JSON inside a single-quoted attribute.
+std::string attribute(const io::Json& value) {
+  return escaped(value.dump(-1, ' ', false, io::Json::error_handler_t::replace));
+}
+
+std::string definitions(const Facts& facts) {
+  std::string items;
+  for (const auto& [name, value] : facts) {
+    items += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", escaped(name), escaped(value));
+  }
+  return items;
+}
+
+std::string cell(std::int64_t value) { return fmt::format("{}", value); }
+std::string cell(const std::string& value) { return escaped(value); }
+std::string cell(double value) {
+  if (std::isnan(value)) return "";
+  return std::abs(value) >= 1e4 && std::abs(value) < 1e12 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
+}
+
+}  // namespace
+
+std::string data_url(ImageView<const Rgb> picture, int quality) {
+  namespace base64 = boost::beast::detail::base64;
+  const std::string jpeg = io::encode_jpeg(io::as_array(Picture::copy_of(picture)), quality);
+  std::string text(base64::encoded_size(jpeg.size()), '\0');
+  base64::encode(text.data(), jpeg.data(), jpeg.size());
+  return "data:image/jpeg;base64," + text;
+}
+
+void Page::element(std::string_view tag, std::string_view css_class, std::string_view text) {
+  body_ += fmt::format("<{0} class='{1}'>{2}</{0}>\n", tag, css_class, escaped(text));
+}
+
+void Page::heading(std::string_view text) { element("h2", "", text); }
+void Page::paragraph(std::string_view text) { element("p", "", text); }
+void Page::note(std::string_view text) { element("p", "note", text); }
+void Page::warning(std::string_view text) { element("p", "warning", text); }
+void Page::verbatim(std::string_view text) { element("pre", "", text); }
+
+void Page::facts(const Facts& facts) { body_ += fmt::format("<dl class='facts'>{}</dl>\n", definitions(facts)); }
+
+void Page::details(std::string_view title, const Facts& facts) {
+  body_ += fmt::format("<details><summary>{}</summary><dl>{}</dl></details>\n", escaped(title), definitions(facts));
+}
+
+void Page::pictures(const std::vector<Figure>& figures) {
+  body_ += "<div class='pictures'>";
+  for (const auto& [picture, caption] : figures) {
+    body_ += fmt::format("<figure><img src='{0}' alt='{1}'><figcaption>{1}</figcaption></figure>", data_url(picture),
+                         escaped(caption));
+  }
+  body_ += "</div>\n";
+}
+
+void Page::slider(const std::vector<Slide>& slides, std::size_t first) {
+  if (slides.empty()) return;
+  io::Json content = io::Json::array();
+  for (const Slide& slide : slides) content.push_back({{"picture", slide.picture}, {"caption", slide.caption}});
+  body_ += fmt::format(
+      "<figure class='slider' data-slides='{}'><img alt=''><input type='range' aria-label='Frame' max='{}' value='{}'>"
+      "<figcaption></figcaption></figure>\n",
+      attribute(content), slides.size() - 1, first);
+}
+
+void Page::table(const Table& table, std::size_t most_rows) {
+  body_ += "<div class='table'><table><tr>";
+  for (const Table::Column& column : table.columns) body_ += fmt::format("<th>{}</th>", escaped(column.name));
+  for (std::size_t row = 0; row < std::min(table.rows(), most_rows); ++row) {
+    body_ += "\n<tr>";
+    for (const Table::Column& column : table.columns) {
+      body_ += "<td>" + std::visit([&](const auto& cells) { return cell(cells[row]); }, column.values);
+    }
+  }
+  body_ += "</table></div>\n";
+  if (table.rows() > most_rows) note(fmt::format("The first {} of {} rows.", most_rows, table.rows()));
+}
+
+void Page::chart(const Chart& chart) {
+  io::Json content{{"x", chart.x_title}, {"y", chart.y_title}, {"series", io::Json::array()}};
+  for (const auto& [name, points, colour, joined] : chart.series) {
+    io::Json pairs = io::Json::array();
+    for (const Point& point : points) pairs.push_back({point.x, point.y});
+    content["series"].push_back({{"name", name},
+                                 {"points", pairs},
+                                 {"colour", fmt::format("rgb({},{},{})", colour.r, colour.g, colour.b)},
+                                 {"joined", joined}});
+  }
+  body_ += fmt::format("<div class='chart'><canvas data-chart='{}'></canvas></div>\n", attribute(content));
+  has_chart_ = true;
+}
+
+std::string Page::html() const {
+  return fmt::format(
+      "<!doctype html>\n<html lang='en'><meta charset='utf-8'>"
+      "<meta name='viewport' content='width=device-width,initial-scale=1'><link rel='icon' href='data:,'>\n"
+      "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n{2}"
+      "<footer>biokern {3}. For research use only.</footer>\n<script>{4}</script>\n<script>{5}</script>\n</html>\n",
+      escaped(title_), embedded::page_style(), body_, version(), has_chart_ ? embedded::chart_library() : "",
+      embedded::page_script());
+}
+
+}  // namespace report
+}  // namespace biokern

@@ -1,0 +1,78 @@
+// A self-contained HTML page. All text given to it stays text.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "report/picture.hpp"
+
+namespace biokern::report {
+
+/// Names with their values.
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
+struct Figure {
+  ImageView<const Rgb> picture;
+  std::string caption;
+};
+
+/// One frame of a slider.
+struct Slide {
+  /// From `data_url`.
+  std::string picture;
+  std::string caption;
+};
+
+struct Series {
+  std::string name;
+  /// A NaN breaks the line.
+  std::vector<Point> points;
+  Rgb colour = kBlue;
+  /// A line through the points, or else a dot on each.
+  bool joined = true;
+};
+
+struct Chart {
+  std::string x_title;
+  std::string y_title;
+  std::vector<Series> series;
+};
+
+/// The picture as a JPEG that a page can hold.
+[[nodiscard]] std::string data_url(ImageView<const Rgb> picture, int quality = 90);
+
+class Page {
+ public:
+  explicit Page(std::string title) : title_(std::move(title)) {}
+
+  void heading(std::string_view text);
+  void paragraph(std::string_view text);
+  /// In small print.
+  void note(std::string_view text);
+  void warning(std::string_view text);
+  /// In fixed-width type, with its line breaks.
+  void verbatim(std::string_view text);
+  /// Headline figures, side by side.
+  void facts(const Facts& facts);
+  /// A list that starts folded.
+  void details(std::string_view title, const Facts& facts);
+  /// Pictures side by side.
+  void pictures(const std::vector<Figure>& figures);
+  /// One picture at a time, chosen with a slider that starts at `first`.
+  void slider(const std::vector<Slide>& slides, std::size_t first = 0);
+  /// The first `most_rows` rows, in a box that scrolls.
+  void table(const Table& table, std::size_t most_rows = 1000);
+  void chart(const Chart& chart);
+
+  [[nodiscard]] std::string html() const;
+
+ private:
+  void element(std::string_view tag, std::string_view css_class, std::string_view text);
+
+  std::string title_;
+  std::string body_;
+  bool has_chart_ = false;
+};
+
+}  // namespace biokern::report
