@@ -1,0 +1,104 @@
+// The paper's workload on every back end, and one thread against each peer.
+#include <fmt/core.h>
+
+#include <fstream>
+#include <iterator>
+
+#include "align/peer.hpp"
+
+namespace biokern::bench {
+namespace {
+
+void paper() {
+  for (const Index count : {1, 2048}) {
+    Workload workload = dna_pairs(count, false);
+    workload.options.method = Method::paper;
+    Comparison table("The paper's sliding window: " + workload.name);
+    std::optional<align::Result> first;
+    for (Contender& contender : contenders()) {
+      const Timed timed = time_biokern(contender.context, workload);
+      if (!first) first = timed.result;
+      require(timed.result.scores == first->scores && timed.result.cigars == first->cigars, contender.name);
+      table.add(contender.name, timed.measurement, {.remark = workload.rate(timed.measurement)});
+    }
+  }
+}
+
+struct Row {
+  std::string name;
+  Measurement measurement;
+};
+
+std::optional<Row> time_opal(const Workload& workload, const std::vector<double>& expected) {
+  const auto measurement =
+      measure_python("align/opal.py", {write_scratch("proteins.fa", workload.targets), scratch("opal.txt")});
+  if (!measurement) return {};
+  std::ifstream file(scratch("opal.txt"));
+  require(std::vector<double>(std::istream_iterator<double>(file), {}) == expected, "Opal");
+  return Row{"Opal", *measurement};
+}
+
+/// The fastest variant that gives the right scores.
+std::optional<Row> time_peer(const std::string& name, const Workload& workload, const std::vector<double>& expected) {
+  if (name == "Opal") return time_opal(workload, expected);
+  if (!peers().contains(name)) {
+    fmt::print(stderr, "skipped {}: it was not installed when this was built\n", name);
+    return {};
+  }
+  std::optional<Row> best;
+  for (const auto& [variant, run] : peers()[name](workload)) {
+    std::vector<double> scores(expected.size());
+    const Measurement measurement = measure([&] { run(scores); });
+    if (scores != expected) {
+      fmt::print(stderr, "left out {}: its scores differ\n", variant);
+    } else if (!best || measurement.seconds < best->measurement.seconds) {
+      best = {variant, measurement};
+    }
+  }
+  require(best.has_value(), name);
+  return best;
+}
+
+void compare(const std::optional<Workload>& workload, const std::vector<std::string>& peer_names) {
+  if (!workload) return;
+  std::vector<Row> ours;
+  align::Result first;
+  for (Contender& contender : contenders(false)) {
+    const Timed timed = time_biokern(contender.context, *workload);
+    if (ours.empty()) first = timed.result;
+    require(timed.result.scores == first.scores && timed.result.cigars == first.cigars, contender.name);
+    ours.push_back({contender.name, timed.measurement});
+  }
+  if (ours.empty()) return;
+  std::vector<Row> rows;
+  for (const std::string& name : peer_names) {
+    if (const auto row = time_peer(name, *workload, first.scores)) rows.push_back(*row);
+  }
+  // Speeds are multiples of the first row: the fastest peer.
+  std::ranges::sort(rows, {}, [](const Row& row) { return row.measurement.seconds; });
+  rows.insert(rows.end(), ours.begin(), ours.end());
+  Comparison table(workload->name);
+  for (const Row& row : rows) table.add(row.name, row.measurement, {.remark = workload->rate(row.measurement)});
+}
+
+void whole_command() {
+  const Workload workload = dna_pairs(1 << 16, false);
+  Comparison table("biokern align, file to file: " + workload.name);
+  const Measurement measurement = time_command(workload, "cpu");
+  table.add("cpu", measurement, {.remark = workload.rate(measurement)});
+}
+
+const Benchmark benchmarks[] = {
+    {"paper", paper},
+    {"dna-score", [] { compare(dna_pairs(1 << 15, true), {"SeqAn3"}); }},
+    {"dna-traceback", [] { compare(dna_pairs(1 << 12, false), {"KSW2", "parasail"}); }},
+    {"protein-score", [] { compare(proteins(1, true), {"parasail", "Opal"}); }},
+    {"protein-traceback", [] { compare(proteins(1, false), {"parasail"}); }},
+    {"mitochondria", [] { compare(mitochondria(), {"BiWFA", "KSW2"}); }},
+    {"hifi", [] { compare(hifi_pairs(), {"WFA2"}); }},
+    {"nanopore", [] { compare(nanopore_pair(), {"edlib"}); }},
+    {"command", whole_command},
+};
+
+}  // namespace
+}  // namespace biokern::bench

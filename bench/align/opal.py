@@ -1,0 +1,23 @@
+"""Opal on one thread: `opal.py PROTEINS.fa SCORES.txt`, all against all with BLOSUM62 11/1."""
+
+import sys
+from pathlib import Path
+
+import pyopal
+import timing
+
+sequences = Path(sys.argv[1]).read_text().split()[1::2]
+# Sorted by length, so that its lanes finish together.
+order = sorted(range(len(sequences)), key=lambda i: -len(sequences[i]))
+database = pyopal.Database([sequences[i] for i in order])
+aligner = pyopal.Aligner("BLOSUM62", gap_open=11, gap_extend=1)
+
+
+def align_all() -> list[list[pyopal.ScoreResult]]:
+    return [aligner.align(query, database, mode="score", algorithm="nw") for query in sequences]
+
+
+with Path(sys.argv[2]).open("w") as scores:
+    for results in align_all():
+        print(*(result.score for result in sorted(results, key=lambda result: order[result.target_index])), file=scores)
+timing.report(align_all)

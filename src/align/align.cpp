@@ -1,0 +1,57 @@
+#include "biokern/align.hpp"
+
+#include <charconv>
+
+#include "align/backends.hpp"
+#include "core/fail.hpp"
+
+namespace biokern::align {
+namespace {
+
+Work estimate(const Job& job) {
+  constexpr double kCellsPerSecond = 2e10;
+  double cells = 0;
+  for (const Pair pair : job.pending) cells += static_cast<double>(job.cells(pair));
+  return {.cpu_seconds = cells / kCellsPerSecond * (job.traces() ? 2 : 1)};
+}
+
+}  // namespace
+
+std::string to_string(const Cigar& cigar) {
+  constexpr std::size_t kLongestRun = 10;
+  std::string text(cigar.size() * kLongestRun, ' ');
+  char* end = text.data();
+  for (const Run run : cigar) {
+    end = std::to_chars(end, end + kLongestRun, run.length()).ptr;
+    *end++ = run.symbol();
+  }
+  text.resize(end - text.data());
+  return text;
+}
+
+Result pairwise(Context& context, Sequences queries, Sequences targets, const Options& options) {
+  const Backend requested = context.requested_device().backend;
+  Job job(context, queries, targets, options, requested == Backend::cuda ? Memory::pinned : Memory::host);
+  if (!job.shifted && requested != Backend::reference) {
+    constexpr std::string_view kReason =
+        "end gaps dearer than inner ones, and penalties beyond 10,000 once scaled to whole numbers, need the slow "
+        "reference aligner";
+    if (requested == Backend::cuda) refuse("{}; use the device cpu", kReason);
+    context.warn(std::string(kReason));
+    reference::align(context, job);
+    return std::move(job.result);
+  }
+  // Similar pairs cost the CPU next to nothing, so they should not draw the work to the GPU.
+  if (requested == Backend::automatic || requested == Backend::cpu) cpu::align_similar(context, job);
+  dispatch(
+      context, estimate(job), [&] { reference::align(context, job); }, [&] { cpu::align(context, job); },
+      [&](auto& device) { gpu::align(device, job); });
+  return std::move(job.result);
+}
+
+Alignment pairwise(Context& context, std::string_view query, std::string_view target, const Options& options) {
+  Result result = pairwise(context, Sequences(&query, 1), Sequences(&target, 1), options);
+  return {result.scores.front(), options.score_only ? Cigar() : std::move(result.cigars.front())};
+}
+
+}  // namespace biokern::align

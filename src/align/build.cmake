@@ -1,0 +1,1 @@
+biokern_embed(biokern_compute substitution_matrices ${CMAKE_CURRENT_LIST_DIR}/matrices.txt)

@@ -1,0 +1,13 @@
+// Letters to codes.
+#pragma once
+
+#include <string_view>
+
+#include "align/scheme.hpp"
+
+namespace biokern::align::cpu {
+
+/// Writes the codes, then zeros up to a multiple of 16 bytes. Returns the largest; anything unknown is kNoCode.
+[[nodiscard]] Code encode_letters(std::string_view text, const Code* table, Code* codes);
+
+}  // namespace biokern::align::cpu

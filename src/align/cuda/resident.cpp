@@ -1,0 +1,149 @@
+#include "align/cuda/resident.hpp"
+
+#include "align/backends.hpp"
+#include "core/parallel.hpp"
+
+namespace biokern::align::gpu {
+namespace {
+
+using cpu::RowCell;
+
+/// A copy of device memory in pooled, pinned memory.
+template <class T>
+class Download {
+ public:
+  Download(cuda::Gpu& gpu, const T* source, Index count)
+      : storage_(gpu.allocate_shared(std::max<Index>(count, 1) * sizeof(T), Memory::pinned)) {
+    gpu.download(storage_.get(), source, count * sizeof(T), Memory::pinned);
+  }
+  [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(storage_.get()); }
+
+ private:
+  std::shared_ptr<std::byte> storage_;
+};
+
+/// The memory for one wave's directions. Only large jobs ask what is free, which is slow.
+Index direction_budget(cuda::Gpu& gpu, const Job& job) {
+  constexpr Index kLeast = Index{1} << 28;
+  constexpr Index kMost = Index{8} << 30;
+  Index cells = 0;
+  for (std::size_t i = 0; job.traces() && i < job.pending.size() && cells < kLeast; ++i)
+    cells += job.cells(job.pending[i]);
+  return cells < kLeast ? kLeast : std::clamp<Index>(static_cast<Index>(gpu.free_bytes() / 4), kLeast, kMost);
+}
+
+}  // namespace
+
+Resident::Sequences::Sequences(cuda::Gpu& gpu, const Encoded& encoded)
+    : codes(gpu, encoded.bytes), starts(gpu, encoded.starts), lengths(gpu, encoded.lengths) {
+  gpu.upload(codes.data(), encoded.data(), {codes.bytes()}, encoded.memory, gpu.stream());
+}
+
+// The sequences travel while the host plans.
+Resident::Resident(cuda::Gpu& gpu, Job& job)
+    : gpu_(gpu),
+      job_(job),
+      queries_(gpu, job.queries),
+      targets_(gpu, job.targets),
+      plan_(make_plan(job, gpu.multiprocessors() * kBlocksPerMultiprocessor * kWarpsPerBlock,
+                      direction_budget(gpu, job))),
+      pairs_(gpu, job.pending),
+      tickets_(gpu, plan_.tickets),
+      run_ends_(gpu, plan_.run_ends),
+      run_ranges_(gpu, run_ends_.size()),
+      finishes_(gpu, pairs_.size()),
+      counters_(gpu, 2) {}
+
+Problem Resident::problem(Index first) const {
+  counters_.fill_bytes(0);
+  return {queries_.view(), targets_.view(), pairs_.data() + first, finishes_.data() + first, counters_.data()};
+}
+
+void Resident::run(bool deliver) {
+  finishes_.fill_bytes(0);
+  for (Index next = 0; next < plan_.first_batched;) next = run_pipelines(next, deliver);
+  for (const Wave& wave : plan_.waves) run_wave(wave, deliver);
+  gpu_.synchronize();
+  if (!deliver) return;
+  const Download finishes(gpu_, finishes_.data(), finishes_.size());
+  parallel_for(gpu_.context(), finishes_.size(), 1 << 14, [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) job_.set_shifted_score(job_.pending[i], finishes.data()[i].value());
+  });
+}
+
+void Resident::run_wave(const Wave& wave, bool deliver) {
+  const Shifted& scoring = *job_.shifted;
+  const auto ticket_count = static_cast<unsigned>(wave.tickets.size());
+  const cuda::Buffer<std::uint64_t> edges(gpu_, wave.edge_stride * batch_blocks(gpu_, ticket_count) * kWarpsPerBlock);
+  const cuda::Buffer<std::uint32_t> directions(gpu_, wave.direction_shares * (scoring.is_affine() ? 2 : 1));
+  const Batch batch{problem(0),       tickets_.data() + wave.tickets.begin,       ticket_count, edges.data(),
+                    wave.edge_stride, job_.traces() ? directions.data() : nullptr};
+  fill_batch(gpu_, scoring, batch, wave.packed);
+  if (!job_.traces()) return;
+
+  const cuda::Buffer<Run> scratch(gpu_, wave.runs);
+  const cuda::Buffer<Run> runs(gpu_, wave.runs);
+  trace_batch(gpu_, scoring, batch, scratch.data(), run_ends_.data(), runs.data(), counters_.data() + 1,
+              run_ranges_.data());
+  if (!deliver) return;
+  const Download ranges(gpu_, run_ranges_.data() + wave.pairs.begin, wave.pairs.size());
+  const Download host_runs(gpu_, runs.data(), counters_.to_vector()[1]);
+  parallel_for(gpu_.context(), wave.pairs.size(), 1 << 10, [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) {
+      const Run* first = host_runs.data() + ranges.data()[i].first;
+      job_.result.cigars[job_.pending[wave.pairs.begin + i].index].assign(first, first + ranges.data()[i].count);
+    }
+  });
+}
+
+// The GPU keeps a few rows of each pair. Knowing the final score, the CPU then recomputes only a thin band between
+// them.
+Index Resident::run_pipelines(Index first, bool deliver) {
+  constexpr Index kMostCells = Index{32} << 20;
+  constexpr Index kMostKeptCells = Index{8} << 20;
+  std::vector<Pipeline> pipelines;
+  std::vector<Index> kept_starts{0};
+  Index edge_cells = 0;
+  unsigned strips = 0;
+  Index end = first;
+  for (; end < plan_.first_batched && edge_cells + kept_starts.back() < kMostCells && strips < kMostCells; ++end) {
+    const Index columns = job_.columns(job_.pending[end]);
+    const int height = divide_up(job_.rows(job_.pending[end]), kWarpRows);
+    const int stride =
+        job_.traces() ? divide_up(height, static_cast<int>(std::clamp<Index>(kMostKeptCells / columns, 8, 16))) : 0;
+    pipelines.push_back({strips, stride});
+    kept_starts.push_back(kept_starts.back() + (stride > 0 ? (height - 1) / stride * columns : 0));
+    edge_cells += columns;
+    strips += height;
+  }
+  const cuda::Buffer<RowCell> edges(gpu_, edge_cells);
+  const cuda::Buffer<RowCell> kept(gpu_, kept_starts.back());
+  edges.fill_bytes(0);
+  RowCell* edge = edges.data();
+  for (Index i = 0; i < end - first; edge += job_.columns(job_.pending[first + i++])) {
+    pipelines[i].edge = edge;
+    pipelines[i].kept = kept.data() + kept_starts[i];
+  }
+  const cuda::Buffer<Pipeline> on_device(gpu_, pipelines);
+  fill_pipelines(gpu_, *job_.shifted, problem(first), on_device.data(), static_cast<int>(end - first), strips);
+  if (!deliver || !job_.traces()) return end;
+
+  const Download finishes(gpu_, finishes_.data() + first, end - first);
+  const Download rows(gpu_, kept.data(), kept.size());
+  Context& context = gpu_.context();
+  std::vector<cpu::Scratch> scratch(context.threads(), {&context});
+  parallel_tasks(context, end - first, [&](Index i, int worker) {
+    const Pair pair = job_.pending[first + i];
+    const FinishKey key = finishes.data()[i];
+    cpu::trace_from_rows(job_, pair, {key.value(), key.row(job_.rows(pair)), key.column(job_.columns(pair))},
+                         {rows.data() + kept_starts[i], rows.data() + kept_starts[i + 1]},
+                         pipelines[i].stride * kWarpRows, scratch[worker]);
+  });
+  return end;
+}
+
+void align(cuda::Gpu& gpu, Job& job) {
+  if (!job.pending.empty()) Resident(gpu, job).run(true);
+}
+
+}  // namespace biokern::align::gpu

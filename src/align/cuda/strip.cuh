@@ -1,0 +1,315 @@
+// The sliding window over a group of threads: each holds kRowsPerThread rows, one column behind the thread above.
+#pragma once
+
+#include "align/cuda/kernels.hpp"
+#include "align/walk.hpp"
+#include "core/cuda/launch.cuh"
+
+namespace biokern::align::gpu {
+
+using cuda::kWarpSize;
+using cuda::kWholeWarp;
+
+/// G of one pair in a register. The maxima are single DPX instructions on Hopper.
+struct Wide {
+  static constexpr int kPairs = 1;
+  __device__ static int bias(const Shifted& /*scoring*/) { return 0; }
+  __device__ static unsigned splat(int value) { return value; }
+  __device__ static int half(unsigned word, int /*which*/) { return static_cast<int>(word); }
+  __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) {
+    return __vimax3_s32(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c));
+  }
+  __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) {
+    return __viaddmax_s32(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c));
+  }
+  __device__ static unsigned unequal(unsigned a, unsigned b) { return a != b ? 1 : 0; }
+};
+
+/// G of two pairs, biased to stay within 0 to 65535, so that a plain 32-bit sum never carries between the halves.
+struct Packed {
+  static constexpr int kPairs = 2;
+  __device__ static int bias(const Shifted& scoring) { return packed_bias(scoring); }
+  __device__ static unsigned splat(int value) { return (value & 0xFFFFU) * 0x10001U; }
+  __device__ static int half(unsigned word, int which) {
+    return static_cast<int>(which == 0 ? word & 0xFFFFU : word >> 16);
+  }
+  __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_u16x2(a, b, c); }
+  __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_u16x2(a, b, c); }
+  __device__ static unsigned unequal(unsigned a, unsigned b) { return __vminu2(a ^ b, 0x10001U); }
+};
+
+/// The substitution scores in shared memory, with a copy in each bank so that no two threads collide.
+struct ScoreTable {
+  __host__ __device__ static int row_bytes(int letters) { return divide_up(letters, 2) * kWarpSize * 4; }
+  __host__ __device__ static int bytes(int letters) { return letters * row_bytes(letters); }
+  __device__ static unsigned column_offset(unsigned code) {
+    return code / 2 * kWarpSize * 4 + code % 2 * 2 + threadIdx.x % kWarpSize * 4;
+  }
+  __device__ static std::int16_t& at(unsigned offset) {
+    extern __shared__ std::byte shared[];
+    return *reinterpret_cast<std::int16_t*>(shared + offset);
+  }
+
+  /// Called by the whole block.
+  __device__ static void load(const Shifted& scoring) {
+    const int letters = scoring.letters;
+    for (int entry = static_cast<int>(threadIdx.x / kWarpSize); entry < letters * letters;
+         entry += static_cast<int>(blockDim.x / kWarpSize)) {
+      at(entry / letters * row_bytes(letters) + column_offset(entry % letters)) =
+          scoring.s[entry / letters][entry % letters];
+    }
+    __syncthreads();
+  }
+};
+
+/// G of a cell and F of the one below.
+struct alignas(8) Edge {
+  unsigned value;
+  unsigned gap;
+};
+
+/// A pair as a thread sees it. One without rows and columns fills an idle place.
+struct Operand {
+  const Code* query;
+  const Code* target;
+  int rows;
+  int columns;
+  FinishKey* finish;
+
+  __device__ static Operand of(const Problem& problem, unsigned index) {
+    const Pair pair = problem.pairs[index];
+    return {problem.queries.codes + problem.queries.starts[pair.query],
+            problem.targets.codes + problem.targets.starts[pair.target], problem.queries.lengths[pair.query],
+            problem.targets.lengths[pair.target], problem.finishes + index};
+  }
+  __device__ static Operand idle(const Problem& problem) {
+    return {problem.queries.codes, problem.targets.codes, 0, 0, nullptr};
+  }
+
+  /// Four letters of the target from column `j`, a multiple of 4; beyond its end, code 0.
+  [[nodiscard]] __device__ unsigned target_word(int j) const {
+    return j < columns ? __ldg(reinterpret_cast<const unsigned*>(target + j)) : 0;
+  }
+  __device__ void offer(FinishKey key) const { atomicMax(&finish->bits, key.bits); }
+};
+
+/// One thread's share of the Directions of one step: 16 bits for each kind, with the top row in the highest.
+template <bool kAffine>
+using Share = std::conditional_t<kAffine, unsigned long long, unsigned>;
+
+template <class Cell, bool kAffine, bool kCompares, bool kTrace>
+class Strip {
+ public:
+  static constexpr int kPairs = Cell::kPairs;
+
+  /// `top` is the number of rows above the strip.
+  __device__ Strip(const Shifted& scoring, const Operand (&pairs)[kPairs], int top, int group_size)
+      : scoring_(scoring),
+        pairs_(pairs),
+        group_size_(group_size),
+        lane_(static_cast<int>(threadIdx.x) & (group_size - 1)),
+        top_(top + lane_ * kRowsPerThread) {
+    uint4 letters[kPairs];
+#pragma unroll
+    for (int p = 0; p < kPairs; ++p) {
+      letters[p] = top_ < pairs[p].rows ? __ldg(reinterpret_cast<const uint4*>(pairs[p].query + top_)) : uint4{};
+    }
+#pragma unroll
+    for (int r = 0; r < kRowsPerThread; ++r) {
+      values_[r] = border(scoring.query_start, top_ + r + 1);
+      deleting_[r] = values_[r] - Cell::splat(scoring.open);
+      query_[r] = 0;
+#pragma unroll
+      for (int p = 0; p < kPairs; ++p) {
+        const unsigned word = r < 4 ? letters[p].x : r < 8 ? letters[p].y : r < 12 ? letters[p].z : letters[p].w;
+        const unsigned code = word >> (r % 4 * 8) & 0xFFU;
+        query_[r] |= (kCompares ? code : code * ScoreTable::row_bytes(scoring.letters)) << (16 * p);
+      }
+    }
+    corner_ = border(scoring.query_start, top_);
+  }
+
+  /// Slides over `columns`. `link.receive(t)` is called by all threads and gives the first the edge above column t;
+  /// `link.send(j, edge)` is called by the last. `directions` is this thread's share of step 0.
+  template <class Link>
+  __device__ void slide(int columns, Link link, Share<kAffine>* directions) {
+    const bool is_first_strip = top_ == lane_ * kRowsPerThread;
+    if (top_ == 0) offer_borders();
+    const unsigned open = Cell::splat(scoring_.open);
+    // The steps at which a pair's last row or column passes through this thread and may hold its finish.
+    int watch_from[kPairs];
+    unsigned watch_count[kPairs];
+#pragma unroll
+    for (int p = 0; p < kPairs; ++p) {
+      const bool has_last_row = has_row(pairs_[p].rows);
+      const bool wants_row = has_last_row && !scoring_.is_charged(scoring_.target_end);
+      const bool wants_column = has_last_row || (top_ < pairs_[p].rows && !scoring_.is_charged(scoring_.query_end));
+      watch_count[p] = wants_row ? pairs_[p].columns : wants_column ? 1 : 0;
+      watch_from[p] = pairs_[p].columns - static_cast<int>(watch_count[p]);
+    }
+
+    Edge below{};
+    unsigned letters = 0;
+    unsigned words[kPairs];
+    unsigned next_words[kPairs];
+#pragma unroll
+    for (int p = 0; p < kPairs; ++p) next_words[p] = pairs_[p].target_word(0);
+    const int steps = columns + group_size_ - 1;
+    for (int first = 0; first < steps; first += 4) {
+#pragma unroll
+      for (int p = 0; p < kPairs; ++p) {
+        words[p] = next_words[p];
+        next_words[p] = pairs_[p].target_word(first + 4);
+      }
+#pragma unroll
+      for (int k = 0; k < 4; ++k) {
+        const int t = first + k;
+        Edge incoming{border(scoring_.target_start, t + 1)};
+        incoming.gap = incoming.value - open;
+        if (!is_first_strip) incoming = link.receive(t);
+        Edge above{__shfl_up_sync(kWholeWarp, below.value, 1), kAffine ? __shfl_up_sync(kWholeWarp, below.gap, 1) : 0};
+        letters = __shfl_up_sync(kWholeWarp, letters, 1);
+        if (lane_ == 0) {
+          above = incoming;
+          letters = __byte_perm(words[0], kPairs == 2 ? words[kPairs - 1] : 0, k * 0x0101 + 0x0400) & 0x00FF00FFU;
+        }
+        const int j = t - lane_;
+        if (static_cast<unsigned>(j) >= static_cast<unsigned>(columns)) continue;
+        below = fill_column(above, letters, kTrace ? directions + Index{t} * kWarpSize : nullptr);
+        if (lane_ == group_size_ - 1) link.send(j, below);
+#pragma unroll
+        for (int p = 0; p < kPairs; ++p) {
+          if (static_cast<unsigned>(j - watch_from[p]) < watch_count[p]) look_for_finish(p, j + 1);
+        }
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ unsigned border(Overhang overhang, int length) const {
+    return Cell::splat(overhang(length) + Cell::bias(scoring_));
+  }
+  [[nodiscard]] __device__ bool has_row(int row) const {
+    return static_cast<unsigned>(row - top_ - 1) < kRowsPerThread;
+  }
+
+  __device__ void offer_borders() const {
+#pragma unroll
+    for (int p = 0; p < kPairs; ++p) {
+      const Operand& pair = pairs_[p];
+      if (pair.rows == 0) continue;
+      const auto right =
+          FinishKey::in_last_column(scoring_.target_start(pair.columns) + scoring_.query_end(pair.rows), 0);
+      const auto down = FinishKey::in_last_row(scoring_.query_start(pair.rows) + scoring_.target_end(pair.columns), 0);
+      pair.offer({max(right.bits, down.bits)});
+    }
+  }
+
+  __device__ Edge fill_column(Edge above, unsigned letters, Share<kAffine>* directions) {
+    const unsigned minus_open = Cell::splat(-scoring_.open);
+    const unsigned match = scoring_.match * Cell::splat(1);
+    const unsigned loss = scoring_.mismatch - scoring_.match;
+    unsigned columns[kPairs];
+#pragma unroll
+    for (int p = 0; p < kPairs; ++p) columns[p] = ScoreTable::column_offset(Cell::half(letters, p));
+    unsigned diagonal = corner_;
+    corner_ = above.value;
+    unsigned bits[direction_bits(true)] = {};
+    // Appends whether a exceeds b, which is the sign of their difference.
+    const auto record = [&](Direction which, unsigned a, unsigned b) {
+      bits[which] = __funnelshift_l(b - a, bits[which], 1);
+    };
+#pragma unroll
+    for (int r = 0; r < kRowsPerThread; ++r) {
+      unsigned paired = diagonal;
+      if constexpr (kCompares) {
+        paired += Cell::unequal(query_[r], letters) * loss + match;
+      } else if constexpr (kPairs == 1) {
+        paired += ScoreTable::at(query_[r] + columns[0]);
+      } else {
+        // A dot product picks one half and adds it, away from the unit that the maxima keep busy.
+        paired += ScoreTable::at(__dp2a_lo(query_[r], 0x0001U, columns[0]));
+        paired += ScoreTable::at(__dp2a_lo(query_[r], 0x0100U, columns[1])) * 0x10000U;
+      }
+      diagonal = values_[r];
+      const unsigned inserting = kAffine ? above.gap : above.value;
+      const unsigned best = Cell::max3(paired, kAffine ? deleting_[r] : values_[r], inserting);
+      if constexpr (kTrace) {
+        record(not_diagonal, best, paired);
+        record(not_insertion, best, inserting);
+        if (kAffine) record(insertion_continues, inserting, best + minus_open);
+        if (kAffine) record(deletion_continues, deleting_[r], best + minus_open);
+      }
+      if constexpr (kAffine) {
+        above.gap = Cell::add_max(best, minus_open, inserting);
+        deleting_[r] = Cell::add_max(best, minus_open, deleting_[r]);
+      }
+      above.value = values_[r] = best;
+    }
+    if constexpr (kTrace) {
+      *directions = static_cast<Share<kAffine>>(static_cast<unsigned long long>(bits[2] | bits[3] << 16) << 32 |
+                                                bits[0] | bits[1] << 16);
+    }
+    return {above.value, kAffine ? above.gap : above.value};
+  }
+
+  /// Offers this thread's cells of column `j` that lie in the last row or column of pair `p`.
+  __device__ void look_for_finish(int p, int j) {
+    const Operand& pair = pairs_[p];
+    const int last = pair.rows - top_ - 1;
+    const int bias = Cell::bias(scoring_);
+    if (j == pair.columns && !scoring_.is_charged(scoring_.query_end)) {
+      int best = INT32_MIN;
+      int place = 0;
+#pragma unroll
+      for (int r = 0; r < kRowsPerThread; ++r) {
+        const int value = Cell::half(values_[r], p) + scoring_.query_end(last - r);
+        if (r <= last && value >= best) {
+          best = value;
+          place = r;
+        }
+      }
+      pair.offer(FinishKey::in_last_column(best - bias, top_ + place + 1));
+      return;
+    }
+    unsigned word = 0;
+#pragma unroll
+    for (int r = 0; r < kRowsPerThread; ++r) word = r == last ? values_[r] : word;
+    const int value = Cell::half(word, p) - bias + scoring_.target_end(pair.columns - j);
+    pair.offer(j == pair.columns ? FinishKey::in_last_column(value, pair.rows) : FinishKey::in_last_row(value, j));
+  }
+
+  const Shifted& scoring_;
+  const Operand (&pairs_)[kPairs];
+  int group_size_;
+  int lane_;
+  /// The number of rows above this thread's.
+  int top_;
+  /// G above and left of the first row's next cell.
+  unsigned corner_;
+  unsigned values_[kRowsPerThread];
+  unsigned deleting_[kRowsPerThread];
+  /// Codes, or offsets of rows in the ScoreTable: 16 bits for each pair.
+  unsigned query_[kRowsPerThread];
+};
+
+/// The next piece of work for the calling warp.
+__device__ inline unsigned take_ticket(unsigned* counter) {
+  const unsigned ticket = threadIdx.x % kWarpSize == 0 ? atomicAdd(counter, 1) : 0;
+  return __shfl_sync(kWholeWarp, ticket, 0);
+}
+
+/// The instance of a kernel template for `scoring`: `pick` takes whether it is affine, and whether it compares.
+template <class Pick>
+auto kernel_for(const Shifted& scoring, Pick pick) {
+  constexpr std::true_type kYes;
+  constexpr std::false_type kNo;
+  if (scoring.is_affine()) return scoring.compares ? pick(kYes, kYes) : pick(kYes, kNo);
+  return scoring.compares ? pick(kNo, kYes) : pick(kNo, kNo);
+}
+
+[[nodiscard]] inline std::size_t table_bytes(const Shifted& scoring) {
+  return scoring.compares ? 0 : ScoreTable::bytes(scoring.letters);
+}
+
+}  // namespace biokern::align::gpu

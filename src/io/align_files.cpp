@@ -1,0 +1,231 @@
+// Streaming two sequence files through the aligner.
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "io/align_emboss.hpp"
+#include "io/files.hpp"
+
+namespace biokern::io {
+namespace {
+
+/// A block of records ends once it has this many letters.
+constexpr Index kBlockLetters = Index{128} << 20;
+/// A batch's CIGARs consume at most this many letters, which bounds their memory.
+constexpr Index kTracedLetters = Index{256} << 20;
+
+/// Consecutive records of a file. The next block reuses their memory.
+class Blocks {
+ public:
+  Blocks(Path path, Index max_length) : path_(std::move(path)), max_length_(max_length), reader_(path_, max_length) {
+    look_ahead();
+  }
+
+  /// Replaces the block with the next `count` records, or fewer if they reach `most_letters`, counting `extra` for
+  /// each.
+  void advance(Index count, Index most_letters, Index extra = 0) {
+    first_ += std::ssize(letters_);
+    letters_.clear();
+    total_ = 0;
+    Index size = 0;
+    for (; has_more_ && size < count && total_ + size * extra < most_letters; ++size) {
+      if (size == std::ssize(records_)) records_.emplace_back();
+      std::swap(records_[size], next_);
+      total_ += std::ssize(records_[size].letters);
+      look_ahead();
+    }
+    records_.resize(size);
+    for (const Sequence& record : records_) letters_.emplace_back(record.letters);
+  }
+
+  void rewind() {
+    require_rereadable();
+    *this = Blocks(path_, max_length_);
+  }
+
+  void require_rereadable() const {
+    if (!is_regular_file(path_))
+      refuse_file(path_, "is too large for one batch and has to be read again; save it as a file first");
+  }
+
+  /// Reads to the end.
+  [[nodiscard]] Index count_all() {
+    while (has_more_) advance(1024, kBlockLetters);
+    return first_ + size();
+  }
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] bool has_more() const { return has_more_; }
+  [[nodiscard]] Index first() const { return first_; }
+  [[nodiscard]] Index size() const { return std::ssize(records_); }
+  [[nodiscard]] Index total_letters() const { return total_; }
+  [[nodiscard]] const std::vector<Sequence>& records() const { return records_; }
+  [[nodiscard]] align::Sequences letters() const { return letters_; }
+
+ private:
+  void look_ahead() { has_more_ = reader_.next(next_); }
+
+  Path path_;
+  Index max_length_;
+  SequenceReader reader_;
+  Sequence next_;
+  bool has_more_ = false;
+  std::vector<Sequence> records_;
+  std::vector<std::string_view> letters_;
+  Index first_ = 0;
+  Index total_ = 0;
+};
+
+class Stream {
+ public:
+  Stream(Context& context, const Path& queries, const Path& targets, align::Options options,
+         const AlignmentStreamOptions& stream, const TextSink& sink)
+      : context_(context),
+        options_(std::move(options)),
+        stream_(stream),
+        sink_(sink),
+        queries_(queries, stream.max_length),
+        targets_(targets, stream.max_length) {}
+
+  align::Options run() {
+    options_.paired ? run_paired() : run_grid();
+    if (stream_.format == AlignmentFormat::pair) sink_(kEmbossFooter);
+    return options_;
+  }
+
+ private:
+  void run_paired() {
+    // After the first batch both sides read at once, as many records as the lengths so far allow.
+    const Index most = std::min<Index>(stream_.batch_size, 1 << 17);
+    for (Index count = most; queries_.has_more();) {
+      if (queries_.size() == 0) {
+        queries_.advance(count, kBlockLetters / 4);
+        targets_.advance(queries_.size(), INT64_MAX);
+      } else {
+        parallel_tasks(context_, 2, [&](Index side, int /*worker*/) {
+          (side == 0 ? queries_ : targets_).advance(count, INT64_MAX);
+        });
+      }
+      if (queries_.size() != targets_.size() || queries_.has_more() != targets_.has_more()) {
+        refuse(
+            "--paired needs equal numbers of records, but {} has {} and {} has {}; without it, every query meets every "
+            "target",
+            queries_.path().string(), queries_.count_all(), targets_.path().string(), targets_.count_all());
+      }
+      align_batch();
+      count = std::clamp<Index>(
+          queries_.size() * (kBlockLetters / 2) / (1 + queries_.total_letters() + targets_.total_letters()), 1, most);
+    }
+  }
+
+  void run_grid() {
+    targets_.advance(stream_.batch_size, kBlockLetters);
+    if (!targets_.has_more()) {
+      const Index count = std::max<Index>(stream_.batch_size / targets_.size(), 1);
+      // Each query adds its own letters for every target, and all of theirs once.
+      const Index most_letters =
+          options_.score_only ? kBlockLetters : std::clamp<Index>(kTracedLetters / targets_.size(), 1, kBlockLetters);
+      while (queries_.has_more()) {
+        queries_.advance(count, most_letters, options_.score_only ? 0 : targets_.total_letters() / targets_.size());
+        align_batch();
+      }
+      return;
+    }
+    // Input order then takes one query at a time through all the targets.
+    while (true) {
+      queries_.advance(1, kBlockLetters);
+      if (queries_.has_more()) targets_.require_rereadable();
+      for (align_batch(); targets_.has_more(); align_batch()) targets_.advance(stream_.batch_size, kBlockLetters);
+      if (!queries_.has_more()) return;
+      targets_.rewind();
+      targets_.advance(stream_.batch_size, kBlockLetters);
+    }
+  }
+
+  [[nodiscard]] std::string header() const {
+    if (stream_.format == AlignmentFormat::tsv) return std::string(kTsvHeader);
+    if (stream_.format == AlignmentFormat::paf) return {};
+    if (stream_.format == AlignmentFormat::pair) return emboss_header("biokern", {}, "srspair", "stdout");
+    SamHeader sam;
+    if (targets_.has_more()) {
+      targets_.require_rereadable();
+      SequenceReader reader(targets_.path(), stream_.max_length);
+      for (Sequence target; reader.next(target);) sam.add(target);
+    } else {
+      for (const Sequence& target : targets_.records()) sam.add(target);
+    }
+    return sam.text("biokern");
+  }
+
+  align::Result aligned_batch() {
+    try {
+      return align::pairwise(context_, queries_.letters(), targets_.letters(), options_);
+    } catch (const align::UnknownLetter& error) {
+      const Blocks& side = error.in_query ? queries_ : targets_;
+      refuse_file(side.path(), "record {} ({}) {}", side.first() + error.index + 1, side.records()[error.index].id,
+                  error.fault);
+    }
+  }
+
+  void align_batch() {
+    const align::Result result = aligned_batch();
+    options_ = result.settings;
+    if (!std::exchange(has_started_, true)) sink_(header());
+    const CigarStyle style{options_.free_ends, stream_.cigar_m};
+    const PairStyle pair_style(options_);
+    const auto append = [&](std::string& text, Index i) {
+      const Aligned aligned{queries_.records()[options_.paired ? i : i / targets_.size()],
+                            targets_.records()[i % targets_.size()], result.scores[i],
+                            options_.score_only ? std::span<const align::Run>() : result.cigars[i]};
+      switch (stream_.format) {
+        case AlignmentFormat::tsv:
+          return append_tsv(text, aligned, style);
+        case AlignmentFormat::paf:
+          return append_paf(text, aligned, style);
+        case AlignmentFormat::sam:
+          return append_sam(text, aligned, style);
+        case AlignmentFormat::pair:
+          return append_pair(text, aligned, pair_style);
+      }
+    };
+    write_in_order(context_, std::ssize(result.scores), append, sink_);
+  }
+
+  Context& context_;
+  align::Options options_;
+  const AlignmentStreamOptions& stream_;
+  const TextSink& sink_;
+  Blocks queries_;
+  Blocks targets_;
+  bool has_started_ = false;
+};
+
+}  // namespace
+
+OptionList describe(AlignmentStreamOptions& options) {
+  return {choice("format", options.format, {"tsv", "paf", "sam", "pair"}, "Output format; pair is that of EMBOSS"),
+          option("cigar-m", options.cigar_m, "Write M in CIGARs instead of = and X"),
+          option("batch-size", options.batch_size, "The most pairs in memory at once", between(1, 1 << 28)),
+          option("max-length", options.max_length, "Refuse records with more letters", between(1, (1 << 28) - 1))};
+}
+
+void load_matrix(align::Options& options) {
+  const Path path = options.matrix;
+  if (options.custom_matrix || path.empty() || align::built_in_matrix(options.matrix)) return;
+  if (!exists(path) && !path.has_parent_path()) return;
+  const InputFile file(path);
+  options.custom_matrix = align::parse_matrix(file.head(1 << 20), options.matrix);
+}
+
+align::Options align_files(Context& context, const Path& queries, const Path& targets, const align::Options& options,
+                           const AlignmentStreamOptions& stream, const TextSink& sink) {
+  AlignmentStreamOptions checked = stream;
+  validate(describe(checked));
+  if (options.score_only && stream.format != AlignmentFormat::tsv) {
+    refuse("only the format tsv can do without the alignment; leave out --score-only or --format");
+  }
+  align::Options loaded = options;
+  load_matrix(loaded);
+  return Stream(context, queries, targets, std::move(loaded), checked, sink).run();
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,175 @@
+#include "io/align_formats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "core/portable.hpp"
+
+namespace biokern::io {
+namespace {
+
+using align::Operation;
+using align::Run;
+
+void append_number(std::string& text, Index number) {
+  const fmt::format_int digits(number);
+  text.append(digits.data(), digits.size());
+}
+
+bool is_whole(double score) { return score == std::trunc(score); }
+
+void append_score(std::string& text, double score) {
+  if (is_whole(score)) {
+    append_number(text, static_cast<Index>(score));
+  } else {
+    fmt::format_to(std::back_inserter(text), "{}", score);
+  }
+}
+
+bool is_gap(Run run) { return run.operation() == Operation::insertion || run.operation() == Operation::deletion; }
+
+void append_cigar(std::string& text, std::span<const Run> cigar, bool uses_m) {
+  Index length = 0;
+  for (std::size_t i = 0; i < cigar.size(); ++i) {
+    const bool is_m = uses_m && !is_gap(cigar[i]);
+    length += cigar[i].length();
+    if (is_m && i + 1 < cigar.size() && !is_gap(cigar[i + 1])) continue;
+    append_number(text, std::exchange(length, 0));
+    text += is_m ? 'M' : cigar[i].symbol();
+  }
+}
+
+/// A name with a quotation mark is quoted, as readers of TSV expect.
+void append_name(std::string& text, std::string_view name) {
+  if (name.find('"') == std::string_view::npos) {
+    text += name;
+    return;
+  }
+  text += '"';
+  for (const char letter : name) text.append(letter == '"' ? 2 : 1, letter);
+  text += '"';
+}
+
+std::string_view or_star(std::string_view text) { return text.empty() ? "*" : text; }
+
+/// An alignment without its free overhangs.
+struct Clipped {
+  Clipped(const Aligned& aligned, align::Ends ends)
+      : runs(aligned.cigar),
+        query{0, std::ssize(aligned.query.letters)},
+        target{0, std::ssize(aligned.target.letters)} {
+    const auto is_free = [](Run run, bool of_query, bool of_target) {
+      return is_gap(run) && (run.operation() == Operation::insertion ? of_query : of_target);
+    };
+    const auto side = [&](Run run) -> Range& { return run.operation() == Operation::insertion ? query : target; };
+    if (!runs.empty() && is_free(runs.front(), ends.query_start, ends.target_start)) {
+      side(runs.front()).begin += runs.front().length();
+      runs = runs.subspan(1);
+    }
+    if (!runs.empty() && is_free(runs.back(), ends.query_end, ends.target_end)) {
+      side(runs.back()).end -= runs.back().length();
+      runs = runs.first(runs.size() - 1);
+    }
+    for (const Run run : runs) (run.operation() == Operation::equal ? matches : edits) += run.length();
+  }
+
+  std::span<const Run> runs;
+  Range query;
+  Range target;
+  Index matches = 0;
+  Index edits = 0;
+};
+
+void append_score_tag(std::string& text, double score) {
+  text += is_whole(score) && std::abs(score) <= INT32_MAX ? "\tAS:i:" : "\tAS:f:";
+  append_score(text, score);
+}
+
+}  // namespace
+
+void append_tsv(std::string& text, const Aligned& aligned, CigarStyle style) {
+  append_name(text, aligned.query.id);
+  text += '\t';
+  append_name(text, aligned.target.id);
+  text += '\t';
+  append_score(text, aligned.score);
+  text += aligned.cigar.empty() ? "\t*" : "\t";
+  append_cigar(text, aligned.cigar, style.uses_m);
+  text += '\n';
+}
+
+void append_paf(std::string& text, const Aligned& aligned, CigarStyle style) {
+  const Clipped part(aligned, style.clipped);
+  fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\t+\t{}\t{}\t{}\t{}\t{}\t{}\t255", or_star(aligned.query.id),
+                 aligned.query.letters.size(), part.query.begin, part.query.end, or_star(aligned.target.id),
+                 aligned.target.letters.size(), part.target.begin, part.target.end, part.matches,
+                 part.matches + part.edits);
+  append_score_tag(text, aligned.score);
+  fmt::format_to(std::back_inserter(text), "\tNM:i:{}{}", part.edits, part.runs.empty() ? "" : "\tcg:Z:");
+  append_cigar(text, part.runs, style.uses_m);
+  text += '\n';
+}
+
+void append_sam(std::string& text, const Aligned& aligned, CigarStyle style) {
+  const Sequence& query = aligned.query;
+  if (query.id.size() > 254 || query.id.starts_with('@')) {
+    refuse("SAM cannot name the query '{}'; a name has up to 254 letters and no leading @", query.id);
+  }
+  const Clipped part(aligned, style.clipped);
+  const bool is_mapped = !std::ranges::all_of(part.runs, is_gap);
+  const auto out = std::back_inserter(text);
+  if (is_mapped) {
+    fmt::format_to(out, "{}\t0\t{}\t{}\t255\t", or_star(query.id), aligned.target.id, part.target.begin + 1);
+    if (part.query.begin > 0) fmt::format_to(out, "{}S", part.query.begin);
+    append_cigar(text, part.runs, style.uses_m);
+    if (const Index rest = std::ssize(query.letters) - part.query.end; rest > 0) fmt::format_to(out, "{}S", rest);
+  } else {
+    fmt::format_to(out, "{}\t4\t*\t0\t0\t*", or_star(query.id));
+  }
+  text += "\t*\t0\t0\t";
+  text.append(or_star(query.letters)).append("\t").append(or_star(query.qualities));
+  append_score_tag(text, aligned.score);
+  if (is_mapped) fmt::format_to(out, "\tNM:i:{}", part.edits);
+  text += '\n';
+}
+
+void SamHeader::add(const Sequence& target) {
+  if (target.letters.empty()) return;
+  if (target.id.empty() || target.id.starts_with('*') || target.id.starts_with('=')) {
+    refuse("SAM cannot name the target '{}'; rename it, or use another format", target.id);
+  }
+  const std::size_t hash = std::hash<std::string>()(target.letters);
+  const auto [place, is_new] = hashes_.try_emplace(target.id, hash);
+  if (place->second != hash) {
+    refuse("two different targets are named '{}', which SAM cannot tell apart; rename them, or use another format",
+           target.id);
+  }
+  if (is_new) lines_ += fmt::format("@SQ\tSN:{}\tLN:{}\n", target.id, target.letters.size());
+}
+
+std::string SamHeader::text(std::string_view program) const {
+  return fmt::format("@HD\tVN:1.6\tSO:unsorted\n{}@PG\tID:{}\tPN:biokern\tVN:{}\n", lines_, program, version());
+}
+
+void write_in_order(Context& context, Index count, FunctionRef<void(std::string&, Index)> append,
+                    const TextSink& sink) {
+  const Index share = std::clamp<Index>(count / context.threads(), 1, 2048);
+  std::vector<std::string> texts(2 * static_cast<std::size_t>(context.threads()));
+  for (Index first = 0; first < count; first += share * std::ssize(texts)) {
+    const Index parts = std::min(divide_up(count - first, share), std::ssize(texts));
+    parallel_tasks(context, parts, [&](Index part, int /*worker*/) {
+      // On the stack, since neighbouring strings share cache lines.
+      std::string text = std::move(texts[part]);
+      text.clear();
+      for (Index i = first + part * share; i < std::min(count, first + (part + 1) * share); ++i) append(text, i);
+      texts[part] = std::move(text);
+    });
+    for (Index part = 0; part < parts; ++part) sink(texts[part]);
+  }
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,46 @@
+// One alignment as a line of TSV, PAF or SAM.
+#pragma once
+
+#include <unordered_map>
+
+#include "biokern/io/alignments.hpp"
+#include "biokern/io/sequences.hpp"
+#include "core/function_ref.hpp"
+
+namespace biokern::io {
+
+struct Aligned {
+  const Sequence& query;
+  const Sequence& target;
+  double score;
+  /// Empty without traceback.
+  std::span<const align::Run> cigar;
+};
+
+struct CigarStyle {
+  /// The overhangs that PAF and SAM leave out of the alignment.
+  align::Ends clipped;
+  bool uses_m = false;
+};
+
+inline constexpr std::string_view kTsvHeader = "query\ttarget\tscore\tcigar\n";
+
+void append_tsv(std::string& text, const Aligned& aligned, CigarStyle style);
+void append_paf(std::string& text, const Aligned& aligned, CigarStyle style);
+void append_sam(std::string& text, const Aligned& aligned, CigarStyle style);
+
+class SamHeader {
+ public:
+  /// Throws InvalidInput if the target's name is not allowed, or already belongs to other letters.
+  void add(const Sequence& target);
+  [[nodiscard]] std::string text(std::string_view program) const;
+
+ private:
+  std::unordered_map<std::string, std::size_t> hashes_;
+  std::string lines_;
+};
+
+/// Lets the threads `append` items 0 to `count` - 1, and hands their text to `sink` in order.
+void write_in_order(Context& context, Index count, FunctionRef<void(std::string&, Index)> append, const TextSink& sink);
+
+}  // namespace biokern::io

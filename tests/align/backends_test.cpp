@@ -1,0 +1,130 @@
+// Every strategy, instruction set and device against the reference.
+#include "align/cases.hpp"
+#include "biokern/simulate/sequences.hpp"
+
+namespace biokern::align::testing {
+namespace {
+
+using Check = std::function<void(const Case&, const Result&)>;
+
+void for_random_cases(int seeds, int count, int longest, const Check& check) {
+  for (int seed = 0; seed < seeds && !::testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed + longest));
+    const Case problem = random_case(seed + longest, count, longest);
+    check(problem, problem.expected());
+  }
+}
+
+void on_cpu(const Case& problem, const Result& expected) {
+  test::on_every_cpu_variant([&](Context& context) { expect_result(context, problem, expected, kEveryStrategy); });
+}
+
+/// Cases that have broken other aligners.
+void expect_known_answers(Context& context) {
+  const auto repeated = [](const std::string& text, int times) {
+    std::string all;
+    for (int i = 0; i < times; ++i) all += text;
+    return all;
+  };
+  struct Known {
+    std::string query;
+    std::string target;
+    Options options;
+    double score;
+    std::string cigar;
+  };
+  const std::vector<Known> cases{
+      {repeated("CG", 20000), "ACGT", scored(2, -1, 10, 1), -40009, "39996I4X"},
+      {"ACGTACGTAC", "ACGTCGTAC", scored(1, -29, 64, 3), -55, "4=1I5="},
+      {repeated("A", 16) + "IL" + repeated("E", 10), repeated("A", 16) + "FF" + repeated("C", 10),
+       scored("BLOSUM62", 10, 0.5, Ends::all()), 49.5, "16=2X10D10I"},
+      {"ACGT", "", scored(0, -1, 1, 1), -4, "4I"},
+      {"", "", scored(0, -1, 1, 1), 0, ""},
+      {"ACGU", "acgt", scored("NUC.4.4", 10, 0.5), 20, "4="},
+      {"ACGTACGT", "NNNN", scored(0, -1, 1, 1), -8, "4I4X"},
+      {"GAA", "TG", scored(1, -1, 1, 1), -2, "1D1=2I"},
+      {"AAAA", "CCCC", scored("NUC.4.4", 10, 0.5, Ends::all()), 0, "4D4I"},
+      {repeated("W", 6100), repeated("W", 6100), scored("BLOSUM62", 11, 1), 67100, "6100="},
+  };
+  for (const Known& known : cases) {
+    const Alignment found = pairwise(context, known.query, known.target, known.options);
+    EXPECT_EQ(found.score, known.score) << known.cigar;
+    EXPECT_EQ(to_string(found.cigar), known.cigar);
+    Options options = known.options;
+    options.score_only = true;
+    EXPECT_EQ(pairwise(context, known.query, known.target, options).score, known.score) << known.cigar;
+  }
+}
+
+Case long_pair(Index length, const Options& options) {
+  const auto pairs = simulate::sequences({.pairs = 1, .length = length, .substitution_rate = 0.03, .gap_rate = 0.01});
+  return {pairs.queries, pairs.targets, options};
+}
+
+TEST(Reference, KnownAnswers) {
+  Context context({Backend::reference});
+  expect_known_answers(context);
+}
+
+TEST(Cpu, KnownAnswers) { test::on_every_cpu_variant(expect_known_answers); }
+TEST(Cpu, TinyPairsEqualTheReference) { for_random_cases(100, 100, 9, on_cpu); }
+TEST(Cpu, ShortPairsEqualTheReference) { for_random_cases(80, 90, 100, on_cpu); }
+TEST(Cpu, PairsOfSeveralStripsEqualTheReference) { for_random_cases(80, 3, 900, on_cpu); }
+
+TEST(Cpu, BandsEqualTheReference) {
+  Context context({Backend::cpu});
+  for_random_cases(30, 1, 4500, [&](const Case& problem, const Result& expected) {
+    expect_result(context, problem, expected, {Strategy::automatic, Strategy::band});
+  });
+}
+
+// The whole matrix outgrows the memory for checkpoints, so its traceback recurses; the other two never do.
+TEST(Cpu, StrategiesAgreeBeyondTheReachOfTheReference) {
+  Context context({Backend::cpu});
+  Case problem = long_pair(70000, scored(2, -4, 6, 2));
+  const Result result = problem.run(context);
+  EXPECT_EQ(rescore(problem.queries[0], problem.targets[0], result.cigars[0], problem.options), result.scores[0]);
+  expect_result(context, problem, result, {Strategy::window, Strategy::band});
+}
+
+class AlignCuda : public test::GpuTest {
+ protected:
+  static void on_gpu(const Case& problem, const Result& expected) {
+    expect_result(gpu(), problem, expected, {Strategy::automatic, Strategy::lanes, Strategy::window});
+  }
+};
+
+TEST_F(AlignCuda, KnownAnswersLarge) { expect_known_answers(gpu()); }
+TEST_F(AlignCuda, SomeOfEachKindEqualTheReference) { for_random_cases(12, 3, 700, on_gpu); }
+TEST_F(AlignCuda, TinyPairsEqualTheReferenceLarge) { for_random_cases(100, 100, 9, on_gpu); }
+TEST_F(AlignCuda, ShortPairsEqualTheReferenceLarge) { for_random_cases(100, 90, 200, on_gpu); }
+TEST_F(AlignCuda, LongPairsEqualTheReferenceLarge) { for_random_cases(40, 2, 2600, on_gpu); }
+
+// Only a full GPU puts pairs of several strips into its smallest groups.
+TEST_F(AlignCuda, FullBatchesEqualTheCpuLarge) {
+  Context cpu({Backend::cpu});
+  for (int seed = 0; seed < 8; ++seed) {
+    Case problem = random_case(seed, 1, 1);
+    problem.options.paired = false;
+    const auto alphabet = problem.options.matrix == "BLOSUM62" ? simulate::Alphabet::protein : simulate::Alphabet::dna;
+    const auto pairs =
+        simulate::sequences({.pairs = 360, .length = 140, .alphabet = alphabet, .gap_rate = 0.1, .mean_gap_length = 5});
+    problem.queries = problem.targets = pairs.targets;
+    const Result expected = problem.run(cpu);
+    const Result traced = problem.run(gpu());
+    ASSERT_TRUE(traced.scores == expected.scores && traced.cigars == expected.cigars) << "seed " << seed;
+    problem.options.score_only = true;
+    ASSERT_TRUE(problem.run(gpu()).scores == expected.scores) << "seed " << seed;
+  }
+}
+
+TEST_F(AlignCuda, VeryLongPairEqualsTheCpuLarge) {
+  Context cpu({Backend::cpu});
+  for (const Options& options : {scored(2, -4, 6, 2), scored(0, -1, 1, 1, Ends::all())}) {
+    const Case problem = long_pair(70000, options);
+    expect_result(gpu(), problem, problem.run(cpu), {Strategy::automatic});
+  }
+}
+
+}  // namespace
+}  // namespace biokern::align::testing
