@@ -1,0 +1,155 @@
+// Median, Gaussian and Sobel filters. Each combines rows into a short buffer, then works along that.
+#include "ops/cpu/rows.hpp"
+#include "ops/planes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/cpu/filters.cpp"
+#include <hwy/foreach_target.h>
+// Each instruction set includes these again.
+#include "ops/cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace biokern::ops::cpu::HWY_NAMESPACE {
+namespace {
+
+/// A row with mirrored margins.
+template <class T>
+class Line {
+ public:
+  explicit Line(Index width) : width_(width), values_(width + 2 * kMargin) {}
+
+  T* data() { return values_.data() + kMargin; }
+  void mirror() {
+    for (Index i = 1; i <= kMargin; ++i) {
+      data()[-i] = data()[reflect(-i, width_)];
+      data()[width_ - 1 + i] = data()[reflect(width_ - 1 + i, width_)];
+    }
+  }
+
+ private:
+  static constexpr Index kMargin = 4;
+  Index width_;
+  std::vector<T> values_;
+};
+
+template <std::size_t Count>
+std::array<const Level*, Count> rows_around(const Plane& image, Index y) {
+  std::array<const Level*, Count> rows{};
+  for (Index i = 0; i < Index{Count}; ++i) rows[i] = image.row(reflect(y + i - Index{Count / 2}, image.shape().y));
+  return rows;
+}
+
+template <class V>
+HWY_INLINE V middle(V a, V b, V c) {
+  return hn::Max(hn::Min(a, b), hn::Min(hn::Max(a, b), c));
+}
+
+void median_rows(const Plane& image, Range rows, Plane& result) {
+  // With each column of three sorted, the median of nine is that of the greatest low, the middle middle and the least
+  // high.
+  const Index width = image.shape().x;
+  std::array<Line<Level>, 3> sorted{Line<Level>(width), Line<Level>(width), Line<Level>(width)};
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    const auto in = rows_around<3>(image, y);
+    const std::array<Level*, 4> out{sorted[0].data(), sorted[1].data(), sorted[2].data(), result.row(y)};
+    for_lanes<Level>(width, [=](auto d, Index x) HWY_ATTR {
+      const auto a = hn::LoadU(d, in[0] + x);
+      const auto b = hn::LoadU(d, in[1] + x);
+      const auto c = hn::LoadU(d, in[2] + x);
+      hn::StoreU(hn::Min(hn::Min(a, b), c), d, out[0] + x);
+      hn::StoreU(middle(a, b, c), d, out[1] + x);
+      hn::StoreU(hn::Max(hn::Max(a, b), c), d, out[2] + x);
+    });
+    for (Line<Level>& line : sorted) line.mirror();
+    for_lanes<Level>(width, [=](auto d, Index x) HWY_ATTR {
+      const auto at = [&](int rank, Index dx) HWY_ATTR { return hn::LoadU(d, out[rank] + x + dx); };
+      hn::StoreU(middle(hn::Max(hn::Max(at(0, -1), at(0, 0)), at(0, 1)), middle(at(1, -1), at(1, 0), at(1, 1)),
+                        hn::Min(hn::Min(at(2, -1), at(2, 0)), at(2, 1))),
+                 d, out[3] + x);
+    });
+  }
+}
+
+void weighted_sum(std::array<const Level*, 9> in, Taps taps, Index width, Level* out) {
+  for_lanes<Level>(width, [=](auto d, Index x) HWY_ATTR {
+    auto sum = hn::Zero(d);
+    for (int i = 0; i < 9; ++i) sum += hn::MulHigh(hn::LoadU(d, in[i] + x), hn::Set(d, taps[std::abs(i - 4)]));
+    hn::StoreU(sum, d, out + x);
+  });
+}
+
+void blur_rows(const Plane& image, const Taps& taps, Range rows, Plane& result) {
+  const Index width = image.shape().x;
+  Line<Level> line(width);
+  std::array<const Level*, 9> shifted{};
+  for (int i = 0; i < 9; ++i) shifted[i] = line.data() + i - 4;
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    weighted_sum(rows_around<9>(image, y), taps, width, line.data());
+    line.mirror();
+    weighted_sum(shifted, taps, width, result.row(y));
+  }
+}
+
+void sobel_rows(const Plane& image, Range rows, Plane& result) {
+  const Index width = image.shape().x;
+  Line<std::int32_t> sums(width);
+  Line<std::int32_t> differences(width);
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    const auto in = rows_around<3>(image, y);
+    std::int32_t* sum = sums.data();
+    std::int32_t* difference = differences.data();
+    Level* out = result.row(y);
+    for_lanes<std::int32_t>(width, [=](auto d, Index x) HWY_ATTR {
+      const auto at = [&](int row) HWY_ATTR {
+        return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Level, decltype(d)>(), in[row] + x));
+      };
+      hn::StoreU(at(0) + at(1) + at(1) + at(2), d, sum + x);
+      hn::StoreU(at(2) - at(0), d, difference + x);
+    });
+    sums.mirror();
+    differences.mirror();
+    for_lanes<std::int32_t>(width, [=](auto d, Index x) HWY_ATTR {
+      const hn::Rebind<float, decltype(d)> real;
+      const hn::Rebind<Level, decltype(d)> narrow;
+      const auto centre = hn::LoadU(d, difference + x);
+      const auto gx = hn::ConvertTo(real, hn::LoadU(d, sum + x + 1) - hn::LoadU(d, sum + x - 1));
+      const auto gy =
+          hn::ConvertTo(real, hn::LoadU(d, difference + x - 1) + centre + centre + hn::LoadU(d, difference + x + 1));
+      // As `sobel_level`; the demotion caps it.
+      hn::StoreU(hn::DemoteTo(narrow, hn::ConvertTo(d, hn::Set(real, 0.5F) * hn::Sqrt(gx * gx + gy * gy))), narrow,
+                 out + x);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace biokern::ops::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace biokern::ops::cpu {
+
+HWY_EXPORT(median_rows);
+HWY_EXPORT(blur_rows);
+HWY_EXPORT(sobel_rows);
+
+Plane median3x3(Context& context, const Plane& image) {
+  Plane result(context, image.shape());
+  for_rows(context, image.shape(), [&](Range rows) { HWY_DYNAMIC_DISPATCH(median_rows)(image, rows, result); });
+  return result;
+}
+
+Plane blur(Context& context, const Plane& image, const Taps& taps) {
+  Plane result(context, image.shape());
+  for_rows(context, image.shape(), [&](Range rows) { HWY_DYNAMIC_DISPATCH(blur_rows)(image, taps, rows, result); });
+  return result;
+}
+
+Plane sobel(Context& context, const Plane& image) {
+  Plane result(context, image.shape());
+  for_rows(context, image.shape(), [&](Range rows) { HWY_DYNAMIC_DISPATCH(sobel_rows)(image, rows, result); });
+  return result;
+}
+
+}  // namespace biokern::ops::cpu
+#endif

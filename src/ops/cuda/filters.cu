@@ -1,0 +1,86 @@
+#include "core/cuda/launch.cuh"
+#include "ops/cuda/planes.hpp"
+
+namespace biokern::ops::gpu {
+namespace {
+
+constexpr int kTile = 32;
+constexpr int kReach = 4;
+constexpr int kHaloed = kTile + 2 * kReach;
+constexpr int kThreads = 256;
+
+__device__ int middle(int a, int b, int c) { return max(min(a, b), min(max(a, b), c)); }
+
+__device__ Level median_at(const Level* __restrict__ image, int width, int height, int x, int y) {
+  const Level* above = image + Index{max(y - 1, 0)} * width;
+  const Level* row = image + Index{y} * width;
+  const Level* below = image + Index{min(y + 1, height - 1)} * width;
+  int greatest_low = 0;
+  int least_high = kTopLevel;
+  int middles[3];
+  for (int i = 0; i < 3; ++i) {
+    const int column = min(max(x + i - 1, 0), width - 1);
+    const int a = above[column];
+    const int b = row[column];
+    const int c = below[column];
+    greatest_low = max(greatest_low, min(min(a, b), c));
+    least_high = min(least_high, max(max(a, b), c));
+    middles[i] = middle(a, b, c);
+  }
+  return static_cast<Level>(middle(greatest_low, middle(middles[0], middles[1], middles[2]), least_high));
+}
+
+__device__ Level weighted_sum(const Level* centre, int step, const Taps& taps) {
+  int sum = 0;
+#pragma unroll
+  for (int i = -kReach; i <= kReach; ++i) sum += weighted(centre[i * step], taps[i < 0 ? -i : i]);
+  return static_cast<Level>(sum);
+}
+
+__global__ void median_and_blur_tile(const Level* image, int width, int height, Taps taps, Level* result) {
+  __shared__ Level medians[kHaloed * kHaloed];
+  __shared__ Level columns[kTile * kHaloed];
+  const int left = blockIdx.x * kTile;
+  const int top = blockIdx.y * kTile;
+  for (int i = threadIdx.x; i < kHaloed * kHaloed; i += kThreads) {
+    medians[i] = median_at(image, width, height, reflect(left + i % kHaloed - kReach, width),
+                           reflect(top + i / kHaloed - kReach, height));
+  }
+  __syncthreads();
+  for (int i = threadIdx.x; i < kTile * kHaloed; i += kThreads) {
+    columns[i] = weighted_sum(&medians[i + kReach * kHaloed], kHaloed, taps);
+  }
+  __syncthreads();
+  for (int i = threadIdx.x; i < kTile * kTile; i += kThreads) {
+    const int x = i % kTile;
+    const int y = i / kTile;
+    if (left + x < width && top + y < height) {
+      result[Index{top + y} * width + left + x] = weighted_sum(&columns[y * kHaloed + x + kReach], 1, taps);
+    }
+  }
+}
+
+__global__ void sobel_pixel(const Level* __restrict__ image, int width, int height, Level* result) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x >= width || y >= height) return;
+  result[Index{y} * width + x] = sobel_level(
+      [&](int dx, int dy) -> int { return image[Index{reflect(y + dy, height)} * width + reflect(x + dx, width)]; });
+}
+
+}  // namespace
+
+Buffer<Level> median_and_blur(Gpu& gpu, const Level* image, Shape shape, const Taps& taps) {
+  Buffer<Level> result(gpu, shape.size());
+  cuda::launch(gpu, median_and_blur_tile, {cuda::grid_for(shape, {kTile, kTile}).blocks, kThreads}, image, shape.x,
+               shape.y, taps, result.data());
+  return result;
+}
+
+Buffer<Level> sobel(Gpu& gpu, const Level* image, Shape shape) {
+  Buffer<Level> result(gpu, shape.size());
+  cuda::launch(gpu, sobel_pixel, cuda::grid_for(shape), image, shape.x, shape.y, result.data());
+  return result;
+}
+
+}  // namespace biokern::ops::gpu

@@ -1,0 +1,31 @@
+#include "report/gel.hpp"
+
+#include <fmt/core.h>
+
+namespace biokern::report {
+
+Picture gel_picture(ImageView<const float> image, gel::Polarity polarity) {
+  Window window = auto_window(image, 0.002);
+  if (polarity == gel::Polarity::bright) std::swap(window.black, window.white);
+  const Index side = std::max(image.shape.x, image.shape.y);
+  const Index shown = std::min<Index>(side * std::max<Index>(1, 1200 / side), 4096);
+  return fit(grey_picture(image, window), shown, shown);
+}
+
+Picture gel_overlay(ImageView<const float> image, const gel::Result& result) {
+  Picture picture = gel_picture(image, result.settings.polarity);
+  draw_outlines(picture, result.labels.view(), kVermilion);
+  return picture;
+}
+
+void add_gel(Page& page, const Picture& overlay, const gel::Result& result) {
+  page.facts({{"Spots", std::to_string(result.spots.size())},
+              {"Saturated", std::to_string(std::ranges::count(result.spots, true, &gel::Spot::saturated))},
+              {"Spot sigma", fmt::format("{:.1f} px", *result.settings.spot_sigma)},
+              {"Polarity", result.settings.polarity == gel::Polarity::dark ? "dark spots" : "bright spots"}});
+  page.pictures({{overlay, "Outlines follow the steepest slope, and hold about 40% of a Gaussian spot's volume."}});
+  page.heading("Spots");
+  page.table(gel::to_table(result.spots));
+}
+
+}  // namespace biokern::report

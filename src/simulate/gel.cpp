@@ -1,0 +1,112 @@
+#include "biokern/simulate/gel.hpp"
+
+#include "core/random.hpp"
+
+namespace biokern::simulate {
+namespace {
+
+constexpr double kGround = 45000;
+
+std::vector<GelSpot> place_spots(const GelOptions& options, Random& random) {
+  const auto size = static_cast<double>(options.size);
+  const Index wanted = options.spots.value_or(std::llround(2000 * size * size / (2048 * 2048)));
+  const double margin = std::min(5 * options.spot_sigma, size / 2);
+  std::vector<GelSpot> spots;
+  for (int misses = 0; std::ssize(spots) < wanted && misses < 1000;) {
+    const double sigma = options.spot_sigma * random.uniform(0.6, 1.4);
+    const GelSpot spot{random.uniform(margin, size - margin), random.uniform(margin, size - margin),
+                       sigma * random.uniform(0.8, 1.5), sigma, 300 * std::pow(80, random.uniform())};
+    const bool crowds = std::ranges::any_of(spots, [&](const GelSpot& other) {
+      const double reach = 3 * (spot.sigma_x + other.sigma_x);
+      return std::abs(other.x - spot.x) < reach && std::hypot(other.x - spot.x, other.y - spot.y) < reach;
+    });
+    misses = crowds ? misses + 1 : 0;
+    if (crowds) continue;
+    spots.push_back(spot);
+    if (std::ssize(spots) < wanted && random.uniform() < 0.11) {
+      const double angle = random.uniform(0, 2 * std::numbers::pi);
+      const double distance = random.uniform(2.8, 3.5);
+      spots.push_back({spot.x + distance * spot.sigma_x * std::cos(angle), spot.y + distance * sigma * std::sin(angle),
+                       spot.sigma_x, sigma, spot.height * random.uniform(0.6, 1)});
+    }
+  }
+  return spots;
+}
+
+void subtract(Image<float>& image, const GelSpot& spot) {
+  const auto reach = [&](double centre, double sigma) {
+    return Range{std::max<Index>(0, std::llround(centre - 5 * sigma)),
+                 std::min<Index>(image.shape().x, std::llround(centre + 5 * sigma) + 1)};
+  };
+  const Range columns = reach(spot.x, spot.sigma_x);
+  const Range rows = reach(spot.y, spot.sigma_y);
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    for (Index x = columns.begin; x < columns.end; ++x) {
+      const double u = (static_cast<double>(x) - spot.x) / spot.sigma_x;
+      const double v = (static_cast<double>(y) - spot.y) / spot.sigma_y;
+      image(x, y) -= static_cast<float>(spot.height * std::exp(-0.5 * (u * u + v * v)));
+    }
+  }
+}
+
+void add_artefacts(Image<float>& image, Random& random) {
+  const Index size = image.shape().x;
+  for (Index i = 0; i < size / 100; ++i) {
+    GelSpot streak{random.uniform(0, size), random.uniform(0, size), random.uniform(60, 200), random.uniform(2, 5),
+                   random.uniform(100, 600)};
+    if (i % 2 == 1) std::swap(streak.sigma_x, streak.sigma_y);
+    subtract(image, streak);
+  }
+  for (Index i = 0; i < size * size / 10000; ++i) {
+    const Index x = random.below(size - 1);
+    const Index y = random.below(size - 1);
+    const auto depth = static_cast<float>(random.uniform(2000, 20000));
+    for (Index pixel = random.below(4); pixel >= 0; --pixel) image(x + pixel % 2, y + pixel / 2) -= depth;
+  }
+}
+
+}  // namespace
+
+OptionList describe(GelOptions& options) {
+  return {option("size", options.size, "Pixels along each side", between(16, 32768)),
+          option("spots", options.spots, "How many spots; by default in proportion to the area", at_least(0)),
+          option("spot-sigma", options.spot_sigma, "Standard deviation of a typical spot, in pixels", between(1, 100)),
+          option("noise", options.noise, "Standard deviation of the noise, in counts", at_least(0)),
+          option("artefacts", options.artefacts, "Add streaks and dust; --artefacts=false leaves them out"),
+          option("seed", options.seed, "Seed of the random numbers", at_least(0))};
+}
+
+double GelSpot::volume() const { return 2 * std::numbers::pi * sigma_x * sigma_y * height; }
+
+Gel gel(const GelOptions& options) {
+  GelOptions checked = options;
+  validate(describe(checked));
+  Random random(options.seed);
+  Gel result{Image<float>({options.size, options.size}), place_spots(options, random)};
+  for (const GelSpot& spot : result.spots) subtract(result.image, spot);
+  if (options.artefacts) add_artefacts(result.image, random);
+  const double phase = random.uniform(0, 2 * std::numbers::pi);
+  for (Index y = 0; y < options.size; ++y) {
+    const double swell = 600 * std::cos(static_cast<double>(y) / 210 + phase);
+    for (Index x = 0; x < options.size; ++x) {
+      const double ground = kGround + swell * std::sin(static_cast<double>(x) / 170 + phase);
+      float& pixel = result.image(x, y);
+      pixel = static_cast<float>(std::clamp(std::round(random.normal(ground + pixel, options.noise)), 0.0, 65535.0));
+    }
+  }
+  return result;
+}
+
+Index count_found(const std::vector<GelSpot>& truth, std::vector<std::array<double, 2>> found) {
+  Index count = 0;
+  for (const GelSpot& spot : truth) {
+    const auto distance = [&](const auto& centre) { return std::hypot(centre[0] - spot.x, centre[1] - spot.y); };
+    const auto nearest = std::ranges::min_element(found, {}, distance);
+    if (nearest == found.end() || distance(*nearest) > std::max(3.0, std::min(spot.sigma_x, spot.sigma_y))) continue;
+    found.erase(nearest);
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace biokern::simulate
