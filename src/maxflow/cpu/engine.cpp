@@ -66,7 +66,7 @@ class CpuEngine final : public Engine {
       std::int64_t sum = 0;
       for (Index x = 0, width = shape_.x; x < width; ++x) {
         const Cell& node = row[Grid::column(x)];
-        object[x] = node.height < kUnreached ? 1 : 0;
+        object[x] = node.height == kInObject ? 1 : 0;
         sum += std::max(terminal[x], 0) - std::max(node.excess, 0);
       }
       flow.fetch_add(sum, std::memory_order_relaxed);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <limits>
-#include <numeric>
+#include <span>
 
 #include "maxflow/cpu/blocked_grid.hpp"
 
@@ -14,6 +14,7 @@ namespace biokern::maxflow {
 
 inline constexpr std::int32_t kSettled = std::numeric_limits<std::int32_t>::max();
 inline constexpr std::int32_t kUnreached = kSettled - 1;
+inline constexpr std::int32_t kInObject = -1;
 
 /// Works on the nodes of `range`, which no capacity may enter or leave; it reads no other node's height or excess.
 template <int N, class Residual>
@@ -29,14 +30,28 @@ class Search {
         spare_(context, {range.size() + 1}) {}
 
   void maximise_flow() {
-    revive();
+    NodeId* const live = live_.data();
+    Index count = 0;
+    for (auto p = static_cast<NodeId>(range_.begin); p < range_.end; ++p) {
+      nodes_[p].height = 0;
+      live[count] = p;
+      count += nodes_[p].excess >= 0 ? 1 : 0;
+    }
+    live_count_ = count;
     while (run_round()) context_.check_cancelled();
   }
 
-  /// Gives the nodes that excess can reach a height below kUnreached.
+  /// After `maximise_flow`, gives the height kInObject to the nodes that excess can reach. All of them are settled.
   void mark_object() {
-    revive();
-    measure<Towards::excess>();
+    NodeId* const others = spare_.data();
+    Index count = 0;
+    for (const NodeId p : std::span(live_.end() - settled_count_, live_.end())) {
+      const bool is_root = nodes_[p].excess > 0;
+      nodes_[p].height = is_root ? kInObject : kUnreached;
+      others[count] = p;
+      count += is_root ? 0 : 1;
+    }
+    spread<Towards::excess>(std::span(others, count));
   }
 
  private:
@@ -48,70 +63,68 @@ class Search {
     return Goal == Towards::deficit ? nodes_[p].residual[d] : nodes_[q].residual[opposite(N, d)];
   }
 
-  void revive() {
-    live_count_ = range_.size();
-    std::iota(live_.begin(), live_.end(), static_cast<NodeId>(range_.begin));
-  }
-
-  /// Breadth-first search. Leaves the reached nodes above height 0 in `queue_`, lowest first, and returns their count.
+  /// Breadth-first search over the `unreached` nodes. It starts from them and not from the roots, which are often far
+  /// more. Leaves the nodes that it reached in `queue_`, nearest first, and returns their count.
   template <Towards Goal>
-  Index measure() {
+  Index spread(std::span<const NodeId> unreached) {
+    constexpr std::int32_t kRoot = Goal == Towards::deficit ? 0 : kInObject;
+    constexpr std::int32_t kRise = Goal == Towards::deficit ? 1 : 0;
     NodeId* const queue = queue_.data();
-    NodeId* const sorted = spare_.data();  // Roots from the front, the others from the back.
-    Index roots = 0;
-    for (Index i = 0; i < live_count_; ++i) {
-      const NodeId p = live_[i];
-      const bool is_root = Goal == Towards::deficit ? nodes_[p].excess < 0 : nodes_[p].excess > 0;
-      nodes_[p].height = is_root ? 0 : kUnreached;
-      sorted[roots] = sorted[live_count_ - 1 - (i - roots)] = p;
-      roots += is_root ? 1 : 0;
-    }
     Index count = 0;
-    const auto expand = [&](NodeId p) {
-      const std::int32_t height = nodes_[p].height + 1;
+    for (const NodeId p : unreached) {
+      bool beside_root = false;
       BIOKERN_UNROLL
       for (int d = 0; d < N; ++d) {
         const NodeId q = p + grid_.steps(p)[d];
-        if (way<Goal>(q, p, opposite(N, d)) == 0 || nodes_[q].height != kUnreached) continue;
+        beside_root |= height_if(way<Goal>(p, q, d) != 0, q) == kRoot;
+      }
+      nodes_[p].height = beside_root ? kRoot + kRise : kUnreached;
+      queue[count] = p;
+      count += beside_root ? 1 : 0;
+    }
+    for (Index i = 0; i < count; ++i) {
+      const NodeId p = queue[i];
+      const std::int32_t height = nodes_[p].height + kRise;
+      BIOKERN_UNROLL
+      for (int d = 0; d < N; ++d) {
+        const NodeId q = p + grid_.steps(p)[d];
+        if (height_if(way<Goal>(q, p, opposite(N, d)) != 0, q) != kUnreached) continue;
         nodes_[q].height = height;
         queue[count++] = q;
       }
-    };
-    const auto attach = [&](NodeId p) {
-      BIOKERN_UNROLL
-      for (int d = 0; d < N; ++d) {
-        const NodeId q = p + grid_.steps(p)[d];
-        if (way<Goal>(p, q, d) == 0 || nodes_[q].height != 0) continue;
-        nodes_[p].height = 1;
-        queue[count++] = p;
-        return;
-      }
-    };
-    // The first level is found from whichever end has fewer nodes.
-    if (2 * roots < live_count_) {
-      for (Index i = 0; i < roots; ++i) expand(sorted[i]);
-    } else {
-      for (Index i = live_count_ - 1; i >= roots; --i) attach(sorted[i]);
     }
-    for (Index i = 0; i < count; ++i) expand(queue[i]);
-    if (Goal == Towards::deficit && roots + count < live_count_) settle();
     return count;
   }
 
-  void settle() {
+  /// The height of `q`, or kSettled without touching it.
+  [[nodiscard]] std::int32_t height_if(bool linked, NodeId q) const {
+    return *(linked ? &nodes_[q].height : &kSettled);
+  }
+
+  /// Sets exact heights, settles the live nodes without a path, and returns how many others there are.
+  Index measure() {
+    const std::span live(live_.data(), live_count_);
+    for (const NodeId p : live) nodes_[p].height = kUnreached;
+    const Index reached = spread<Towards::deficit>(live);
+    if (reached == live_count_) return reached;
     Index kept = 0;
-    for (Index i = 0; i < live_count_; ++i) {
-      const NodeId p = live_[kept] = live_[i];
-      const bool reached = nodes_[p].height != kUnreached;
-      nodes_[p].height = reached ? nodes_[p].height : kSettled;
-      kept += reached ? 1 : 0;
+    Index lost = 0;
+    for (const NodeId p : live) {
+      live[kept] = spare_[lost] = p;
+      const Index has_path = nodes_[p].height != kUnreached ? 1 : 0;
+      kept += has_path;
+      lost += 1 - has_path;
     }
-    live_count_ = kept;
+    for (const NodeId p : std::span(spare_.data(), lost)) {
+      nodes_[p].height = kSettled;
+      *(live_.end() - ++settled_count_) = p;
+    }
+    return live_count_ = reached;
   }
 
   /// False if no excess had a path.
   bool run_round() {
-    const Index reached = measure<Towards::deficit>();
+    const Index reached = measure();
     NodeId* active = queue_.data();
     NodeId* waiting = spare_.data();
     Index count = 0;
@@ -129,7 +142,7 @@ class Search {
         wait_if(q, activated && (nodes_[q].height == 0 || nodes_[q].height >= level));
       });
     }
-    for (Index budget = live_count_ / 8 + reached / 2; count > 0 && budget > 0;) {
+    for (Index budget = reached; count > 0 && budget > 0;) {
       std::swap(active, waiting);
       const Index size = std::exchange(count, 0);
       for (Index i = 0; i < size; ++i) discharge(active[i], wait_if);
@@ -148,8 +161,8 @@ class Search {
       std::uint64_t lowest = ~0ULL;  // A height, then five bits of direction.
       BIOKERN_UNROLL
       for (int d = 0; d < N; ++d) {
-        const std::int32_t* height = node.residual[d] != 0 ? &nodes_[p + steps[d]].height : &kSettled;
-        lowest = std::min(lowest, static_cast<std::uint64_t>(*height) << 5 | static_cast<unsigned>(d));
+        const std::int32_t height = height_if(node.residual[d] != 0, p + steps[d]);
+        lowest = std::min(lowest, static_cast<std::uint64_t>(height) << 5 | static_cast<unsigned>(d));
       }
       node.height = static_cast<std::int32_t>(std::min<std::uint64_t>((lowest >> 5) + 1, kUnreached));
       if (node.height == kUnreached) break;
@@ -159,6 +172,7 @@ class Search {
       node.residual[d] -= amount;
       target.residual[opposite(N, d)] += amount;
       excess -= amount;
+      if (target.excess < 0 && target.excess + amount >= 0) live_[live_count_++] = p + steps[d];
       target.excess += amount;
       notify(p + steps[d], target.excess > 0 && target.excess <= amount);
     }
@@ -169,9 +183,10 @@ class Search {
   const BlockedGrid<N>& grid_;
   Node<N, Residual>* nodes_;
   Range range_;
-  /// The nodes not yet settled, in the order of memory.
+  /// The nodes without a deficit: the live ones from the front, the settled ones from the back.
   Image<NodeId> live_;
   Index live_count_ = 0;
+  Index settled_count_ = 0;
   Image<NodeId> queue_;
   Image<NodeId> spare_;
 };

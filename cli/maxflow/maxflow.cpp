@@ -1,0 +1,70 @@
+// `biokern maxflow`: the flow and the cut of a DIMACS grid instance.
+#include "biokern/io.hpp"
+#include "biokern/io/dimacs.hpp"
+#include "cli/command.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "io/staging.hpp"
+
+namespace biokern::cli {
+namespace {
+
+Shape parse_shape(std::string_view text) {
+  std::vector<Index> sizes;
+  for (const std::string_view part : split(text, 'x')) sizes.push_back(to_integer(part).value_or(0));
+  if (sizes.size() < 2 || sizes.size() > 3 || std::ranges::min(sizes) < 1) {
+    refuse("'{}' is not a shape; write columns, rows and any slices, as in 512x512 or 256x256x119", text);
+  }
+  return {sizes[0], sizes[1], sizes.size() == 3 ? sizes[2] : 1};
+}
+
+class Maxflow : public Command {
+ public:
+  OptionList positionals() override { return {option("file", path_, "A DIMACS maximum-flow file").required()}; }
+
+  OptionList flags() override {
+    return {text_option(
+                "shape", "The grid, such as 256x256x119, if the file has no 'c regulargrid' line",
+                [this](std::string_view text) { shape_ = parse_shape(text); },
+                [this] { return shape_ ? to_string(*shape_) : ""; }),
+            option("cut", cut_path_, "Write the cut as an image, 1 on the source's side, and print no node lines"),
+            option("verify", verify_, "Prove the answer optimal with an independent check")};
+  }
+
+  void run(Context& context) override {
+    std::optional<io::StagedFile> image;
+    if (!cut_path_.empty()) image.emplace(cut_path_, std::vector{path_});
+    const io::DimacsGrid grid = io::read_dimacs(path_, shape_);
+    maxflow::Solver solver(context, grid.graph.view());
+    const maxflow::Cut cut = solver.solve();
+    if (verify_) {
+      if (const auto fault = maxflow::find_fault(grid.graph.view(), cut, solver.residuals()))
+        fail("the check failed: {}", *fault);
+    }
+    std::string text =
+        fmt::format("c {} grid, {} neighbours, {} nodes on the source's side{}\ns {}\n", to_string(cut.object.shape()),
+                    grid.graph.neighbours, std::ranges::count(cut.object, 1), verify_ ? ", verified" : "",
+                    cut.flow + grid.direct_flow);
+    if (image) {
+      io::write(context, image->path(), io::as_array(cut.object));
+      image->commit();
+    } else {
+      for (Index i = 0; i < cut.object.size(); ++i) {
+        if (cut.object[i] != 0) fmt::format_to(std::back_inserter(text), "n {}\n", grid.node_number(i));
+      }
+    }
+    print(text);
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path cut_path_;
+  std::optional<Shape> shape_;
+  bool verify_ = false;
+};
+
+const Registered<Maxflow> registered({"maxflow", "Find the maximum flow and minimum cut of a DIMACS grid graph",
+                                      "biokern maxflow liver.max --cut cut.nii.gz --verify"});
+
+}  // namespace
+}  // namespace biokern::cli

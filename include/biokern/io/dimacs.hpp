@@ -1,0 +1,24 @@
+// Grid graphs in the DIMACS maximum-flow format. docs/maxflow.md says how a file describes its grid.
+#pragma once
+
+#include <filesystem>
+
+#include "biokern/maxflow.hpp"
+
+namespace biokern::io {
+
+struct DimacsGrid {
+  maxflow::Graph<maxflow::Capacity> graph;
+  /// What passes from source to sink directly or through one node: add it to the graph's flow.
+  std::int64_t direct_flow = 0;
+  std::int64_t source = 0;
+  std::int64_t sink = 0;
+
+  /// The file's number for the grid's node `index`.
+  [[nodiscard]] std::int64_t node_number(Index index) const;
+};
+
+/// `shape` replaces the file's `c regulargrid` line. Throws InvalidInput with the line of any fault.
+[[nodiscard]] DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape = {});
+
+}  // namespace biokern::io

@@ -1,0 +1,120 @@
+#include "biokern/io/prompt.hpp"
+#include "io/json.hpp"
+
+namespace biokern::io {
+namespace {
+
+using tumor::Seed;
+using tumor::Stroke;
+
+constexpr Schema kSchema{"biokern.prompt", 1};
+
+/// A misspelt field would otherwise be dropped without a word.
+void require_fields(const Json& object, std::string_view what, std::initializer_list<std::string_view> known) {
+  if (!object.is_object()) refuse("{} is {}; it must be an object", what, object.type_name());
+  for (const auto& field : object.items()) {
+    if (std::ranges::find(known, field.key()) == known.end())
+      refuse("{} has the unknown field '{}'", what, field.key());
+  }
+}
+
+Json list(const Json& object, const char* name) {
+  Json items = object.value(name, Json::array());
+  if (!items.is_array()) refuse("'{}' is {}; it must be a list", name, items.type_name());
+  return items;
+}
+
+Index whole(const Json& number) {
+  const auto value = number.get<double>();
+  if (value != std::floor(value) || std::abs(value) > 1e15) refuse("{} is not an index; use a whole number", value);
+  return static_cast<Index>(value);
+}
+
+std::vector<tumor::Point> points_from(const Json& points) {
+  std::vector<tumor::Point> path;
+  for (const Json& point : points) {
+    if (!point.is_array() || point.size() != 3) refuse("{} is not a point; write [x, y, z]", point.dump());
+    path.push_back({point[0].get<double>(), point[1].get<double>(), whole(point[2])});
+  }
+  return path;
+}
+
+Stroke stroke_from(const Json& stored, Shape shape) {
+  require_fields(stored, "a stroke", {"label", "runs", "path", "width"});
+  const auto label = stored.at("label").get<std::string>();
+  if (label != "object" && label != "background") refuse("a stroke's label is '{}'; use object or background", label);
+  Stroke stroke{label == "object" ? Seed::object : Seed::background, {}};
+  if (stored.contains("path")) {
+    stroke = tumor::draw_stroke(shape, stroke.label, points_from(list(stored, "path")), stored.value("width", 3.0));
+  }
+  for (const Json& run : list(stored, "runs")) {
+    if (!run.is_array() || run.size() != 4) refuse("{} is not a run; write [x, y, z, length]", run.dump());
+    stroke.runs.push_back({whole(run[0]), whole(run[1]), whole(run[2]), whole(run[3])});
+  }
+  return stroke;
+}
+
+tumor::Prompt lesion_from(const Json& stored, const PromptFile& file) {
+  require_fields(stored, "a lesion", {"box", "diameter", "strokes", "corrections"});
+  tumor::Prompt lesion;
+  if (stored.contains("diameter")) {
+    const auto ends = points_from(list(stored, "diameter"));
+    if (ends.size() != 2) refuse("a diameter has {} points; it needs 2", ends.size());
+    lesion = tumor::prompt_from_diameter(file.shape, file.spacing_mm, ends[0], ends[1]);
+  }
+  if (stored.contains("box")) lesion.box = parse_box(stored["box"].get<std::string>());
+  for (const Json& stroke : list(stored, "strokes")) lesion.strokes.push_back(stroke_from(stroke, file.shape));
+  for (const Json& stroke : list(stored, "corrections")) lesion.corrections.push_back(stroke_from(stroke, file.shape));
+  return lesion;
+}
+
+Json stored_strokes(const std::vector<Stroke>& strokes) {
+  Json all = Json::array();
+  for (const Stroke& stroke : strokes) {
+    Json runs = Json::array();
+    for (const tumor::PixelRun& run : stroke.runs) runs.push_back({run.x, run.y, run.z, run.length});
+    all.push_back({{"label", stroke.label == Seed::object ? "object" : "background"}, {"runs", runs}});
+  }
+  return all;
+}
+
+}  // namespace
+
+PromptFile read_prompt(const std::filesystem::path& path) {
+  return read_document(path, kSchema, [](const Json& document) {
+    require_fields(document, "the prompt", {"schema", "shape", "spacing", "settings", "lesions"});
+    PromptFile file;
+    const Json shape = list(document, "shape");
+    if (shape.size() != 3) refuse("the shape is {}; write the image's size as [x, y, z]", shape.dump());
+    file.shape = {whole(shape[0]), whole(shape[1]), whole(shape[2])};
+    if (std::min({file.shape.x, file.shape.y, file.shape.z}) < 1) refuse("the shape {} is empty", shape.dump());
+    if (document.contains("spacing")) file.spacing_mm = parse_spacing(document["spacing"].get<std::string>());
+    apply_json(document.value("settings", Json::object()), describe(file.options));
+    for (const Json& lesion : list(document, "lesions")) file.lesions.push_back(lesion_from(lesion, file));
+    if (file.lesions.empty()) refuse("lists no lesion; add one to 'lesions'");
+    return file;
+  });
+}
+
+void write_prompt(const std::filesystem::path& path, const PromptFile& prompt) {
+  Json document = new_document(kSchema);
+  document["shape"] = {prompt.shape.x, prompt.shape.y, prompt.shape.z};
+  // Every digit, since the last one can change a capacity.
+  std::string spacing;
+  const Spacing& mm = prompt.spacing_mm;
+  for (const auto& [axis, value] : {std::pair{'x', mm.x}, std::pair{'y', mm.y}, std::pair{'z', mm.z}}) {
+    if (value) spacing += fmt::format("{}{}={}", spacing.empty() ? "" : ",", axis, *value);
+  }
+  if (!spacing.empty()) document["spacing"] = spacing;
+  tumor::Options options = prompt.options;
+  document["settings"] = to_json(describe(options));
+  for (const tumor::Prompt& lesion : prompt.lesions) {
+    Json& stored = document["lesions"].emplace_back();
+    if (lesion.box) stored["box"] = to_string(*lesion.box);
+    stored["strokes"] = stored_strokes(lesion.strokes);
+    stored["corrections"] = stored_strokes(lesion.corrections);
+  }
+  write_json(path, document);
+}
+
+}  // namespace biokern::io

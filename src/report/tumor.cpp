@@ -1,0 +1,169 @@
+#include "report/tumor.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "tumor/energy.hpp"
+#include "tumor/hints.hpp"
+
+namespace biokern::report {
+namespace {
+
+constexpr Index kPanel = 420;
+constexpr Index kGap = 6;
+/// The most lesions in the overlay, and the most slices in a slider.
+constexpr Index kMostRows = 8;
+constexpr Index kMostSlides = 60;
+
+/// A section through one lesion's surroundings, square to the axis `normal`.
+class Section {
+ public:
+  Section(const TumorScene& scene, const tumor::Prompt& prompt)
+      : scene_(scene), prompt_(prompt), box_(prompt.box.value_or(Box::whole(scene.image.shape))) {
+    const Shape shape = scene.image.shape;
+    const Vector3 spacing = tumor::relative_spacing(scene.image.spacing_mm);
+    const std::array ranges{box_.x, box_.y, box_.z};
+    const std::array sizes{shape.x, shape.y, shape.z};
+    double extent = 0;
+    for (int axis = 0; axis < 3; ++axis) extent = std::max(extent, 1.5 * ranges[axis].size() * spacing[axis]);
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto margin = static_cast<Index>((extent / spacing[axis] - ranges[axis].size()) / 2);
+      shown_[axis] = {std::max<Index>(0, ranges[axis].begin - margin),
+                      std::min(sizes[axis], ranges[axis].end + margin)};
+    }
+    // The middle of the box holds the tumour and its organ; air and bone would flatten them.
+    const auto middle = [](Range range) {
+      return Range{range.begin + range.size() / 10, range.end - range.size() / 10};
+    };
+    window_ = auto_window(scene.image.crop({middle(box_.x), middle(box_.y), middle(box_.z)}), 0.06);
+    const float room = (window_.white - window_.black) / 3;
+    window_ = {window_.black - room, window_.white + room};
+    if (scene.white_is_zero) std::swap(window_.black, window_.white);
+  }
+
+  [[nodiscard]] Picture draw(int normal, Index at, Index size) const {
+    const int across = normal == 0 ? 1 : 0;
+    const int down = normal == 2 ? 1 : 2;
+    const Vector3 spacing = tumor::relative_spacing(scene_.image.spacing_mm);
+    const Shape flat{shown_[across].size(), shown_[down].size()};
+    const auto cut = [&]<class T>(ImageView<const T> volume, const Box& covered) {
+      Image<T> plane(flat);
+      for (Index i = 0; i < flat.size(); ++i) {
+        std::array<Index, 3> p{at, at, at};
+        p[across] = shown_[across].begin + i % flat.x;
+        // Slices rise towards the top of the picture.
+        p[down] = down == 2 ? shown_[down].end - 1 - i / flat.x : shown_[down].begin + i / flat.x;
+        if (!covered.x.contains(p[0]) || !covered.y.contains(p[1]) || !covered.z.contains(p[2])) continue;
+        plane[i] = volume(p[0] - covered.x.begin, p[1] - covered.y.begin, p[2] - covered.z.begin);
+      }
+      return plane;
+    };
+    const Box whole = Box::whole(scene_.image.shape);
+    const double zoom = size / std::max(flat.x * spacing[across], flat.y * spacing[down]);
+    Picture view = resize(grey_picture(cut(scene_.image, whole), window_),
+                          std::max(1L, std::lround(flat.x * spacing[across] * zoom)),
+                          std::max(1L, std::lround(flat.y * spacing[down] * zoom)));
+
+    Box slab = box_;
+    (normal == 0 ? slab.x : normal == 1 ? slab.y : slab.z) = {at, at + 1};
+    const Image<std::uint8_t> labels = painted(slab);
+    const Image<std::uint8_t> marks = cut(labels.view(), slab);
+    const Shape pixels = view.shape();
+    for (Index i = 0; i < pixels.size(); ++i) {
+      const int mark =
+          marks((2 * (i % pixels.x) + 1) * flat.x / (2 * pixels.x), (2 * (i / pixels.x) + 1) * flat.y / (2 * pixels.y));
+      if (mark != 0) view[i] = blend(view[i], mark == 1 ? kYellow : kBlue, 0.7);
+    }
+    const Image<std::uint8_t> filled(slab.shape(), prompt_.box ? 1 : 0);
+    draw_outlines<std::uint8_t>(view, cut(filled.view(), slab), kSkyBlue);
+    if (scene_.truth.data != nullptr) draw_outlines<std::uint8_t>(view, cut(scene_.truth, whole), kGreen, 2);
+    if (scene_.mask.data != nullptr) draw_outlines<std::uint8_t>(view, cut(scene_.mask, whole), kOrange, 2);
+    Picture square({size, size}, kInk);
+    paste(square, view, (size - pixels.x) / 2, (size - pixels.y) / 2);
+    return square;
+  }
+
+ private:
+  /// The strokes' labels within `slab`.
+  [[nodiscard]] Image<std::uint8_t> painted(const Box& slab) const {
+    Image<std::uint8_t> labels(slab.shape());
+    for (const auto* strokes : {&prompt_.strokes, &prompt_.corrections}) {
+      for (const tumor::Stroke& stroke : *strokes) {
+        for (const tumor::PixelRun& run : stroke.runs) {
+          const tumor::PixelRun part = tumor::clip(run, slab);
+          std::fill_n(&labels(part.x, part.y, part.z), part.length, static_cast<std::uint8_t>(stroke.label));
+        }
+      }
+    }
+    return labels;
+  }
+
+  const TumorScene& scene_;
+  const tumor::Prompt& prompt_;
+  Box box_;
+  std::array<Range, 3> shown_;
+  Window window_;
+};
+
+Facts facts_of(const tumor::Measurements& found) {
+  Facts facts{{"Voxels", fmt::format("{}", found.voxels)}};
+  if (!std::isnan(found.volume_mm3)) facts.emplace_back("Volume", fmt::format("{:.2f} mL", found.volume_mm3 / 1000));
+  facts.emplace_back("Longest axial diameter", std::isnan(found.diameter_mm)
+                                                   ? fmt::format("{:.1f} pixels", found.diameter)
+                                                   : fmt::format("{:.1f} mm", found.diameter_mm));
+  facts.emplace_back("Intensity", fmt::format("{:.4g} ± {:.3g}", found.mean_intensity, found.sd_intensity));
+  return facts;
+}
+
+/// Through the slice of the longest diameter and the lesion's centre; a single slice has one view.
+Picture three_views(const Section& section, const tumor::Lesion& lesion, bool volume, Index number) {
+  const tumor::Measurements& found = lesion.measurements;
+  const std::array through =
+      found.voxels > 0
+          ? std::array<Index, 3>{std::lround(found.centre[0]), std::lround(found.centre[1]), found.diameter_from.z}
+          : std::array{lesion.box.x.begin, lesion.box.y.begin, lesion.box.z.begin};
+  const Index count = volume ? 3 : 1;
+  Picture row({count * (kPanel + kGap) - kGap, kPanel + 26}, kInk);
+  for (int i = 0; i < count; ++i) {
+    const int normal = 2 - i;
+    paste(row, section.draw(normal, through[normal], kPanel), i * (kPanel + kGap), 26);
+    draw_text(row, {i * (kPanel + kGap) + 4.0, 5},
+              fmt::format("lesion {}, {} = {}", number, "xyz"[normal], through[normal]), kWhite);
+  }
+  return row;
+}
+
+}  // namespace
+
+Picture slice_view(const TumorScene& scene, const tumor::Prompt& prompt, Index z, Index size) {
+  return Section(scene, prompt).draw(2, z, size);
+}
+
+Picture add_tumors(Page& page, const TumorScene& scene, std::span<const tumor::Prompt> prompts,
+                   const tumor::Result& result) {
+  page.note(fmt::format("Orange: the result. Light blue: the box. Yellow and blue: object and background strokes.{}",
+                        scene.truth.data != nullptr ? " Green: the truth." : ""));
+  Picture overlay;
+  for (Index i = 0; i < std::ssize(prompts); ++i) {
+    const tumor::Lesion& lesion = result.lesions[i];
+    const Section section(scene, prompts[i]);
+    const Picture row = three_views(section, lesion, scene.image.shape.z > 1, i + 1);
+    if (i == 0) overlay = Picture({row.shape().x, row.shape().y * std::min(std::ssize(prompts), kMostRows)});
+    paste(overlay, row, 0, i * row.shape().y);
+    page.heading(fmt::format("Lesion {}", i + 1));
+    page.facts(facts_of(lesion.measurements));
+    page.pictures({{row, fmt::format("Box {}", to_string(lesion.box))}});
+    if (lesion.box.z.size() == 1 || i >= kMostRows) continue;
+    std::vector<Slide> slides;
+    for (Index z = lesion.box.z.begin; z < lesion.box.z.end; z += divide_up(lesion.box.z.size(), kMostSlides)) {
+      slides.push_back({data_url(section.draw(2, z, kPanel), 85), fmt::format("z = {}", z)});
+    }
+    page.slider(slides, slides.size() / 2);
+  }
+  page.heading("Measurements");
+  page.table(to_table(result));
+  return overlay;
+}
+
+}  // namespace biokern::report

@@ -1,0 +1,108 @@
+// The ways to make strokes and prompts.
+#include <cmath>
+#include <cstring>
+
+#include "biokern/tumor.hpp"
+#include "core/fail.hpp"
+#include "tumor/energy.hpp"
+#include "tumor/transfer.hpp"
+
+namespace biokern::tumor {
+namespace {
+
+void add_pixel(Stroke& stroke, Index x, Index y, Index z) {
+  if (!stroke.runs.empty()) {
+    PixelRun& last = stroke.runs.back();
+    if (last.z == z && last.y == y && last.x + last.length == x) {
+      ++last.length;
+      return;
+    }
+  }
+  stroke.runs.push_back({x, y, z, 1});
+}
+
+double distance_to_segment(double x, double y, Point a, Point b) {
+  const double dx = b.x - a.x;
+  const double dy = b.y - a.y;
+  const double along = std::clamp(((x - a.x) * dx + (y - a.y) * dy) / std::max(dx * dx + dy * dy, 1e-12), 0.0, 1.0);
+  return std::hypot(x - a.x - along * dx, y - a.y - along * dy);
+}
+
+/// The indices below `size` from `low` to `high`, both included.
+Range covering(double low, double high, Index size) {
+  const auto limit = static_cast<double>(size);
+  return {static_cast<Index>(std::clamp(std::floor(low), 0.0, limit)),
+          static_cast<Index>(std::clamp(std::ceil(high) + 1, 0.0, limit))};
+}
+
+void require_path(Shape shape, std::span<const Point> path) {
+  if (path.empty()) refuse("a line has no point; give at least one");
+  for (const Point& p : path) {
+    const bool inside = p.x >= -0.5 && p.x <= shape.x - 0.5 && p.y >= -0.5 && p.y <= shape.y - 0.5;
+    if (!inside || p.z < 0 || p.z >= shape.z) {
+      refuse("the point x={}, y={}, z={} lies outside the {} image", p.x, p.y, p.z, to_string(shape));
+    }
+    if (p.z != path[0].z) refuse("a line goes from slice {} to slice {}; draw it in one", path[0].z, p.z);
+  }
+}
+
+}  // namespace
+
+Stroke draw_stroke(Shape shape, Seed label, std::span<const Point> path, double width) {
+  require_path(shape, path);
+  if (!std::isfinite(width) || width < 1) refuse("a stroke is {} pixels wide; it must be at least 1", width);
+  const auto [left, right] = std::ranges::minmax(path, {}, &Point::x);
+  const auto [top, bottom] = std::ranges::minmax(path, {}, &Point::y);
+  const Range columns = covering(left.x - width, right.x + width, shape.x);
+  const Range rows = covering(top.y - width, bottom.y + width, shape.y);
+  Stroke stroke{label, {}};
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    for (Index x = columns.begin; x < columns.end; ++x) {
+      bool near = false;
+      for (std::size_t i = 0; i < path.size() && !near; ++i) {
+        near = distance_to_segment(x, y, path[i], path[std::min(i + 1, path.size() - 1)]) <= width / 2;
+      }
+      if (near) add_pixel(stroke, x, y, path[0].z);
+    }
+  }
+  return stroke;
+}
+
+std::vector<Stroke> strokes_of(Context& context, ImageView<const Seed> seeds) {
+  if (seeds.memory == Memory::device) return strokes_of(context, copy_to(context, seeds, Memory::host));
+  std::vector<Stroke> strokes{{Seed::object, {}}, {Seed::background, {}}};
+  const std::vector<Seed> blank(seeds.shape.x, Seed::none);
+  for (Index z = 0; z < seeds.shape.z; ++z) {
+    for (Index y = 0; y < seeds.shape.y; ++y) {
+      if (blank.empty() || std::memcmp(seeds.row(y, z), blank.data(), blank.size()) == 0) continue;
+      for (Index x = 0; x < seeds.shape.x; ++x) {
+        const int label = static_cast<int>(seeds(x, y, z));
+        if (label > 2)
+          refuse("seeds has the label {} at x={}, y={}, z={}; use 1 for object and 2 for background", label, x, y, z);
+        if (label > 0) add_pixel(strokes[label - 1], x, y, z);
+      }
+    }
+  }
+  std::erase_if(strokes, [](const Stroke& stroke) { return stroke.runs.empty(); });
+  return strokes;
+}
+
+Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, Point from, Point to) {
+  require_path(shape, std::array{from, to});
+  const Vector3 spacing = relative_spacing(spacing_mm);
+  const double length = std::hypot(to.x - from.x, (to.y - from.y) * spacing[1]);
+  if (length < 2) refuse("the diameter is {:.3g} pixels long; it must be at least 2", length);
+  const auto at = [&](double share) {
+    return Point{std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share), from.z};
+  };
+  // A cube with the margin that the presets expect.
+  const auto around = [&](double centre, int axis, Index size) {
+    const double half = std::max(0.58 * length / spacing[axis], 1.0);
+    return covering(centre - half, centre + half, size);
+  };
+  return {Box{around(at(0.5).x, 0, shape.x), around(at(0.5).y, 1, shape.y), around(from.z, 2, shape.z)},
+          {draw_stroke(shape, Seed::object, std::array{at(0.1), at(0.9)}, 1.5)},
+          {}};
+}
+
+}  // namespace biokern::tumor
