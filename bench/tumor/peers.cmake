@@ -1,0 +1,8 @@
+find_path(MAXFLOW_INCLUDE maxflow.h PATH_SUFFIXES maxflow-3.0)
+find_library(MAXFLOW_LIBRARY maxflow)
+if(MAXFLOW_INCLUDE AND MAXFLOW_LIBRARY)
+  target_sources(${benchmark} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/peers/boykov_kolmogorov.cpp)
+  target_include_directories(${benchmark} SYSTEM PRIVATE ${MAXFLOW_INCLUDE})
+  target_link_libraries(${benchmark} PRIVATE ${MAXFLOW_LIBRARY})
+  target_compile_definitions(${benchmark} PRIVATE BIOKERN_WITH_LIBMAXFLOW)
+endif()

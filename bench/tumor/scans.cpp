@@ -1,0 +1,37 @@
+#include "tumor/scans.hpp"
+
+#include "biokern/io.hpp"
+#include "harness/bench.hpp"
+#include "tumor/energy.hpp"
+#include "tumor/hints.hpp"
+
+namespace biokern::bench {
+namespace {
+
+Scan load(const std::string& name, const std::array<tumor::Point, 2>& line, const Box& box) {
+  const std::filesystem::path path = real_data(name);
+  if (path.empty()) return {};
+  Context context({Backend::cpu});
+  Image<float> image = io::to_grey(context, io::read(context, path));
+  tumor::Stroke stroke = tumor::draw_stroke(image.shape(), tumor::Seed::object, line);
+  return {std::move(image), std::move(stroke), box};
+}
+
+}  // namespace
+
+Scan liver_ct() {
+  return load("tumor/ircad-17/ct", {{{252, 172, 20}, {308, 169, 20}}}, {{225, 350}, {130, 215}, {1, 35}});
+}
+
+Scan brain_mri() {
+  return load("tumor/brain/brats1-flair.nii.gz", {{{153, 125, 73}, {161, 157, 73}}},
+              {{108, 195}, {66, 194}, {22, 107}});
+}
+
+maxflow::Graph<maxflow::Capacity> graph_of(const Scan& scan, const Box& within, const tumor::Options& options) {
+  Context context({Backend::cpu});
+  const Image<tumor::Hint> hints = tumor::mark_seeds(context, scan.prompt(within), within, false);
+  return tumor::Energy(context, scan.image.view().crop(within), hints, true, options).graph(hints);
+}
+
+}  // namespace biokern::bench
