@@ -1,0 +1,80 @@
+// `biokern simulate rf`, and the strain section of `biokern demo`.
+#include "biokern/simulate/rf.hpp"
+#include "cli/command.hpp"
+#include "cli/demo.hpp"
+#include "cli/run.hpp"
+#include "report/strain.hpp"
+
+namespace biokern::cli {
+namespace {
+
+class SimulateRf : public Command {
+ public:
+  OptionList flags() override { return describe(output_, false) + describe(options_); }
+
+  void run(Context& context) override {
+    Run run(context, "simulate rf", output_);
+    const Image<float> frames = run.timed("compute", [&] { return simulate::rf(context, options_); });
+    run.record(describe(options_));
+    run.summary() = {{"sampling_rate_hz", simulate::kRfSamplingRateHz}, {"pitch_mm", simulate::kRfPitchMm}};
+    const int last = options_.frames - 1;
+    io::write(context, run.file("pre.mha"), io::as_array(Image<float>::copy_of(frames.view().slice(0))));
+    io::write(context, run.file("post.mha"), io::as_array(Image<float>::copy_of(frames.view().slice(last))));
+    if (last > 1) io::write(context, run.file("frames.mha"), io::as_array(frames));
+
+    Image<float> axial({options_.lines, options_.samples});
+    Image<float> lateral(axial.shape());
+    for (int y = 0; y < options_.samples; ++y) {
+      for (int x = 0; x < options_.lines; ++x) {
+        const simulate::RfMotion motion = rf_motion(options_, y, x, last);
+        axial(x, y) = static_cast<float>(motion.axial);
+        lateral(x, y) = static_cast<float>(motion.lateral);
+      }
+    }
+    io::write_mat(run.file("truth.mat"), {{"axial", io::as_array(axial)}, {"lateral", io::as_array(lateral)}});
+    run.finish();
+  }
+
+ private:
+  Output output_;
+  simulate::RfOptions options_;
+};
+
+Demonstration demonstrate(Context& context) {
+  const simulate::RfOptions phantom{.compression = 0.02};
+  const Image<float> frames = simulate::rf(context, phantom);
+  const strain::Result result = strain::track(context, frames.view().slice(0), frames.view().slice(1));
+  Image<float> truth(result.valid.shape());
+  simulate::RfMotion squares;
+  double count = 0;
+  for (Index y = 0; y < truth.shape().y; ++y) {
+    for (Index x = 0; x < truth.shape().x; ++x) {
+      const auto motion = [&](double deeper) {
+        return rf_motion(phantom, static_cast<double>(result.samples[y]) + deeper,
+                         static_cast<double>(result.lines[x]));
+      };
+      truth(x, y) = static_cast<float>(motion(0.5).axial - motion(-0.5).axial);
+      if (result.valid(x, y) == 0) continue;
+      squares.axial += std::pow(result.axial(x, y) - motion(0).axial, 2);
+      squares.lateral += std::pow(result.lateral(x, y) - motion(0).lateral, 2);
+      ++count;
+    }
+  }
+  const report::Elastogram view(frames.view().slice(0), result, 520);
+  const auto scale = view.scale_for(truth, "Axial strain, %", 100);
+  return {
+      "Ultrasound echoes of a block with a stiff inclusion, before and after 2% compression. The inclusion is "
+      "invisible in the echoes, but strains least.",
+      view.draw(truth, scale),
+      view.draw(result.axial_strain, scale),
+      {{"Axial RMS error", fmt::format("{:.3f} samples", std::sqrt(squares.axial / count))},
+       {"Lateral RMS error", fmt::format("{:.3f} lines", std::sqrt(squares.lateral / count))}}};
+}
+
+const Registered<SimulateRf> registered({"simulate rf",
+                                         "Simulate RF frames of a compressed phantom, with their true motion",
+                                         "biokern simulate rf --compression 0.02 -o phantom"});
+const DemoSection section(4, "Strain elastography", demonstrate);
+
+}  // namespace
+}  // namespace biokern::cli

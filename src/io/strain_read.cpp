@@ -1,0 +1,198 @@
+// From the forms in which RF is stored to frames with one sample a row.
+#include <array>
+#include <cmath>
+
+#include "biokern/io/strain.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+#include "io/files.hpp"
+
+namespace biokern::io {
+namespace {
+
+Array read_raw(Context& context, const Path& path, const RfReadOptions& options) {
+  const auto parts = split(options.raw_shape, 'x');
+  const Index rows = to_integer(parts.front()).value_or(0);
+  const Index columns = to_integer(parts.back()).value_or(0);
+  if (parts.size() != 2 || std::min(rows, columns) < 1 || std::max(rows, columns) > Index{1} << 24) {
+    refuse("raw-shape is '{}'; give one frame as it is stored, as in 2000x128", options.raw_shape);
+  }
+  const InputFile file(path);
+  const Index frame = rows * columns * static_cast<Index>(size_of(options.raw_type));
+  const Index bytes = static_cast<Index>(file.size()) - options.raw_offset_bytes;
+  if (bytes < frame || bytes % frame != 0) {
+    refuse_file(
+        path,
+        "its {} bytes are not whole frames of {} {} values ({} bytes); check --raw-shape, --raw-type and --raw-offset",
+        bytes, options.raw_shape, to_string(options.raw_type), frame);
+  }
+  Array array{{.source = path, .format = "raw", .scalar = options.raw_type, .shape = {bytes / frame, rows, columns}}};
+  array.storage = context.allocate(array.bytes());
+  file.read(options.raw_offset_bytes, array.bytes(), array.storage.get());
+  return array;
+}
+
+/// Frames follow a header of 19 integers, line after line. Older scanners put a number before each frame.
+Array read_ultrasonix(Context& context, const Path& path, std::optional<double>& sampling_rate_hz) {
+  const InputFile file(path);
+  std::array<std::int32_t, 19> header{};
+  file.read(0, sizeof header, header.data());
+  const auto [type, frames, lines, samples, bits] = std::tuple(header[0], header[1], header[2], header[3], header[4]);
+  constexpr int kRf = 16;
+  if (type != kRf || bits != 16 || std::min({frames, lines, samples}) < 1 || std::max(lines, samples) > 1 << 20) {
+    refuse_file(path,
+                "is not 16-bit Ultrasonix RF (its header gives type {}, {} bits and {} frames); for plain values give "
+                "--raw-shape",
+                type, bits, frames);
+  }
+  Array array{{.source = path, .format = "Ultrasonix", .scalar = Scalar::i16, .shape = {frames, lines, samples}}};
+  const std::size_t each = (file.size() - sizeof header) / frames;
+  if (each < array.frame_bytes()) refuse_truncated(path);
+  const std::size_t tag = each - array.frame_bytes();
+  if (tag != 0 && tag != 4)
+    refuse_file(path, "is longer than its {} frames of {} lines and {} samples", frames, lines, samples);
+  array.storage = context.allocate(array.bytes());
+  for (int i = 0; i < frames; ++i) {
+    file.read(sizeof header + i * each + tag, array.frame_bytes(), array.storage.get() + i * array.frame_bytes());
+  }
+  if (!sampling_rate_hz && header[15] > 0) sampling_rate_hz = header[15];
+  return array;
+}
+
+/// Values with their axes named as in `RfReadOptions::axes`.
+template <class T>
+class Labelled {
+ public:
+  Labelled(const Array& array, std::string_view axes) : values_(array.values<T>().data()) {
+    Index stride = 1;
+    for (Index axis = std::ssize(axes) - 1; axis >= 0; stride *= array.shape[axis--]) {
+      Index Shape::* member = axes[axis] == 'l' ? &Shape::x : axes[axis] == 's' ? &Shape::y : &Shape::z;
+      shape_.*member = array.shape[axis];
+      strides_.*member = stride;
+    }
+  }
+
+  [[nodiscard]] Image<T> frames(Context& context) const {
+    Image<T> result(context, shape_);
+    parallel_for(context, shape_.y * shape_.z, 256, [&](Range rows) {
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        for (Index x = 0; x < shape_.x; ++x) result(x, row) = at(x, row % shape_.y, row / shape_.y);
+      }
+    });
+    return result;
+  }
+
+  /// The lowest autocorrelation along the first frame's lines: far below zero only if they hold a carrier.
+  [[nodiscard]] double deepest_trough() const {
+    std::array<double, 16> sums{};
+    for (Index y = 0; y + std::ssize(sums) < shape_.y; y += 3) {
+      for (Index x = 0; x < shape_.x; x += 3) {
+        for (Index lag = 0; lag < std::ssize(sums); ++lag) sums[lag] += double{at(x, y, 0)} * at(x, y + lag, 0);
+      }
+    }
+    return sums[0] > 0 ? std::ranges::min(sums) / sums[0] : 0;
+  }
+
+ private:
+  [[nodiscard]] T at(Index x, Index y, Index z) const {
+    return values_[x * strides_.x + y * strides_.y + z * strides_.z];
+  }
+
+  const T* values_;
+  Shape shape_;
+  Shape strides_;
+};
+
+/// Frames come last in MATLAB's arrays and first elsewhere. Samples come before lines, unless the data says otherwise.
+std::string find_axes(const Array& array) {
+  const auto with_frames = [&](const std::string& plane) {
+    if (array.shape.size() == 2) return plane;
+    return array.format.starts_with("MAT") ? plane + "f" : "f" + plane;
+  };
+  const std::string usual = with_frames("sl");
+  const std::string swapped = with_frames("ls");
+  if (is_complex(array.scalar))
+    return array.shape[usual.find('l')] >= 2 * array.shape[usual.find('s')] ? swapped : usual;
+  const double trough = Labelled<float>(array, swapped).deepest_trough();
+  return trough < Labelled<float>(array, usual).deepest_trough() - 0.1 ? swapped : usual;
+}
+
+/// Many writers leave the spacing at 1, and no scanner samples that coarsely.
+Spacing plausible_spacing(Context& context, const Array& array, std::string_view axes, bool is_overridden) {
+  const Spacing stored = array.geometry.spacing_mm;
+  const auto along = [&](char axis) {
+    return std::array{stored.x, stored.y, stored.z}[axes.size() - 1 - axes.find(axis)];
+  };
+  if (along('s').value_or(0) < 0.25) return {along('l'), along('s')};
+  if (!is_overridden) {
+    context.warn(fmt::format("ignored the files' spacing of {}, which is too coarse for RF", to_string(stored)));
+  }
+  return {};
+}
+
+}  // namespace
+
+OptionList describe(RfReadOptions& options) {
+  std::vector<std::string> types;
+  for (int type = 0; type <= static_cast<int>(Scalar::c128); ++type)
+    types.push_back(to_string(static_cast<Scalar>(type)));
+  return {
+      option("variable", options.variable, "The array in a MAT or HDF5 file (its only matrix)"),
+      option("axes", options.axes, "The file's axes, slowest first: s sample, l line, f frame, as in slf (automatic)"),
+      option("raw-shape", options.raw_shape, "Read plain values, with frames stored in this shape, as in 2000x128"),
+      choice("raw-type", options.raw_type, types, "The type of plain values, little-endian"),
+      option("raw-offset", options.raw_offset_bytes, "Bytes before the plain values", at_least(0)),
+      option("demodulation-frequency", options.demodulation_hz,
+             "For IQ data: the frequency in Hz that it was mixed down from", above(0)),
+  };
+}
+
+RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& options,
+                 std::optional<double> sampling_rate_hz) {
+  RfReadOptions checked = options;
+  validate(describe(checked));
+  RfFrames result{.sampling_rate_hz = sampling_rate_hz, .axes = options.axes};
+  Array array;
+  if (!options.raw_shape.empty()) {
+    array = read_raw(context, path, options);
+  } else if (extension_of(path) == ".rf") {
+    array = read_ultrasonix(context, path, result.sampling_rate_hz);
+    result.axes = "fls";
+  } else {
+    array = read(context, path, {.variable = options.variable});
+  }
+  while (array.shape.size() > std::max<std::size_t>(result.axes.size(), 2) && array.shape.front() == 1) {
+    array.shape.erase(array.shape.begin());
+  }
+  if (array.channels != 1) refuse_file(path, "is a colour picture; strain needs RF or IQ data");
+  if (array.shape.size() != 2 && array.shape.size() != 3) {
+    refuse_file(path, "has {} axes; RF has samples and lines, and perhaps frames", array.shape.size());
+  }
+  const bool is_iq = is_complex(array.scalar);
+  if (!is_iq && options.demodulation_hz)
+    refuse_file(path, "holds real values, so it is not IQ data; drop --demodulation-frequency");
+  array = to_scalar(context, array, is_iq ? Scalar::c64 : Scalar::f32);
+
+  if (result.axes.empty()) result.axes = find_axes(array);
+  if (!std::ranges::is_permutation(result.axes, std::string_view("slf", array.shape.size()))) {
+    refuse_file(path, "has {} axes, which '{}' does not name; use each of the letters {} once", array.shape.size(),
+                result.axes, std::string_view("slf", array.shape.size()));
+  }
+  Spacing spacing = plausible_spacing(context, array, result.axes, sampling_rate_hz.has_value());
+  if (!is_iq) {
+    result.frames = Labelled<float>(array, result.axes).frames(context);
+  } else if (options.demodulation_hz && sampling_rate_hz) {
+    auto rebuilt = strain::modulate(Labelled<std::complex<float>>(array, result.axes).frames(context),
+                                    *sampling_rate_hz, *options.demodulation_hz);
+    result.frames = std::move(rebuilt.rf);
+    result.sampling_rate_hz = rebuilt.sampling_rate_hz;
+    spacing.y.reset();
+  } else {
+    refuse_file(path, "holds IQ data; give its --demodulation-frequency and its own --sampling-rate");
+  }
+  require_finite(result.frames, path.string());
+  result.frames.spacing_mm = spacing;
+  return result;
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,60 @@
+#include "core/parallel.hpp"
+#include "strain/cpu/kernels.hpp"
+#include "strain/pipeline.hpp"
+
+namespace biokern::strain {
+namespace {
+
+class CpuEngine {
+ public:
+  static constexpr bool kLiteral = false;
+  template <class T>
+  using Array = Image<T>;
+
+  explicit CpuEngine(Context& context) : context_(context) {}
+  static void activate(Context& /*context*/) {}
+
+  template <class T>
+  T* reserve(Array<T>& array, Index size) {
+    return cpu::reserve(context_, array, size);
+  }
+
+  template <class T>
+  static std::span<const T> fetch(const T* values, Index count) {
+    return {values, static_cast<std::size_t>(count)};
+  }
+
+  template <class Step>
+  void each(Cell size, const Step& step) {
+    parallel_for(context_, size.z, 1024 / size.x + 1, [&](Range rows) {
+      // A local copy cannot be changed by the step's own stores, so its fields stay in registers.
+      const Step own = step;
+      const int columns = size.x;
+      for (auto row = static_cast<int>(rows.begin); row < rows.end; ++row) {
+        for (int column = 0; column < columns; ++column) own(row, column);
+      }
+    });
+  }
+
+  static FrameStatistics load(ImageView<const float> frame, Plane plane) { return cpu::load(frame, plane); }
+  void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross) {
+    cpu::correlate(context_, a, b, nodes, cross, scratch_);
+  }
+  void fine_norms(Plane b, const Nodes& nodes, Norms norms) { cpu::fine_norms(context_, b, nodes, norms, scratch_); }
+  void regularise(const Costs& costs, int* labels) { cpu::regularise(context_, costs, labels, paths_); }
+  void warp(Plane b, Field field, Plane warped) { cpu::warp(context_, b, field, warped); }
+  void refine(const Match& match, PeakRule rule, Estimate* estimates) { cpu::refine(context_, match, rule, estimates); }
+
+ private:
+  Context& context_;
+  Image<float> scratch_;
+  Image<Cost> paths_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> make_cpu_tracker(Context& context, const Plan& plan) {
+  return std::make_unique<Pipeline<CpuEngine>>(context, context, plan);
+}
+
+}  // namespace biokern::strain

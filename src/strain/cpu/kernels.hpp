@@ -1,0 +1,22 @@
+// The vectorised steps of the tracker; pipeline.hpp says what each does.
+#pragma once
+
+#include "strain/search.hpp"
+
+namespace biokern::strain::cpu {
+
+/// Memory from the context's pool that only grows.
+template <class T>
+T* reserve(Context& context, Image<T>& array, Index size) {
+  if (array.size() < size) array = Image<T>(context, {size});
+  return array.data();
+}
+
+FrameStatistics load(ImageView<const float> frame, Plane plane);
+void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Image<float>& scratch);
+void fine_norms(Context& context, Plane b, const Nodes& nodes, Norms norms, Image<float>& scratch);
+void regularise(Context& context, const Costs& costs, int* labels, Image<Cost>& scratch);
+void warp(Context& context, Plane b, Field field, Plane warped);
+void refine(Context& context, const Match& match, PeakRule rule, Estimate* estimates);
+
+}  // namespace biokern::strain::cpu

@@ -1,0 +1,105 @@
+// Checking options and frames before any tracking.
+#include <numbers>
+
+#include "core/fail.hpp"
+#include "strain/tracker.hpp"
+
+namespace biokern::strain {
+namespace {
+
+enum class Sizes : std::uint8_t { odd, positive, any };
+
+/// Converts `extent` to samples and lines in place.
+Cell resolve(Extent& extent, std::string_view name, Sizes sizes, Spacing spacing) {
+  const auto count = [&](double size, std::optional<double> unit, std::string_view flag) {
+    if (extent.in_mm && size > 0) {
+      if (!unit) refuse("{} is in millimetres but the frames' spacing is unknown; give {}", name, flag);
+      size = sizes == Sizes::odd ? 2 * std::floor(size / *unit / 2) + 1 : std::max(1.0, std::round(size / *unit));
+    }
+    const int least = sizes == Sizes::any ? 0 : 1;
+    if (!(size >= least && size <= 1e6) || size != std::floor(size) ||
+        (sizes == Sizes::odd && std::fmod(size, 2) != 1)) {
+      refuse("{} is {}x{}; use {} numbers from {} up", name, extent.axial, extent.lateral,
+             sizes == Sizes::odd ? "odd" : "whole", least);
+    }
+    return static_cast<int>(size);
+  };
+  const Cell cell{count(extent.axial, spacing.y, "--sampling-rate"), count(extent.lateral, spacing.x, "--pitch")};
+  extent = {static_cast<double>(cell.z), static_cast<double>(cell.x)};
+  return cell;
+}
+
+}  // namespace
+
+Plan::Plan(Shape shape, Spacing spacing, const Options& options) : settings(options) {
+  validate(describe(settings));
+  if (settings.strain_window % 2 == 0) refuse("strain-window is {}; use an odd number", settings.strain_window);
+  constexpr Index kLongestSide = 32768;
+  if (shape.z != 1 || shape.x > kLongestSide || shape.y > kLongestSide) {
+    refuse("a frame is {}; it must be one slice of at most {} samples and lines", to_string(shape), kLongestSide);
+  }
+  frame = {static_cast<int>(shape.y), static_cast<int>(shape.x)};
+
+  // An echo travels both ways.
+  const double mm_per_second = settings.sound_speed_m_s * 1000 / 2;
+  if (!settings.sampling_rate_hz && spacing.y) settings.sampling_rate_hz = mm_per_second / *spacing.y;
+  if (!settings.pitch_mm) settings.pitch_mm = spacing.x;
+  spacing_mm.x = settings.pitch_mm;
+  if (settings.sampling_rate_hz) spacing_mm.y = mm_per_second / *settings.sampling_rate_hz;
+
+  const Cell kernel = resolve(settings.kernel, "kernel", Sizes::odd, spacing_mm);
+  if (kernel.z > frame.z || kernel.x > frame.x) {
+    refuse("the kernel of {}x{} is larger than the frame of {} samples and {} lines; use a smaller kernel", kernel.z,
+           kernel.x, frame.z, frame.x);
+  }
+  nodes = Nodes::covering(frame, kernel, resolve(settings.step, "step", Sizes::positive, spacing_mm));
+
+  const bool is_paper = settings.method == Method::paper;
+  settings.warps = settings.warps.value_or(is_paper ? 0 : 2);
+  settings.level = settings.level.value_or(is_paper ? 0.9 : 0.95);
+  if (is_paper && !settings.search) settings.search = Extent{5, 5};
+  if (settings.search) {
+    const Cell search = resolve(*settings.search, "search", Sizes::any, spacing_mm);
+    if (options.search && (search.z > frame.z || search.x > frame.x)) {
+      refuse("the search of {}x{} is larger than the frame of {} samples and {} lines; use a smaller search", search.z,
+             search.x, frame.z, frame.x);
+    }
+  }
+}
+
+Work Plan::work(Memory input) const {
+  const double pass = 3e-8 * frame.z * frame.x + 2e-6 * static_cast<double>(nodes.size());
+  return {pass * (settings.warps.value_or(0) + (settings.method == Method::paper ? 1 : 3)), input};
+}
+
+Differentiate Plan::differentiate(Outcome* outcomes) const {
+  const double aspect = spacing_mm.y.value_or(NAN) / spacing_mm.x.value_or(NAN);
+  return {nodes, settings.strain_window / 2, static_cast<float>(aspect), outcomes};
+}
+
+double carrier_period(Context& context, const FrameStatistics& statistics, ImageView<const float> frame,
+                      std::string_view name) {
+  if (!std::isfinite(statistics.peak)) {
+    if (frame.memory != Memory::device) require_finite(frame, name);
+    refuse("{} holds NaN or infinity; replace them with 0", name);
+  }
+  if (statistics.squares == 0) refuse("{} is all zeros; it must hold RF echoes", name);
+  // RF has no mean, while the square of its envelope's mean is most of its power.
+  if (statistics.sum * statistics.sum > 0.1 * statistics.squares * static_cast<double>(frame.shape.size())) {
+    refuse(
+        "{} does not swing about zero, so it looks like an envelope or a B-mode picture; give RF or IQ data, and "
+        "subtract the offset of unsigned RF",
+        name);
+  }
+  const double period =
+      2 * std::numbers::pi / std::acos(std::clamp(statistics.products / statistics.squares, -1.0, 0.9999));
+  if (period > 30) {
+    context.warn(
+        fmt::format("{} has no carrier of up to 30 samples a period along its lines: it may be an envelope, "
+                    "have its axes swapped or need decimating, and the result is unreliable",
+                    name));
+  }
+  return period;
+}
+
+}  // namespace biokern::strain
