@@ -1,0 +1,31 @@
+// Opening pullbacks, and the lumen's stored documents.
+#pragma once
+
+#include "biokern/io/read.hpp"
+#include "biokern/lumen.hpp"
+
+namespace biokern::io {
+
+struct PullbackReadOptions {
+  ReadOptions file;
+  /// Rows are A-lines, though the file does not say so.
+  bool polar = false;
+  /// Values of more than 8 bits are linear intensities, and are compressed as a console would.
+  bool log_compress = false;
+};
+
+[[nodiscard]] OptionList describe(PullbackReadOptions& options);
+
+/// Frames that are decoded when they are needed; `context` must outlive them. Values of more than 8 bits are stretched
+/// over 0 to 255, frame by frame. Throws InvalidInput.
+[[nodiscard]] lumen::Pullback open_pullback(Context& context, const std::filesystem::path& path,
+                                            const PullbackReadOptions& options = {});
+
+/// "biokern.corrections/1". Throws InvalidInput if the file was made for a pullback of another `shape`.
+[[nodiscard]] lumen::Corrections read_corrections(const std::filesystem::path& path, Shape shape);
+void write_corrections(const std::filesystem::path& path, const lumen::Corrections& corrections, Shape shape);
+
+/// "biokern.contours/1": each frame's points, in the input's pixels.
+void write_contours(const std::filesystem::path& path, const lumen::Result& result);
+
+}  // namespace biokern::io

@@ -1,0 +1,191 @@
+// The lumen of a vessel in every frame of an intravascular OCT pullback.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "biokern/core.hpp"
+
+namespace biokern::lumen {
+
+/// A contour has one point a degree, from the +x axis towards +y: clockwise on the screen.
+inline constexpr int kRays = 360;
+
+/// A place in a frame, in its pixels.
+struct Point {
+  double x = 0;
+  double y = 0;
+
+  friend bool operator==(const Point&, const Point&) = default;
+};
+
+/// Reads "x=373,y=373". Throws InvalidInput.
+[[nodiscard]] Point parse_point(std::string_view text);
+
+/// Frames before scan conversion: a row is one A-line, and the rows cover one turn.
+struct PolarLayout {
+  /// The distance of the first column from the axis, in columns.
+  double first_sample = 0;
+  /// The direction of the first row, as for a contour.
+  double first_degrees = 0;
+  bool clockwise = true;
+  /// Empty, or for each frame the columns by which its `first_sample` is larger.
+  std::vector<Index> drift;
+
+  [[nodiscard]] Index drift_of(Index frame) const { return drift.empty() ? 0 : drift.at(frame); }
+};
+
+/// 8-bit grey or colour frames, in memory or read on demand.
+struct Pullback {
+  /// Writes the pixels of one frame without gaps. Several threads call it at once, and some frames are read twice.
+  using Reader = std::function<void(Index frame, std::uint8_t* pixels)>;
+
+  /// Views must outlive the pullback. They may lie in host, pinned or device memory.
+  Pullback(ImageView<const std::uint8_t> grey);
+  Pullback(ImageView<const Rgb> colour);
+  template <class Pixel>
+  Pullback(ImageView<Pixel> frames) : Pullback(ImageView<const Pixel>(frames)) {}
+  /// `channels` is 1 or 3. Only a few frames are in memory at a time.
+  Pullback(Shape shape, int channels, Reader reader, Spacing spacing_mm = {});
+
+  /// z counts frames.
+  Shape shape;
+  int channels = 1;
+  /// x is the pixel size, or the distance between the samples of an A-line; z is the frame pitch.
+  Spacing spacing_mm;
+  /// Empty for Cartesian frames.
+  std::optional<PolarLayout> polar;
+  /// Either of these holds the frames; a row of `bytes` has `shape.x * channels` of them.
+  ImageView<const std::uint8_t> bytes;
+  Reader read;
+};
+
+struct Options {
+  Method method = Method::best;
+  /// These two override the pullback's spacing.
+  std::optional<double> pixel_size_mm;
+  std::optional<double> frame_pitch_mm;
+  /// The catheter's axis in Cartesian frames. Found when empty; the paper's method then takes the middle of the frame.
+  std::optional<Point> centre;
+  /// No contour comes nearer to the axis. Found when empty, or 0.45 for the paper's method.
+  std::optional<double> sheath_radius_mm;
+  /// Keeps adjacent frames that look alike from steadying a contour, as the paper's method does.
+  bool independent_frames = false;
+};
+
+[[nodiscard]] OptionList describe(Options& options);
+
+/// A reviewer's changes. The same corrections give the same result on every run.
+struct Corrections {
+  /// The contour of `frame` passes through `point`.
+  struct Pin {
+    Index frame = 0;
+    Point point;
+
+    friend bool operator==(const Pin&, const Pin&) = default;
+  };
+
+  std::vector<Pin> pins;
+  /// These frames, and those outside `range`, keep their numbers but stay out of the summary.
+  std::vector<Index> excluded;
+  std::optional<Range> range;
+
+  friend bool operator==(const Corrections&, const Corrections&) = default;
+};
+
+/// Why a frame needs a look.
+struct Doubts {
+  /// Too little of the wall shows a clear edge.
+  bool weak_edge = false;
+  bool side_branch = false;
+  bool blood = false;
+  bool guide_catheter = false;
+  /// The frame is blank, or no imaging catheter was found: it may not be OCT at all.
+  bool not_oct = false;
+
+  [[nodiscard]] bool any() const { return weak_edge || side_branch || blood || guide_catheter || not_oct; }
+  friend bool operator==(const Doubts&, const Doubts&) = default;
+};
+
+/// "side_branch blood"; empty without doubts.
+[[nodiscard]] std::string to_string(const Doubts& doubts);
+
+struct Frame {
+  double area_mm2 = 0;
+  /// Chords through the centroid.
+  double min_diameter_mm = 0;
+  double max_diameter_mm = 0;
+  /// (longest - shortest) / longest.
+  double eccentricity = 0;
+  /// The part of the contour that crosses shadows.
+  double bridged_degrees = 0;
+  /// The share of the rays outside the widest shadow that meet a clear edge.
+  double confidence = 0;
+  Doubts doubts;
+  /// By the corrections.
+  bool excluded = false;
+};
+
+struct Site {
+  Index frame = 0;
+  double area_mm2 = 0;
+};
+
+/// Over the frames that are neither flagged nor excluded. A value is empty where there are none, or where it needs an
+/// unknown frame pitch.
+struct Summary {
+  std::optional<Site> minimum;
+  /// A flagged frame that is smaller still; it comes with a warning.
+  std::optional<Site> flagged_minimum;
+  /// The largest lumen within 10 mm before and after the minimum.
+  std::optional<Site> reference_before;
+  std::optional<Site> reference_after;
+  /// 1 - minimum / mean reference.
+  std::optional<double> area_stenosis;
+  /// The stretch around the minimum that stays under 80% of the mean reference.
+  std::optional<double> lesion_length_mm;
+  /// Of all frames that are not excluded, flagged ones too.
+  std::optional<double> volume_mm3;
+};
+
+struct Result {
+  /// The distance of the wall from the axis: x is the ray and y the frame.
+  Image<float> radii_mm;
+  std::vector<Frame> frames;
+  Summary summary;
+  /// Of the pullback.
+  Shape shape;
+  std::optional<PolarLayout> polar;
+  /// The radius that was searched.
+  double field_radius_mm = 0;
+  /// The options with every automatic value filled in.
+  Options settings;
+};
+
+/// Outlines and measures the lumen. The result is identical on every back end.
+///
+/// Throws InvalidInput without a pixel size, if the frames end within 1 mm of the axis, or if a correction lies outside
+/// the pullback.
+[[nodiscard]] Result segment(Context& context, const Pullback& pullback, const Options& options = {},
+                             const Corrections& corrections = {});
+
+/// The pixel of `frame` that lies `radius_mm` from the axis, in the direction `degrees`.
+[[nodiscard]] Point pixel_at(const Result& result, Index frame, double degrees, double radius_mm);
+/// In the input's pixels; the last point joins the first.
+[[nodiscard]] std::array<Point, kRays> contour(const Result& result, Index frame);
+/// 1 inside the lumen, on the input's grid.
+[[nodiscard]] Image<std::uint8_t> mask(Context& context, const Result& result);
+/// A closed tube along a straight axis through the frames that are not excluded. Throws InvalidInput without a frame
+/// pitch, or without such a frame.
+[[nodiscard]] Mesh mesh(const Result& result);
+/// One row a frame.
+[[nodiscard]] Table to_table(const Result& result);
+
+/// One frame in host memory; grey ones have equal channels.
+[[nodiscard]] Image<Rgb> picture(Context& context, const Pullback& pullback, Index frame);
+
+}  // namespace biokern::lumen

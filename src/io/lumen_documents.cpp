@@ -1,0 +1,79 @@
+#include <cmath>
+
+#include "biokern/io/lumen.hpp"
+#include "io/json.hpp"
+
+namespace biokern::io {
+namespace {
+
+constexpr Schema kCorrections{"biokern.corrections"};
+constexpr Schema kContours{"biokern.contours"};
+
+Json describe_shape(Shape shape) { return {{"width", shape.x}, {"height", shape.y}, {"frames", shape.z}}; }
+
+Index frame_number(const Json& value) {
+  if (!value.is_number_integer()) refuse("{} is not a frame number", value.dump());
+  return value.get<Index>();
+}
+
+lumen::Corrections to_corrections(const Json& document, Shape shape) {
+  lumen::Corrections corrections;
+  for (const auto& [name, value] : document.items()) {
+    if (value.is_null() || name == "schema") continue;
+    if (name == "pullback") {
+      const Shape stored{value.at("width"), value.at("height"), value.at("frames")};
+      if (stored != shape)
+        refuse("was made for a pullback of {}, but this one is {}", to_string(stored), to_string(shape));
+    } else if (name == "pins") {
+      for (const Json& pin : value)
+        corrections.pins.push_back({frame_number(pin.at("frame")), {pin.at("x"), pin.at("y")}});
+    } else if (name == "excluded") {
+      for (const Json& frame : value) corrections.excluded.push_back(frame_number(frame));
+    } else if (name == "range") {
+      corrections.range = Range{frame_number(value.at("begin")), frame_number(value.at("end"))};
+    } else {
+      refuse("has the unknown field '{}'; corrections are pins, excluded and range", name);
+    }
+  }
+  return corrections;
+}
+
+}  // namespace
+
+lumen::Corrections read_corrections(const Path& path, Shape shape) {
+  return read_document(path, kCorrections, [&](const Json& document) { return to_corrections(document, shape); });
+}
+
+void write_corrections(const Path& path, const lumen::Corrections& corrections, Shape shape) {
+  Json document = new_document(kCorrections);
+  document["pullback"] = describe_shape(shape);
+  document["pins"] = Json::array();
+  for (const auto& [frame, point] : corrections.pins) {
+    document["pins"].push_back({{"frame", frame}, {"x", point.x}, {"y", point.y}});
+  }
+  document["excluded"] = corrections.excluded;
+  document["range"] =
+      corrections.range ? Json{{"begin", corrections.range->begin}, {"end", corrections.range->end}} : Json();
+  write_json(path, document);
+}
+
+void write_contours(const Path& path, const lumen::Result& result) {
+  Json document = new_document(kContours);
+  document["pullback"] = describe_shape(result.shape);
+  document["polar"] = result.polar.has_value();
+  document["pixel_size_mm"] = result.settings.pixel_size_mm.value_or(NAN);
+  Json frames = Json::array();
+  for (Index frame = 0; frame < result.shape.z; ++frame) {
+    std::vector<double> x;
+    std::vector<double> y;
+    for (const lumen::Point point : contour(result, frame)) {
+      x.push_back(std::round(point.x * 100) / 100);
+      y.push_back(std::round(point.y * 100) / 100);
+    }
+    frames.push_back({{"frame", frame}, {"x", x}, {"y", y}});
+  }
+  document["frames"] = std::move(frames);
+  write_json(path, document);
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,51 @@
+// From frames to their polar images.
+#include "core/cuda/launch.cuh"
+#include "lumen/cuda/kernels.hpp"
+
+namespace biokern::lumen::gpu {
+namespace {
+
+__global__ void mark_overlay(const Byte* __restrict__ rgb, Index count, Overlay overlay, Byte* marked) {
+  const Index i = cuda::thread_index();
+  if (i < count) marked[i] = static_cast<Byte>(grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], overlay));
+}
+
+__global__ void fill_overlay(const Byte* __restrict__ marked, int width, int height, Byte* grey) {
+  const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const auto y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+  if (x >= width || y >= height) return;
+  const Index frame = Index{blockIdx.z} * width * height;
+  grey[frame + Index{y} * width + x] = static_cast<Byte>(cleaned(marked + frame, width, height, x, y));
+}
+
+/// A warp covers 8 radii of 4 rays, a compact patch of the frame whatever its direction.
+__global__ void resample(PolarMap map, const Byte* __restrict__ grey, Index frame_size, Byte* polar) {
+  const auto radius = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const auto ray = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+  if (radius >= map.radii || ray >= map.rays) return;
+  polar[(Index{blockIdx.z} * map.rays + ray) * map.radii + radius] =
+      static_cast<Byte>(map.sample(grey + blockIdx.z * frame_size, ray, radius));
+}
+
+}  // namespace
+
+DeviceMap::DeviceMap(cuda::Gpu& gpu, const PolarMap& host)
+    : offsets(gpu, std::span(host.offsets, static_cast<std::size_t>(host.rays) * host.stride)),
+      weights(gpu, std::span(host.across, 2 * static_cast<std::size_t>(offsets.size()))),
+      map{offsets.data(), weights.data(), weights.data() + offsets.size(), host.rays, host.radii,
+          host.stride,    host.width} {}
+
+void to_grey(cuda::Gpu& gpu, const Byte* rgb, Shape frames, Overlay overlay, Byte* marked, Byte* grey) {
+  const bool fills = overlay != Overlay::none;
+  cuda::launch(gpu, mark_overlay, cuda::grid_for(frames.size()), rgb, frames.size(), overlay, fills ? marked : grey);
+  if (!fills) return;
+  cuda::launch(gpu, fill_overlay, cuda::grid_for(frames), marked, static_cast<int>(frames.x),
+               static_cast<int>(frames.y), grey);
+}
+
+void to_polar(cuda::Gpu& gpu, const PolarMap& map, const Byte* grey, Shape frames, Byte* polar) {
+  cuda::launch(gpu, resample, cuda::grid_for(Shape{map.radii, map.rays, frames.z}, {8, 24}), map, grey,
+               frames.x * frames.y, polar);
+}
+
+}  // namespace biokern::lumen::gpu

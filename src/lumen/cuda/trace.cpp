@@ -1,0 +1,140 @@
+// Batches of frames on the GPU. While one is traced, the next is read and sent, and the one before is handed on.
+#include "core/parallel.hpp"
+#include "lumen/cuda/kernels.hpp"
+#include "lumen/reference/path.hpp"
+
+namespace biokern::lumen {
+namespace {
+
+class Batches {
+ public:
+  Batches(cuda::Gpu& gpu, const Job& job, Index size) : gpu_(gpu), job_(job), size_(size) {
+    const bool is_read = static_cast<bool>(job.pullback.read);
+    for (Slot& slot : slots_) {
+      if (!is_resident()) slot.input = cuda::Buffer<Byte>(gpu, size * frame_bytes(job.pullback));
+      if (is_read) slot.staged = Image<Byte>(gpu.context(), {frame_bytes(job.pullback), size}, Memory::pinned);
+      slot.roles = Image<Cost>(gpu.context(), {kRays, size}, Memory::pinned);
+      slot.traces = Image<Trace>(gpu.context(), {size}, Memory::pinned);
+    }
+    gpu.wait(gpu.copy_stream(), gpu.stream());
+  }
+  Batches(const Batches&) = delete;
+  Batches& operator=(const Batches&) = delete;
+  /// After a failure too, no transfer may outlive its memory.
+  ~Batches() {
+    cudaStreamSynchronize(gpu_.copy_stream());
+    cudaStreamSynchronize(gpu_.stream());
+  }
+
+  void run(TraceSink sink) {
+    const Index count = divide_up(job_.pullback.shape.z, size_);
+    for (Index batch = 0; batch < count + kSlots; ++batch) {
+      Slot& slot = slots_[batch % kSlots];
+      if (batch >= kSlots) {
+        cuda::check(cudaEventSynchronize(slot.done.get()));
+        parallel_for(gpu_.context(), slot.frames.size(), 4, [&](Range part) {
+          for (Index i = part.begin; i < part.end; ++i) sink(slot.frames.begin + i, slot.traces[i]);
+        });
+      }
+      if (batch >= count) continue;
+      slot.frames = {batch * size_, std::min((batch + 1) * size_, job_.pullback.shape.z)};
+      trace(slot, send(slot));
+    }
+  }
+
+ private:
+  static constexpr Index kSlots = 2;
+
+  struct Slot {
+    Range frames;
+    Image<Byte> staged;
+    cuda::Buffer<Byte> input;
+    Image<Cost> roles;
+    Image<Trace> traces;
+    cuda::Owned<cudaEvent_t> done = cuda::make_event();
+  };
+
+  [[nodiscard]] bool is_resident() const {
+    return !job_.pullback.read && job_.pullback.bytes.memory == Memory::device && job_.pullback.bytes.is_dense();
+  }
+
+  /// The slot's frames in device memory, for the work that is queued next.
+  const Byte* send(Slot& slot) {
+    const Pullback& pullback = job_.pullback;
+    if (is_resident()) return pullback.bytes.row(0, slot.frames.begin);
+    if (pullback.read) {
+      parallel_tasks(gpu_.context(), slot.frames.size(),
+                     [&](Index i, int /*worker*/) { pullback.read(slot.frames.begin + i, slot.staged.row(i)); });
+    }
+    const ImageView<const Byte> frames =
+        pullback.read
+            ? ImageView<const Byte>(slot.staged.data(), {frame_bytes(pullback), slot.frames.size()}, {}, Memory::pinned)
+            : pullback.bytes.slices(slot.frames);
+    cuda::upload(gpu_, slot.input.data(), frames, gpu_.copy_stream());
+    gpu_.wait(gpu_.stream(), gpu_.copy_stream());
+    return slot.input.data();
+  }
+
+  void trace(Slot& slot, const Byte* pixels) {
+    const Rules& rules = job_.rules;
+    const Shape frames{job_.pullback.shape.x, job_.pullback.shape.y, slot.frames.size()};
+    for (Index i = 0; i < frames.z; ++i) job_.fill_roles(slot.frames.begin + i, slot.roles.row(i));
+    gpu::copy_roles(gpu_, slot.roles.data(), frames.z * kRays, roles_.data());
+    if (job_.pullback.channels == 3) {
+      gpu::to_grey(gpu_, pixels, frames, job_.overlay, grey_.data() + frames.size(), grey_.data());
+      pixels = grey_.data();
+    }
+    Byte* polar = images_.data();
+    Byte* blurred = polar + samples_;
+    const gpu::Rays rays{rules,
+                         static_cast<int>(frames.z),
+                         blurred,
+                         rules.is_paper ? blurred : blurred + samples_,
+                         costs_.data(),
+                         roles_.data(),
+                         brightness_.data(),
+                         histograms_.data(),
+                         traces_.data()};
+    gpu::to_polar(gpu_, map_.map, pixels, frames, polar);
+    gpu::edge_costs(gpu_, polar, rays);
+    gpu::closed_paths(gpu_, rules, kRays, rays.frames, rays.costs, rays.roles, origins_.data(), paths_.data());
+    gpu::probe_rays(gpu_, rays, paths_.data());
+    cuda::check(cudaMemcpyAsync(slot.traces.data(), rays.traces, sizeof(Trace) * static_cast<std::size_t>(frames.z),
+                                cudaMemcpyDeviceToHost, gpu_.stream()));
+    cuda::check(cudaEventRecord(slot.done.get(), gpu_.stream()));
+  }
+
+  cuda::Gpu& gpu_;
+  const Job& job_;
+  Index size_;
+  Index samples_ = size_ * kRays * job_.rules.radii;
+  gpu::DeviceMap map_{gpu_, job_.map};
+  std::array<Slot, kSlots> slots_;
+  cuda::Buffer<Byte> grey_{gpu_,
+                           job_.pullback.channels == 3 ? 2 * size_ * job_.pullback.shape.x * job_.pullback.shape.y : 0};
+  cuda::Buffer<Byte> images_{gpu_, 3 * samples_};
+  cuda::Buffer<Cost> costs_{gpu_, samples_};
+  cuda::Buffer<Cost> origins_{gpu_, size_ * (path_rows(kRays) + 1) * job_.rules.radii};
+  cuda::Buffer<Cost> roles_{gpu_, size_ * kRays};
+  cuda::Buffer<int> brightness_{gpu_, size_ * kRays};
+  cuda::Buffer<int> paths_{gpu_, size_ * kRays};
+  cuda::Buffer<int> histograms_{gpu_, size_ * 256};
+  cuda::Buffer<Trace> traces_{gpu_, size_};
+};
+
+}  // namespace
+
+void trace_on_cuda(cuda::Gpu& gpu, const Job& job, TraceSink sink) {
+  // A batch's paths take as long however few they are, so batches are large; reading is slower still, so not for that.
+  const Index bytes = Index{job.pullback.read ? 24 : 144} << 20;
+  const Index most = std::clamp<Index>(bytes / frame_bytes(job.pullback), 1, 96);
+  const Index frames = job.pullback.shape.z;
+  Batches(gpu, job, divide_up(frames, divide_up(frames, most))).run(sink);
+}
+
+void download_frame(cuda::Gpu& gpu, ImageView<const Byte> frame, Byte* target) {
+  const cuda::Resident<Byte> dense(gpu, frame);
+  gpu.download(target, dense.data(), static_cast<std::size_t>(frame.shape.size()));
+}
+
+}  // namespace biokern::lumen

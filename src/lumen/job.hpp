@@ -1,0 +1,88 @@
+// What the back ends are given, and the steps before and after them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/dispatch.hpp"
+#include "core/function_ref.hpp"
+#include "lumen/formulas.hpp"
+
+namespace biokern::lumen {
+
+/// Rays are padded to a multiple of this many samples.
+inline constexpr int kRowMultiple = 64;
+
+/// The arrays behind a PolarMap.
+struct PolarTable {
+  Image<std::int32_t> offsets;
+  /// `across`, then `down`.
+  Image<Byte> weights;
+  PolarMap map{};
+
+  /// `rays` over one turn, with `radii` samples `step` pixels apart. Positions outside the frame move to its border.
+  PolarTable(Context& context, Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays, int radii,
+             double step);
+};
+
+/// The pixel `radius` pixels from the axis, in the direction `degrees`.
+[[nodiscard]] Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar, double degrees,
+                           double radius);
+
+/// A correction in polar terms.
+struct PinnedRay {
+  Index frame;
+  int ray;
+  Cost radius;
+  double radius_mm;
+};
+
+struct Job {
+  const Pullback& pullback;
+  Overlay overlay;
+  PolarMap map;
+  Rules rules;
+  /// Sorted by frame.
+  std::span<const PinnedRay> pins;
+
+  [[nodiscard]] std::span<const PinnedRay> pins_of(Index frame) const {
+    return std::ranges::equal_range(pins, frame, {}, &PinnedRay::frame);
+  }
+  /// kFree for each ray of `frame`, or its pin.
+  void fill_roles(Index frame, Cost* roles) const {
+    std::fill_n(roles, kRays, kFree);
+    for (const PinnedRay& pin : pins_of(frame)) roles[pin.ray] = pin.radius;
+  }
+};
+
+/// Receives each frame's trace once, in any order and from any thread.
+using TraceSink = FunctionRef<void(Index frame, const Trace& trace)>;
+
+void trace_on_reference(Context& context, const Job& job, TraceSink sink);
+void trace_on_cpu(Context& context, const Job& job, TraceSink sink);
+void trace_on_cuda(cuda::Gpu& gpu, const Job& job, TraceSink sink);
+
+[[nodiscard]] inline Index frame_bytes(const Pullback& pullback) {
+  return pullback.shape.x * pullback.shape.y * pullback.channels;
+}
+/// Writes a frame to host memory without gaps.
+void copy_frame(Context& context, const Pullback& pullback, Index frame, Byte* target);
+/// A frame in host memory without gaps: the caller's own if it is so, else a copy in `scratch`.
+[[nodiscard]] const Byte* host_frame(Context& context, const Pullback& pullback, Index frame, Image<Byte>& scratch);
+/// The same frames, with the A-lines of each moved to where they lie without drift. Both must outlive the result.
+[[nodiscard]] Pullback without_drift(Context& context, const Pullback& pullback);
+/// Copies a view of device memory.
+void download_frame(cuda::Gpu& gpu, ImageView<const Byte> frame, Byte* target);
+
+/// What a few frames tell about the whole pullback.
+struct Survey {
+  Overlay overlay = Overlay::none;
+  Point centre;
+  double sheath_radius_mm = 0;
+  bool found_catheter = false;
+};
+
+[[nodiscard]] Survey survey(Context& context, const Pullback& pullback, double pixel_mm, std::optional<Point> centre);
+
+}  // namespace biokern::lumen

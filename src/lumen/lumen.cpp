@@ -1,0 +1,163 @@
+#include <atomic>
+#include <cmath>
+#include <numbers>
+
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "lumen/outline.hpp"
+
+namespace biokern::lumen {
+namespace {
+
+/// No vessel that OCT can image lies further from the axis.
+constexpr double kLargestFieldMm = 8;
+
+double checked_pixel_size(const Pullback& pullback, Options& settings) {
+  const Shape shape = pullback.shape;
+  constexpr Index kLongestSide = 16384;
+  if (shape.x < 2 || shape.y < 2 || shape.z < 1 || shape.x > kLongestSide || shape.y > kLongestSide) {
+    refuse("the pullback is {}; it needs a frame of 2 to {} pixels a side", to_string(shape), kLongestSide);
+  }
+  if (pullback.channels != 1 && pullback.channels != 3)
+    refuse("frames have {} channels; use 1 or 3", pullback.channels);
+  if (!settings.frame_pitch_mm) settings.frame_pitch_mm = pullback.spacing_mm.z;
+  if (!settings.pixel_size_mm) {
+    const Spacing spacing = pullback.spacing_mm;
+    if (!spacing.x) refuse("the pullback does not say how large its pixels are; give --pixel-size in millimetres");
+    if (!pullback.polar && std::abs(spacing.y.value_or(*spacing.x) / *spacing.x - 1) > 0.01) {
+      refuse("the pixels are not square ({}); resample the frames, or give --pixel-size", to_string(spacing));
+    }
+    settings.pixel_size_mm = spacing.x;
+  }
+  validate(describe(settings));
+  return settings.pixel_size_mm.value_or(0);
+}
+
+/// How far all rays stay inside the frame, in pixels.
+double field_radius(const Pullback& pullback, Point centre) {
+  const auto right = static_cast<double>(pullback.shape.x - 1);
+  const auto bottom = static_cast<double>(pullback.shape.y - 1);
+  if (pullback.polar) return right + pullback.polar->first_sample;
+  return std::min({centre.x, centre.y, right - centre.x, bottom - centre.y});
+}
+
+std::vector<PinnedRay> to_rays(const Corrections& corrections, const Result& result, const Rules& rules) {
+  const Point centre = result.settings.centre.value_or(Point{});
+  std::vector<PinnedRay> pins;
+  for (const auto& [frame, point] : corrections.pins) {
+    double degrees = std::atan2(point.y - centre.y, point.x - centre.x) * 180 / std::numbers::pi;
+    double radius = std::hypot(point.x - centre.x, point.y - centre.y);
+    if (const auto& polar = result.polar) {
+      degrees = polar->first_degrees + point.y / static_cast<double>(result.shape.y) * (polar->clockwise ? 360 : -360);
+      radius = point.x + polar->first_sample + static_cast<double>(polar->drift_of(frame));
+    }
+    const double radius_mm = radius * result.settings.pixel_size_mm.value_or(0);
+    const double sample = std::floor(radius_mm / kSampleMm + 1);
+    if (!(sample >= rules.sheath && sample < rules.radii && std::isfinite(degrees))) {
+      refuse(
+          "the point x={},y={} of frame {} is {:.2f} mm from the axis; it must lie between the sheath at {:.2f} mm "
+          "and the rim of the field at {:.2f} mm",
+          point.x, point.y, frame, radius_mm, rules.sheath * kSampleMm, result.field_radius_mm);
+    }
+    pins.push_back(
+        {frame, wrap(static_cast<int>(std::lround(std::fmod(degrees, 360)))), static_cast<Cost>(sample), radius_mm});
+  }
+  std::ranges::stable_sort(pins, {}, &PinnedRay::frame);
+  return pins;
+}
+
+std::vector<Frame> frames_under(const Corrections& corrections, Index count) {
+  const Range all{0, count};
+  const Range range = corrections.range.value_or(all);
+  if (range.begin < 0 || range.end > count || range.size() < 1) {
+    refuse("the range {} is empty or outside the frames {}", to_string(range), to_string(all));
+  }
+  const auto require = [&](Index frame) {
+    if (!all.contains(frame)) refuse("a correction names frame {}, but the frames are {}", frame, to_string(all));
+  };
+  for (const auto& pin : corrections.pins) require(pin.frame);
+  std::ranges::for_each(corrections.excluded, require);
+  std::vector<Frame> frames(static_cast<std::size_t>(count));
+  for (Index i = 0; i < count; ++i) frames[i].excluded = !range.contains(i);
+  for (const Index frame : corrections.excluded) frames[frame].excluded = true;
+  return frames;
+}
+
+void warn_of_doubts(Context& context, const Result& result, bool found_catheter) {
+  if (!found_catheter) {
+    context.warn(
+        "no imaging catheter was found, so every frame is flagged; if these are OCT frames, check "
+        "--pixel-size or give --centre");
+  } else if (!result.summary.minimum) {
+    context.warn("every frame is flagged or excluded, so there is no minimal lumen area");
+  }
+  if (const auto& smaller = result.summary.flagged_minimum) {
+    context.warn(fmt::format("frame {} is smaller than the reported minimum ({:.2f} mm2) but flagged ({}); review it",
+                             smaller->frame, smaller->area_mm2, to_string(result.frames[smaller->frame].doubts)));
+  }
+}
+
+}  // namespace
+
+Result segment(Context& context, const Pullback& pullback, const Options& options, const Corrections& corrections) {
+  Result result{.shape = pullback.shape, .polar = pullback.polar, .settings = options};
+  Options& settings = result.settings;
+  const double pixel_mm = checked_pixel_size(pullback, settings);
+  const Index count = pullback.shape.z;
+  result.frames = frames_under(corrections, count);
+
+  const bool is_paper = settings.method == Method::paper;
+  const Pullback frames = without_drift(context, pullback);
+  const Survey found = survey(context, frames, pixel_mm, settings.centre);
+  const Point middle{static_cast<double>(pullback.shape.x - 1) / 2, static_cast<double>(pullback.shape.y - 1) / 2};
+  const Point centre = settings.centre.value_or(is_paper ? middle : found.centre);
+  settings.centre = pullback.polar ? std::nullopt : std::optional(centre);
+  const double sheath_mm = settings.sheath_radius_mm.value_or(is_paper ? 0.45 : found.sheath_radius_mm);
+  settings.sheath_radius_mm = sheath_mm;
+  settings.independent_frames |= is_paper;
+  result.field_radius_mm = std::min(field_radius(pullback, centre) * pixel_mm, kLargestFieldMm);
+  if (!(result.field_radius_mm >= 1)) {
+    refuse("the frames end {:.2f} mm from the catheter's axis, too near for a vessel; check --pixel-size and --centre",
+           result.field_radius_mm);
+  }
+
+  const Rules rules = Rules::of(settings.method, static_cast<int>(result.field_radius_mm / kSampleMm),
+                                static_cast<int>(std::lround(sheath_mm / kSampleMm)));
+  const PolarTable table(context, pullback.shape, centre, pullback.polar, kRays, rules.radii, kSampleMm / pixel_mm);
+  const std::vector<PinnedRay> pins = to_rays(corrections, result, rules);
+  const Job job{frames, is_paper ? Overlay::none : found.overlay, table.map, rules, pins};
+
+  Image<float> traced(context, {kRays, count});
+  const auto radii_of = [&](Index frame) { return Radii(traced.row(frame), kRays); };
+  std::atomic<Index> done = 0;
+  const auto sink = [&](Index frame, const Trace& trace) {
+    const RaySet shadows = shadows_of(trace, rules);
+    outline(trace, rules, shadows, radii_of(frame));
+    review(trace, shadows, result.frames[frame]);
+    result.frames[frame].doubts.not_oct |= !found.found_catheter;
+    context.progress("tracing", static_cast<double>(++done) / static_cast<double>(count));
+  };
+  const Work work{2e-6 * rules.radii * static_cast<double>(count), frames.bytes.memory};
+  dispatch(
+      context, work, [&] { trace_on_reference(context, job, sink); }, [&] { trace_on_cpu(context, job, sink); },
+      [&](auto& gpu) { trace_on_cuda(gpu, job, sink); });
+
+  result.radii_mm = Image<float>(context, {kRays, count});
+  parallel_for(context, count, 8, [&](Range part) {
+    for (Index frame = part.begin; frame < part.end; ++frame) {
+      const Radii radii(result.radii_mm.row(frame), kRays);
+      if (settings.independent_frames || frame == 0 || frame == count - 1) {
+        std::ranges::copy(radii_of(frame), radii.begin());
+      } else {
+        steady(radii_of(frame - 1), radii_of(frame), radii_of(frame + 1), radii);
+      }
+      pass_through(job.pins_of(frame), radii);
+      measure(radii, result.frames[frame]);
+    }
+  });
+  result.summary = summarise(result.frames, settings.frame_pitch_mm);
+  warn_of_doubts(context, result, found.found_catheter);
+  return result;
+}
+
+}  // namespace biokern::lumen

@@ -1,0 +1,122 @@
+// Getting at a pullback's frames, and at places in them.
+#include <cmath>
+#include <numbers>
+
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "lumen/job.hpp"
+
+namespace biokern::lumen {
+
+Pullback::Pullback(ImageView<const std::uint8_t> grey) : shape(grey.shape), spacing_mm(grey.spacing_mm), bytes(grey) {}
+
+Pullback::Pullback(ImageView<const Rgb> colour)
+    : shape(colour.shape),
+      channels(3),
+      spacing_mm(colour.spacing_mm),
+      bytes(reinterpret_cast<const Byte*>(colour.data), {3 * shape.x, shape.y, shape.z}, {}, colour.memory) {
+  bytes.row_stride = 3 * colour.row_stride;
+  bytes.slice_stride = 3 * colour.slice_stride;
+}
+
+Pullback::Pullback(Shape extent, int channel_count, Reader reader, Spacing spacing)
+    : shape(extent), channels(channel_count), spacing_mm(spacing), read(std::move(reader)) {}
+
+void copy_frame([[maybe_unused]] Context& context, const Pullback& pullback, Index frame, Byte* target) {
+  if (pullback.read) {
+    pullback.read(frame, target);
+    return;
+  }
+  const auto view = pullback.bytes.slice(frame);
+#ifdef BIOKERN_WITH_CUDA
+  if (view.memory == Memory::device) {
+    download_frame(gpu_of(context), view, target);
+    return;
+  }
+#endif
+  for (Index y = 0; y < view.shape.y; ++y) std::copy_n(view.row(y), view.shape.x, target + y * view.shape.x);
+}
+
+const Byte* host_frame(Context& context, const Pullback& pullback, Index frame, Image<Byte>& scratch) {
+  if (!pullback.read && pullback.bytes.memory != Memory::device && pullback.bytes.slice(frame).is_dense()) {
+    return pullback.bytes.row(0, frame);
+  }
+  if (scratch.size() == 0) scratch = Image<Byte>(context, {frame_bytes(pullback)});
+  copy_frame(context, pullback, frame, scratch.data());
+  return scratch.data();
+}
+
+Pullback without_drift(Context& context, const Pullback& pullback) {
+  if (!pullback.polar || pullback.polar->drift.empty()) return pullback;
+  const std::vector<Index>& drift = pullback.polar->drift;
+  if (std::ssize(drift) != pullback.shape.z || pullback.bytes.memory == Memory::device) {
+    refuse("drift has {} values for {} frames; it needs one for each, and frames outside the GPU", drift.size(),
+           pullback.shape.z);
+  }
+  Pullback steady = pullback;
+  steady.read = [&](Index frame, Byte* pixels) {
+    copy_frame(context, pullback, frame, pixels);
+    const Index width = pullback.shape.x * pullback.channels;
+    const Index move = std::clamp(drift[frame] * pullback.channels, -width, width);
+    for (Byte* row = pixels; row < pixels + frame_bytes(pullback); row += width) {
+      if (move >= 0) {
+        std::fill(row, std::shift_right(row, row + width, move), Byte{0});
+      } else {
+        std::fill(std::shift_left(row, row + width, -move), row + width, Byte{0});
+      }
+    }
+  };
+  return steady;
+}
+
+Image<Rgb> picture(Context& context, const Pullback& pullback, Index frame) {
+  if (frame < 0 || frame >= pullback.shape.z) refuse("there is no frame {} among {}", frame, pullback.shape.z);
+  Image<Byte> scratch;
+  const Byte* bytes = host_frame(context, pullback, frame, scratch);
+  Image<Rgb> result(context, {pullback.shape.x, pullback.shape.y});
+  const Index next = pullback.channels / 3;
+  for (Rgb& pixel : result) {
+    pixel = {bytes[0], bytes[next], bytes[2 * next]};
+    bytes += pullback.channels;
+  }
+  return result;
+}
+
+Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar, double degrees, double radius) {
+  if (!polar) {
+    const double angle = degrees * std::numbers::pi / 180;
+    return {centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)};
+  }
+  const auto rows = static_cast<double>(frame.y);
+  // The half row before the first belongs to it, not to the last.
+  const double row = (degrees - polar->first_degrees) / (polar->clockwise ? 360 : -360) * rows;
+  return {radius - polar->first_sample, row - rows * std::floor((row + 0.5) / rows)};
+}
+
+PolarTable::PolarTable(Context& context, Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays,
+                       int radii, double step) {
+  const int stride = round_up(radii, kRowMultiple);
+  offsets = Image<std::int32_t>(context, {stride, rays});
+  weights = Image<Byte>(context, {stride, rays, 2});
+  map = {offsets.data(), weights.row(0, 0), weights.row(0, 1), rays, radii, stride, static_cast<int>(frame.x)};
+  parallel_for(context, rays, 32, [&](Range part) {
+    for (Index ray = part.begin; ray < part.end; ++ray) {
+      const double degrees = 360.0 * static_cast<double>(ray) / rays;
+      const Point first = locate(frame, centre, polar, degrees, 0);
+      const Point second = locate(frame, centre, polar, degrees, step);
+      const auto steps = [](double from, double to, int radius, Index size) {
+        const int position = static_cast<int>((from + (to - from) * radius) * kWeightUnit + 0.5);
+        return std::clamp(position, 0, static_cast<int>(size - 1) * kWeightUnit - 1);
+      };
+      for (int radius = 0; radius < stride; ++radius) {
+        const int x = steps(first.x, second.x, radius, frame.x);
+        const int y = steps(first.y, second.y, radius, frame.y);
+        offsets(radius, ray) = y / kWeightUnit * map.width + x / kWeightUnit;
+        weights(radius, ray, 0) = static_cast<Byte>(x % kWeightUnit);
+        weights(radius, ray, 1) = static_cast<Byte>(y % kWeightUnit);
+      }
+    }
+  });
+}
+
+}  // namespace biokern::lumen

@@ -1,0 +1,171 @@
+#include "report/lumen.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "core/parallel.hpp"
+#include "core/portable.hpp"
+
+namespace biokern::report {
+namespace {
+
+constexpr Index kSectionSize = 440;
+constexpr Index kCutWidth = 640;
+constexpr Index kMostSlides = 300;
+constexpr double kRadians = std::numbers::pi / 180;
+
+Rgb colour_of(const lumen::Frame& frame) {
+  return frame.excluded ? Rgb{170, 170, 170} : frame.doubts.any() ? Rgb{255, 80, 200} : kSkyBlue;
+}
+
+Rgb pixel_near(const Picture& pixels, lumen::Point place) {
+  const Index x = std::lround(place.x);
+  const Index y = std::lround(place.y);
+  return x >= 0 && y >= 0 && x < pixels.shape().x && y < pixels.shape().y ? pixels(x, y) : Rgb{};
+}
+
+/// Where a signed distance from the axis falls among `size` pixels across the field, and the reverse.
+double to_pixel(const lumen::Result& result, double mm, Index size) {
+  return (mm / result.field_radius_mm + 1) * static_cast<double>(size) / 2 - 0.5;
+}
+double to_mm(const lumen::Result& result, Index pixel, Index size) {
+  return (static_cast<double>(2 * pixel + 1) / static_cast<double>(size) - 1) * result.field_radius_mm;
+}
+
+std::string caption_of(const lumen::Result& result, Index i) {
+  const lumen::Frame& frame = result.frames[i];
+  return fmt::format("Frame {}: {:.2f} mm2{}{}{}", i, frame.area_mm2, frame.excluded ? ", excluded" : "",
+                     frame.doubts.any() ? ", flagged: " : "", to_string(frame.doubts));
+}
+
+Facts facts_of(const lumen::Summary& summary) {
+  Facts facts;
+  const auto add_site = [&](const char* name, const std::optional<lumen::Site>& site) {
+    if (site)
+      facts.emplace_back(fmt::format("{} (frame {})", name, site->frame), fmt::format("{:.2f} mm²", site->area_mm2));
+  };
+  add_site("Minimal lumen area", summary.minimum);
+  add_site("Reference before", summary.reference_before);
+  add_site("Reference after", summary.reference_after);
+  if (summary.area_stenosis) facts.emplace_back("Area stenosis", fmt::format("{:.0f}%", 100 * *summary.area_stenosis));
+  if (summary.lesion_length_mm)
+    facts.emplace_back("Lesion length", fmt::format("{:.1f} mm", *summary.lesion_length_mm));
+  if (summary.volume_mm3) facts.emplace_back("Volume", fmt::format("{:.1f} mm³", *summary.volume_mm3));
+  return facts;
+}
+
+Chart area_chart(const lumen::Result& result) {
+  const std::optional<double> pitch = result.settings.frame_pitch_mm;
+  const auto point_of = [&](Index i) {
+    return Point{static_cast<double>(i) * pitch.value_or(1), result.frames[i].area_mm2};
+  };
+  Series area{"Area"};
+  Series flagged{"Flagged", {}, {255, 80, 200}, false};
+  Series minimum{"Minimum", {}, kInk, false};
+  for (Index i = 0; i < result.shape.z; ++i) {
+    const lumen::Frame& frame = result.frames[i];
+    area.points.push_back({point_of(i).x, frame.excluded ? NAN : frame.area_mm2});
+    if (frame.doubts.any() && !frame.excluded) flagged.points.push_back(point_of(i));
+  }
+  if (result.summary.minimum) minimum.points.push_back(point_of(result.summary.minimum->frame));
+  return {pitch ? "Position, mm" : "Frame", "Lumen area, mm²", {area, flagged, minimum}};
+}
+
+/// `columns` has one for each frame.
+Picture finish_cut(const Picture& columns, const lumen::Result& result, int degrees) {
+  Picture cut = resize(columns, kCutWidth, kSectionSize);
+  const double width = static_cast<double>(kCutWidth) / static_cast<double>(result.shape.z);
+  for (const int side : {0, 1}) {
+    const auto wall = [&](Index i) {
+      const double radius = result.radii_mm((degrees + 180 * side) % lumen::kRays, i);
+      return Point{(static_cast<double>(i) + 0.5) * width - 0.5,
+                   to_pixel(result, side == 0 ? -radius : radius, kSectionSize)};
+    };
+    for (Index i = 1; i < result.shape.z; ++i) {
+      const Point middle{(wall(i - 1).x + wall(i).x) / 2, (wall(i - 1).y + wall(i).y) / 2};
+      draw_line(cut, wall(i - 1), middle, colour_of(result.frames[i - 1]), 1.5);
+      draw_line(cut, middle, wall(i), colour_of(result.frames[i]), 1.5);
+    }
+  }
+  if (result.summary.minimum) {
+    const double x = (static_cast<double>(result.summary.minimum->frame) + 0.5) * width - 0.5;
+    draw_line(cut, {x, 0}, {x, kSectionSize}, kWhite);
+  }
+  return cut;
+}
+
+}  // namespace
+
+Picture cross_section(const Picture& pixels, const lumen::Result& result, Index frame, Index size) {
+  if (const auto& centre = result.settings.centre) {
+    const Index reach = std::lround(result.field_radius_mm / result.settings.pixel_size_mm.value_or(1));
+    const auto span = [&](double middle, Index end) {
+      return Range{std::max<Index>(std::lround(middle) - reach, 0),
+                   std::min<Index>(std::lround(middle) + reach + 1, end)};
+    };
+    return resize(pixels.view().crop({span(centre->x, result.shape.x), span(centre->y, result.shape.y)}), size, size);
+  }
+  Picture section({size, size});
+  for (Index i = 0; i < section.size(); ++i) {
+    const double x = to_mm(result, i % size, size);
+    const double y = to_mm(result, i / size, size);
+    section[i] = pixel_near(pixels, pixel_at(result, frame, std::atan2(y, x) / kRadians, std::hypot(x, y)));
+  }
+  return section;
+}
+
+void draw_contour(Picture& section, const lumen::Result& result, Index frame) {
+  const Index size = section.shape().x;
+  std::array<Point, lumen::kRays> points;
+  for (int ray = 0; ray < lumen::kRays; ++ray) {
+    const double radius = result.radii_mm(ray, frame);
+    points[ray] = {to_pixel(result, radius * std::cos(ray * kRadians), size),
+                   to_pixel(result, radius * std::sin(ray * kRadians), size)};
+  }
+  draw_polygon(section, points, colour_of(result.frames[frame]), 1.8);
+  const double bottom = static_cast<double>(size) - 10;
+  draw_line(section, {10, bottom}, {10 + to_pixel(result, 1, size) - to_pixel(result, 0, size), bottom}, kWhite, 3);
+  draw_text(section, {10, bottom - 20}, "1 mm", kWhite, 15);
+}
+
+Picture describe_pullback(Page& page, Context& context, const lumen::Pullback& pullback, const lumen::Result& result,
+                          int cut_degrees) {
+  const Index count = result.shape.z;
+  const Index narrowest = result.summary.minimum.value_or(lumen::Site{}).frame;
+  // A long pullback shows every few frames, the narrowest among them.
+  const Index every = divide_up(count, kMostSlides);
+  const Index first = narrowest % every;
+  std::vector<Slide> slides(static_cast<std::size_t>(divide_up(count - first, every)));
+  Picture columns({count, kSectionSize});
+  Picture overlay({kSectionSize + kCutWidth, kSectionSize});
+  parallel_tasks(context, count, [&](Index frame, int /*worker*/) {
+    const Picture pixels = lumen::picture(context, pullback, frame);
+    for (Index y = 0; y < kSectionSize; ++y) {
+      const double mm = to_mm(result, y, kSectionSize);
+      columns(frame, y) = pixel_near(pixels, pixel_at(result, frame, cut_degrees + (mm < 0 ? 0 : 180), std::abs(mm)));
+    }
+    if (frame % every != first) return;
+    Picture section = cross_section(pixels, result, frame, kSectionSize);
+    draw_contour(section, result, frame);
+    slides[frame / every] = {data_url(section, 75), caption_of(result, frame)};
+    if (frame == narrowest) paste(overlay, section, 0, 0);
+  });
+  const Picture cut = finish_cut(columns, result, cut_degrees);
+  paste(overlay, cut, kSectionSize, 0);
+  draw_text(overlay, {10, 8}, caption_of(result, narrowest), kWhite);
+
+  page.facts(facts_of(result.summary));
+  page.chart(area_chart(result));
+  page.heading("Along the vessel");
+  page.pictures({{cut, fmt::format("The cut at {}°, with the first frame on the left and a white line at the minimum. "
+                                   "Flagged frames are pink, and excluded ones grey.",
+                                   cut_degrees)}});
+  page.heading("Frames");
+  page.slider(slides, static_cast<std::size_t>(narrowest / every));
+  page.table(lumen::to_table(result));
+  return overlay;
+}
+
+}  // namespace biokern::report
