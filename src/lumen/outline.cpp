@@ -6,8 +6,8 @@
 namespace biokern::lumen {
 namespace {
 
-/// Cardiologists draw the border about 0.004 mm beyond the steepest rise.
-constexpr int kDrawnOffset = 6;
+/// Cardiologists draw the border a quarter to half a sample beyond the steepest rise.
+constexpr int kDrawnOffset = kEdgeUnit / 4;
 
 struct Circle {
   Point centre;

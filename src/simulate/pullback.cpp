@@ -117,7 +117,7 @@ void draw_line(const Section& s, double blood, Place unit, double wall, Random& 
       echo = r < metal + 0.05 ? 1.1 : 0;
     } else if (s.in_guide && r >= wall) {
       echo = r < wall + 0.2 ? 0.7 : 0;
-    } else if (r >= wall && !s.in_branch(unit * r)) {
+    } else if (r >= wall - kDepthMm / 2 && !s.in_branch(unit * r)) {
       echo = 0.75 * light * std::min((r - wall) / kDepthMm + 0.5, 1.0);
       light *= fading;
     } else if (blood > 0) {
