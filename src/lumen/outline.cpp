@@ -6,8 +6,8 @@
 namespace biokern::lumen {
 namespace {
 
-/// Cardiologists draw the border a quarter to half a sample beyond the steepest rise.
-constexpr int kDrawnOffset = kEdgeUnit / 4;
+/// Cardiologists draw the border a little beyond the steepest rise; simulated truth lies a little before it.
+constexpr int kDrawnOffset = 3;
 
 struct Circle {
   Point centre;
