@@ -10,9 +10,8 @@ namespace {
 
 Work estimate(const Job& job) {
   constexpr double kCellsPerSecond = 2e10;
-  double cells = 0;
-  for (const Pair pair : job.pending) cells += static_cast<double>(job.cells(pair));
-  return {.cpu_seconds = cells / kCellsPerSecond * (job.traces() ? 2 : 1)};
+
+  return {.cpu_seconds = job.pending_cells / kCellsPerSecond * (job.traces() ? 2 : 1)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 #include "align/cpu/encode.hpp"
 #include "core/fail.hpp"
@@ -46,14 +47,15 @@ UnknownLetter::UnknownLetter(bool is_query, Index sequence, std::string detail)
       fault(std::move(detail)) {}
 
 Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries, Memory memory) {
-  Encoded encoded{.memory = memory, .bytes = Encoded::kMargin};
-  encoded.starts.reserve(sequences.size());
-  encoded.lengths.reserve(sequences.size());
-  for (const std::string_view sequence : sequences) {
-    const Index length = std::ssize(sequence);
+  Encoded encoded{.memory = memory,
+                  .bytes = Encoded::kMargin,
+                  .starts = {context, sequences.size()},
+                  .lengths = {context, sequences.size()}};
+  for (std::size_t i = 0; i < sequences.size(); ++i) {
+    const Index length = std::ssize(sequences[i]);
     if (length > kLongestSequence) refuse("a sequence has {} letters; the limit is {}", length, kLongestSequence);
-    encoded.starts.push_back(encoded.bytes);
-    encoded.lengths.push_back(static_cast<int>(length));
+    encoded.starts[i] = encoded.bytes;
+    encoded.lengths[i] = static_cast<int>(length);
     encoded.bytes += round_up(length, Encoded::kAlignment);
   }
   encoded.bytes += Encoded::kMargin;
@@ -89,19 +91,35 @@ Job::Job(Context& context, Sequences query_text, Sequences target_text, const Op
 
   result.scores.resize(count);
   if (traces()) result.cigars.resize(count);
-  pending.reserve(count);
-  std::uint32_t index = 0;
-  for (std::uint32_t query = 0; query < query_text.size(); ++query) {
-    const std::size_t end = options.paired ? query + 1 : target_text.size();
-    for (std::uint32_t target = options.paired ? query : 0; target < end; ++target) {
-      const Pair pair{index++, query, target};
-      if (cells(pair) == 0) {
-        answer_without_letters(*this, pair);
-      } else {
-        pending.push_back(pair);
-      }
-    }
+  pending = {context, count};
+  parallel_for(context, static_cast<Index>(count), 1 << 15,
+               [&, width = static_cast<std::uint32_t>(targets.size())](Range part) {
+                 for (auto i = static_cast<std::uint32_t>(part.begin); i < part.end; ++i) {
+                   pending[i] = options.paired ? Pair{i, i, i} : Pair{i, i / width, i % width};
+                 }
+               });
+  const auto total = [](const Encoded& side) {
+    return static_cast<double>(std::accumulate(side.lengths.begin(), side.lengths.end(), Index{0}));
+  };
+  pending_cells = options.paired ? std::transform_reduce(pending.begin(), pending.end(), 0.0, std::plus(),
+                                                         [&](Pair pair) { return static_cast<double>(cells(pair)); })
+                                 : total(queries) * total(targets);
+  if (std::ranges::count(queries.lengths, 0) + std::ranges::count(targets.lengths, 0) == 0) return;
+  settle([&](Pair pair) {
+    if (cells(pair) == 0) answer_without_letters(*this, pair);
+    return cells(pair) == 0;
+  });
+}
+
+void Job::settle(FunctionRef<bool(Pair)> is_answered) {
+  std::size_t kept = 0;
+  pending_cells = 0;
+  for (const Pair pair : pending) {
+    if (is_answered(pair)) continue;
+    pending[kept++] = pair;
+    pending_cells += static_cast<double>(cells(pair));
   }
+  pending.shrink(kept);
 }
 
 }  // namespace biokern::align

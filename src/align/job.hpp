@@ -3,10 +3,11 @@
 
 #include <memory>
 #include <span>
-#include <vector>
 
+#include "align/pooled.hpp"
 #include "align/scheme.hpp"
 #include "align/shifted.hpp"
+#include "core/function_ref.hpp"
 
 namespace biokern::align {
 
@@ -21,8 +22,8 @@ struct Encoded {
   std::shared_ptr<std::byte> storage;
   Memory memory = Memory::host;
   Index bytes = 0;
-  std::vector<Index> starts;
-  std::vector<int> lengths;
+  Pooled<Index> starts;
+  Pooled<int> lengths;
   /// Every code is below this, which is at least 2.
   int letters = 2;
 
@@ -55,7 +56,9 @@ struct Job {
   /// Empty if only the reference can handle the scoring.
   std::optional<Shifted> shifted;
   /// The pairs without an answer yet. None has an empty sequence.
-  std::vector<Pair> pending;
+  Pooled<Pair> pending;
+  /// The size of their matrices.
+  double pending_cells = 0;
 
   [[nodiscard]] bool traces() const { return !result.settings.score_only; }
   [[nodiscard]] Strategy strategy() const {
@@ -64,6 +67,9 @@ struct Job {
   [[nodiscard]] int rows(Pair pair) const { return queries.lengths[pair.query]; }
   [[nodiscard]] int columns(Pair pair) const { return targets.lengths[pair.target]; }
   [[nodiscard]] Index cells(Pair pair) const { return Index{rows(pair)} * columns(pair); }
+
+  /// Takes the pairs for which `is_answered` holds out of `pending`.
+  void settle(FunctionRef<bool(Pair)> is_answered);
 
   void set_score(Pair pair, Score score) {
     result.scores[pair.index] = static_cast<double>(score) / static_cast<double>(scheme.scale);

@@ -35,21 +35,18 @@ class Walk {
     Walk w = *this;  // A copy, which the compiler keeps in registers.
     while (w.row_ > top && w.column_ > 0) {
       const auto has = cell(w.row_ - 1, w.column_ - 1);
-      bool up = has(not_diagonal) & !has(not_insertion);
-      bool left = has(not_diagonal) & has(not_insertion);
-      if (kAffine && w.in_gap_) {
-        const bool inserting = w.last_.operation() == Operation::insertion;
-        if (has(inserting ? insertion_continues : deletion_continues)) {
-          up = inserting;
-          left = !inserting;
-        }
+      const bool inserting = w.last_.operation() == Operation::insertion;
+      if (kAffine && w.in_gap_ && has(inserting ? insertion_continues : deletion_continues)) {
+        w.take(w.last_.operation(), 1);
+      } else if (has(not_diagonal)) {
+        w.take(has(not_insertion) ? Operation::deletion : Operation::insertion, 1);
+        w.in_gap_ = true;
+      } else {
+        // X follows =, and arithmetic spares a branch that no predictor could learn.
+        const bool differs = query[--w.row_] != target[--w.column_];
+        w.append(static_cast<Operation>(static_cast<int>(Operation::equal) + differs), 1);
+        w.in_gap_ = false;
       }
-      w.in_gap_ = up | left;
-      // Arithmetic instead of branches, which random sequences would defeat: I is 1, D is 2, = is 7 and X is 8.
-      const int letters = 7 + (query[w.row_ - 1] != target[w.column_ - 1]);
-      w.append(static_cast<Operation>(up + 2 * left + letters * !w.in_gap_), 1);
-      w.row_ -= !left;
-      w.column_ -= !up;
     }
     *this = w;
   }

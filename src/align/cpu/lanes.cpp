@@ -221,7 +221,7 @@ class Group {
   }
 
   template <bool kAffine>
-  void trace(Pair pair, std::size_t lane) {
+  HWY_FLATTEN void trace(Pair pair, std::size_t lane) {
     Run* const end = scratch_.runs_end(rows_ + columns_);
     Walk walk(end, heights_[lane], widths_[lane], finish_rows_[lane], finish_columns_[lane]);
     const auto cell = [first = directions_ + lane / 8, bit = lane % 8, stride = direction_stride_](int i, int j) {

@@ -30,7 +30,7 @@ class Prices {
   [[nodiscard]] double lookup() const { return lookup_; }
 
   [[nodiscard]] bool fits_lanes(int rows, int columns) const {
-    constexpr Index kMostTracedCells = Index{3} << 20;
+    constexpr Index kMostTracedCells = Index{1} << 20;
     return std::max(rows, columns) <= kLongestInLanes && (!traces_ || Index{rows} * columns <= kMostTracedCells);
   }
   [[nodiscard]] double in_lanes(int rows, int columns) const {
@@ -59,11 +59,11 @@ struct Task {
 
 class Plan {
  public:
-  Plan(Job& job, int threads) : job_(job), prices_(job) {
+  Plan(Context& context, Job& job) : context_(context), job_(job), prices_(job) {
     const bool automatic = job.strategy() == Strategy::automatic;
     if (automatic || job.strategy() == Strategy::lanes) {
       const bool is_whole_grid = std::ssize(job.pending) == job.queries.size() * job.targets.size();
-      if (is_whole_grid && job.targets.size() >= prices_.lanes() / 2) share_queries(threads);
+      if (is_whole_grid && job.targets.size() >= prices_.lanes() / 2) share_queries();
       group_pairs(automatic);
     } else {
       for (const Pair& pair : job.pending) add_window(pair);
@@ -78,37 +78,34 @@ class Plan {
     tasks_.push_back({prices_.in_window(job_.rows(pair), job_.columns(pair)), {&pair, 1}, false});
   }
 
-  static std::vector<std::uint32_t> longest_first(const Encoded& sequences) {
-    std::vector<std::uint32_t> order(sequences.size());
+  Pooled<std::uint32_t> longest_first(const Encoded& sequences) {
+    Pooled<std::uint32_t> order(context_, sequences.size());
     std::iota(order.begin(), order.end(), 0);
-    sort_descending(order, [&](std::uint32_t i) { return static_cast<std::uint32_t>(sequences.lengths[i]); });
+    sort_descending(context_, order, [&](std::uint32_t i) { return static_cast<std::uint32_t>(sequences.lengths[i]); });
     return order;
   }
 
   /// Groups targets of like length to meet every query. Outliers stay pending.
-  void share_queries(int threads) {
+  void share_queries() {
     queries_ = longest_first(job_.queries);
     targets_ = longest_first(job_.targets);
-    job_.pending.clear();
+    std::size_t left = 0;
     const auto leave = [&](std::span<const std::uint32_t> queries, std::span<const std::uint32_t> targets) {
       for (const std::uint32_t query : queries) {
         for (const std::uint32_t target : targets) {
-          job_.pending.push_back({static_cast<std::uint32_t>(query * targets_.size() + target), query, target});
+          job_.pending[left++] = {static_cast<std::uint32_t>(query * targets_.size() + target), query, target};
         }
       }
     };
-    const auto length = [&](std::size_t place) {
-      return place < targets_.size() ? job_.targets.lengths[targets_[place]] : 0;
-    };
     const std::size_t lanes = prices_.lanes();
     const std::size_t chunk =
-        std::clamp<std::size_t>(queries_.size() * divide_up(targets_.size(), lanes) / (8 * threads), 1, 64);
+        std::clamp<std::size_t>(queries_.size() * divide_up(targets_.size(), lanes) / (8 * context_.threads()), 1, 64);
     for (std::size_t first = 0; first < targets_.size();) {
-      // Leaving the longest target out narrows the group to the next one, at the price of aligning it apart.
-      const auto targets = std::span(targets_).subspan(first, std::min(lanes, targets_.size() - first));
+      // A group that would be mostly padding gives up its longest target.
+      const auto targets = targets_.subspan(first, std::min(lanes, targets_.size() - first));
       double letters = 0;
       for (const std::uint32_t target : targets) letters += job_.targets.lengths[target];
-      const int columns = length(first);
+      const int columns = job_.targets.lengths[targets.front()];
       if (letters * std::min(1.3 * prices_.lookup(), 2.2) < static_cast<double>(lanes) * columns) {
         leave(queries_, targets.first(1));
         ++first;
@@ -126,12 +123,13 @@ class Plan {
       }
       first += targets.size();
     }
+    job_.pending.shrink(left);
   }
 
   /// Groups pairs of like shape; those that would leave most lanes idle go to the window.
   void group_pairs(bool only_if_cheaper) {
     // Heights within an eighth of each other count as equal, and are then ordered by width.
-    sort_descending(job_.pending, [&](Pair pair) {
+    sort_descending(context_, job_.pending, [&](Pair pair) {
       const auto rows = static_cast<std::uint32_t>(job_.rows(pair));
       const int dropped = std::max(static_cast<int>(std::bit_width(rows)) - 4, 0);
       return (8 * dropped + (rows >> dropped)) << 15 | std::min(job_.columns(pair), 32767);
@@ -160,10 +158,11 @@ class Plan {
     }
   }
 
+  Context& context_;
   Job& job_;
   Prices prices_;
-  std::vector<std::uint32_t> queries_;
-  std::vector<std::uint32_t> targets_;
+  Pooled<std::uint32_t> queries_;
+  Pooled<std::uint32_t> targets_;
   std::vector<Task> tasks_;
 };
 
@@ -200,11 +199,11 @@ void align_similar(Context& context, Job& job) {
     Pair& pair = *candidates[task];
     if (align_by_wavefront(job, pair, *costs, wavefront_budget(job, pair), scratch[worker])) pair.index = kAnswered;
   });
-  std::erase_if(job.pending, [](Pair pair) { return pair.index == kAnswered; });
+  job.settle([](Pair pair) { return pair.index == kAnswered; });
 }
 
 void align(Context& context, Job& job) {
-  const Plan plan(job, context.threads());
+  const Plan plan(context, job);
   auto scratch = scratch_for(context);
   parallel_tasks(context, std::ssize(plan.tasks()), [&](Index number, int worker) {
     const Task& task = plan.tasks()[number];

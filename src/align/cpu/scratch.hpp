@@ -1,6 +1,7 @@
 // A thread's working memory.
 #pragma once
 
+#include <bit>
 #include <memory>
 
 #include "align/walk.hpp"
@@ -17,8 +18,10 @@ class Block {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
     if (bytes > capacity_) {
       storage_.reset();
-      storage_ = context.allocate(bytes);
-      capacity_ = bytes;
+      // Pages that are never touched cost nothing, whereas each new block has to fault its own in.
+      capacity_ = 0;
+      storage_ = context.allocate(std::bit_ceil(bytes));
+      capacity_ = std::bit_ceil(bytes);
     }
     return reinterpret_cast<T*>(storage_.get());
   }

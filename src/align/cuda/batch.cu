@@ -4,23 +4,23 @@
 namespace biokern::align::gpu {
 namespace {
 
-/// Passes a group's lower edge to its next strip, loading one column ahead.
+/// Passes a group's lower edge to its next strip. All its threads load the same edge, one column ahead.
 struct GroupLink {
-  /// The group's edge at column 0. The groups of a warp are interleaved.
-  Edge* edges;
+  /// The groups of a warp are interleaved, `stride` apart.
+  const Edge* next;
+  Edge* free;
   int stride;
-  int columns;
-  bool receives;
-  bool sends;
-  Edge ahead{};
+  Edge ahead = *next;
 
-  __device__ Edge receive(int t) {
+  __device__ Edge receive(int /*t*/) {
     const Edge edge = ahead;
-    if (receives && t + 1 < columns) ahead = edges[(t + 1) * stride];
+    next += stride;
+    ahead = *next;
     return edge;
   }
-  __device__ void send(int j, Edge edge) const {
-    if (sends) edges[j * stride] = edge;
+  __device__ void send(int /*j*/, Edge edge) {
+    *free = edge;
+    free += stride;
   }
 };
 
@@ -42,18 +42,19 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize,
       const int place = group * Cell::kPairs + p;
       pairs[p] = place < ticket.count ? Operand::of(batch.problem, ticket.first + place) : Operand::idle(batch.problem);
     }
+    const int groups = kWarpSize >> ticket.group_shift;
+    for (int k = thread; k < ticket.edges(); k += kWarpSize) edges[k] = top_edge<Cell>(scoring, k / groups);
     const int strips = ticket.strips();
     for (int strip = 0; strip < strips; ++strip) {
-      GroupLink link{edges + group, kWarpSize >> ticket.group_shift, ticket.columns,
-                     strip > 0 && (thread & (group_size - 1)) == 0, strip + 1 < strips};
-      if (link.receives) link.ahead = *link.edges;
+      __syncwarp();
+      const GroupLink link{edges + group, edges + group, groups};
       auto* const directions = static_cast<Share<kAffine>*>(batch.directions);
       Strip<Cell, kAffine, kCompares, kTrace>(scoring, pairs, strip * kRowsPerThread * group_size, group_size)
           .slide(
               ticket.columns, link,
               kTrace ? directions + ticket.directions + Index{strip} * ticket.steps() * kWarpSize + thread : nullptr);
-      __syncwarp();
     }
+    __syncwarp();
   }
 }
 

@@ -69,13 +69,15 @@ struct Ticket {
 
   [[nodiscard]] BIOKERN_HOST_DEVICE int strips() const { return divide_up(rows, kRowsPerThread << group_shift); }
   [[nodiscard]] BIOKERN_HOST_DEVICE int steps() const { return columns + (1 << group_shift) - 1; }
+  /// One for each group and step, and one step more.
+  [[nodiscard]] BIOKERN_HOST_DEVICE int edges() const { return (steps() + 1) * (32 >> group_shift); }
 };
 
 struct Batch {
   Problem problem;
   const Ticket* tickets;
   unsigned ticket_count;
-  /// For each resident warp, `edge_stride` values of 8 bytes: one for each group and column.
+  /// For each resident warp, room for any ticket's edges, of 8 bytes each.
   void* edges;
   Index edge_stride;
   /// Null without traceback. A share has 4 bytes with linear gaps and 8 with affine ones.

@@ -11,6 +11,7 @@ using cpu::RowCell;
 /// Strips overwrite one row in turn. A cell names the strip it is meant for and is written whole, so no fence is
 /// needed.
 struct PipelineLink {
+  const Shifted& scoring;
   RowCell* edge;
   /// Null unless this strip's lower edge is kept.
   RowCell* kept;
@@ -28,9 +29,10 @@ struct PipelineLink {
       const int j = t + static_cast<int>(threadIdx.x % kWarpSize);
       RowCell cell{0, 0, static_cast<std::uint16_t>(strip)};
       do {
-        if (j < columns) cell = atomic(edge[j]).load(::cuda::memory_order_relaxed);
+        if (strip > 0 && j < columns) cell = atomic(edge[j]).load(::cuda::memory_order_relaxed);
       } while (__any_sync(kWholeWarp, cell.strip != static_cast<std::uint16_t>(strip)));
       held = {static_cast<unsigned>(cell.value), static_cast<unsigned>(cell.value - cell.gap_lag)};
+      if (strip == 0) held = top_edge<Wide>(scoring, j);
     }
     return {__shfl_sync(kWholeWarp, held.value, t % kWarpSize), __shfl_sync(kWholeWarp, held.gap, t % kWarpSize)};
   }
@@ -65,8 +67,8 @@ __global__ __launch_bounds__(kPipelineWarps* kWarpSize) void fill(const __grid_c
   const int columns = pairs[0].columns;
   const bool is_kept =
       pipeline.stride > 0 && (strip + 1) % pipeline.stride == 0 && (strip + 1) * kWarpRows < pairs[0].rows;
-  const PipelineLink link{pipeline.edge, is_kept ? pipeline.kept + Index{strip / pipeline.stride} * columns : nullptr,
-                          columns, strip};
+  const PipelineLink link{scoring, pipeline.edge,
+                          is_kept ? pipeline.kept + Index{strip / pipeline.stride} * columns : nullptr, columns, strip};
   Strip<Wide, kAffine, kCompares, false>(scoring, pairs, strip * kWarpRows, kWarpSize).slide(columns, link, nullptr);
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int kLongestBatched = 16000;
 constexpr int kWarpShift = 5;
+constexpr Index kGrain = 1 << 14;
 constexpr int kLeastRows = kRowsPerThread << kLeastGroupShift;
 
 /// How a pair is filled. Larger values run first.
@@ -26,17 +27,16 @@ class Classifier {
     const Shifted& scoring = *job.shifted;
     // G is at most `top` times the longer side, to which the strips add padding.
     longest_packed_ = job.traces() ? 0 : (UINT16_MAX - packed_bias(scoring)) / scoring.top - kWarpRows;
-    double cells = 0;
-    for (const Pair pair : job.pending) cells += static_cast<double>(job.cells(pair));
+
     // A third of a warp's fair share, so that no pair holds up the end.
-    most_steps_ = static_cast<Index>(cells / (3.0 * warps * kWarpRows * (job.traces() ? 1 : 2)));
+    most_steps_ = static_cast<Index>(job.pending_cells / (3.0 * warps * kWarpRows * (job.traces() ? 1 : 2)));
   }
 
   [[nodiscard]] Class operator()(Pair pair) const {
     const int rows = job_.rows(pair);
     const int columns = job_.columns(pair);
     const auto is_slow = [&](int shift) {
-      const int strips = (rows - 1) / kRowsPerThread / (1 << shift) + 1;
+      const int strips = ((rows - 1) / kRowsPerThread >> shift) + 1;
       return strips > 1 && Index{strips} * columns > most_steps_;
     };
     int shift = strategy_ == Strategy::window ? kWarpShift : kLeastGroupShift;
@@ -63,26 +63,31 @@ struct Keyed {
 constexpr int kRankShift = 22;
 
 /// The pairs by class, then strips, then width.
-std::vector<Keyed> sorted_pairs(const Job& job, int warps) {
+Pooled<Keyed> sorted_pairs(Context& context, const Job& job, int warps) {
   const Classifier classify(job, warps);
-  std::vector<Keyed> keyed(job.pending.size());
-  std::ranges::transform(job.pending, keyed.begin(), [&](Pair pair) {
+  const auto with_key = [&](Pair pair) {
     const Class kind = classify(pair);
     if (kind.pipelined) return Keyed{Class{0, 0, 1}.rank() << kRankShift, pair};
     const unsigned strips =
         static_cast<unsigned>(job.rows(pair) - 1) / kLeastRows >> (kind.group_shift - kLeastGroupShift);
     return Keyed{kind.rank() << kRankShift | strips << 14 | job.columns(pair), pair};
+  };
+  Pooled<Keyed> keyed(context, job.pending.size());
+  parallel_for(context, std::ssize(keyed), kGrain, [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) keyed[i] = with_key(job.pending[i]);
   });
-  sort_descending(keyed, [](const Keyed& item) { return item.key; });
+  sort_descending(context, keyed, [](const Keyed& item) { return item.key; });
   return keyed;
 }
 
 }  // namespace
 
-Plan make_plan(Job& job, int warps, Index direction_bytes) {
-  const std::vector<Keyed> keyed = sorted_pairs(job, warps);
-  std::ranges::transform(keyed, job.pending.begin(), &Keyed::pair);
+Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
+  const Pooled<Keyed> keyed = sorted_pairs(context, job, warps);
   const Index count = std::ssize(keyed);
+  parallel_for(context, count, kGrain, [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) job.pending[i] = keyed[i].pair;
+  });
   const auto class_at = [&](Index i) { return Class::of_rank(keyed[i].key >> kRankShift); };
 
   Plan plan;
@@ -92,7 +97,7 @@ Plan make_plan(Job& job, int warps, Index direction_bytes) {
       refuse("scores over {} letters could exceed the GPU's 32 bits; use the device cpu, or smaller scores", longer);
     }
   }
-  if (job.traces()) plan.run_ends.resize(count);
+  if (job.traces()) plan.run_ends = {context, keyed.size()};
   const Index most_shares = direction_bytes / (job.shifted->is_affine() ? 8 : 4);
   constexpr Index kMostRuns = Index{1} << 27;
   for (Index next = plan.first_batched; next < count;) {
@@ -116,8 +121,7 @@ Plan make_plan(Job& job, int warps, Index direction_bytes) {
       wave.runs += job.rows(pair) + job.columns(pair);
       plan.run_ends[next] = static_cast<std::uint32_t>(wave.runs);
     }
-    if (ticket.strips() > 1)
-      wave.edge_stride = std::max(wave.edge_stride, round_up<Index>(groups * ticket.columns, 16));
+    wave.edge_stride = std::max(wave.edge_stride, round_up<Index>(ticket.edges(), 16));
     if (job.traces()) wave.direction_shares += Index{ticket.strips()} * ticket.steps() * 32;
     plan.tickets.push_back(ticket);
     wave.tickets.end = std::ssize(plan.tickets);

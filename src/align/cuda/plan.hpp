@@ -20,12 +20,12 @@ struct Plan {
   std::vector<Ticket> tickets;
   std::vector<Wave> waves;
   /// With traceback: for each pair of a wave, the end of its room among the wave's runs.
-  std::vector<std::uint32_t> run_ends;
+  Pooled<std::uint32_t> run_ends;
   /// The pairs before this one are pipelined.
   Index first_batched = 0;
 };
 
 /// Reorders the job's pending pairs, and plans them for a GPU that runs `warps` at once.
-[[nodiscard]] Plan make_plan(Job& job, int warps, Index direction_bytes);
+[[nodiscard]] Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes);
 
 }  // namespace biokern::align::gpu

@@ -10,26 +10,18 @@ using cpu::RowCell;
 
 /// A copy of device memory in pooled, pinned memory.
 template <class T>
-class Download {
- public:
-  Download(cuda::Gpu& gpu, const T* source, Index count)
-      : storage_(gpu.allocate_shared(std::max<Index>(count, 1) * sizeof(T), Memory::pinned)) {
-    gpu.download(storage_.get(), source, count * sizeof(T), Memory::pinned);
-  }
-  [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(storage_.get()); }
-
- private:
-  std::shared_ptr<std::byte> storage_;
-};
+Pooled<T> download(cuda::Gpu& gpu, const T* source, Index count) {
+  const Pooled<T> copy(gpu.context(), std::max<Index>(count, 1), Memory::pinned);
+  gpu.download(copy.data(), source, count * sizeof(T), Memory::pinned);
+  return copy;
+}
 
 /// The memory for one wave's directions. Only large jobs ask what is free, which is slow.
 Index direction_budget(cuda::Gpu& gpu, const Job& job) {
   constexpr Index kLeast = Index{1} << 28;
   constexpr Index kMost = Index{8} << 30;
-  Index cells = 0;
-  for (std::size_t i = 0; job.traces() && i < job.pending.size() && cells < kLeast; ++i)
-    cells += job.cells(job.pending[i]);
-  return cells < kLeast ? kLeast : std::clamp<Index>(static_cast<Index>(gpu.free_bytes() / 4), kLeast, kMost);
+  if (!job.traces() || job.pending_cells < kLeast) return kLeast;
+  return std::clamp<Index>(static_cast<Index>(gpu.free_bytes() / 4), kLeast, kMost);
 }
 
 }  // namespace
@@ -45,7 +37,7 @@ Resident::Resident(cuda::Gpu& gpu, Job& job)
       job_(job),
       queries_(gpu, job.queries),
       targets_(gpu, job.targets),
-      plan_(make_plan(job, gpu.multiprocessors() * kBlocksPerMultiprocessor * kWarpsPerBlock,
+      plan_(make_plan(gpu.context(), job, gpu.multiprocessors() * kBlocksPerMultiprocessor * kWarpsPerBlock,
                       direction_budget(gpu, job))),
       pairs_(gpu, job.pending),
       tickets_(gpu, plan_.tickets),
@@ -65,9 +57,9 @@ void Resident::run(bool deliver) {
   for (const Wave& wave : plan_.waves) run_wave(wave, deliver);
   gpu_.synchronize();
   if (!deliver) return;
-  const Download finishes(gpu_, finishes_.data(), finishes_.size());
+  const auto finishes = download(gpu_, finishes_.data(), finishes_.size());
   parallel_for(gpu_.context(), finishes_.size(), 1 << 14, [&](Range part) {
-    for (Index i = part.begin; i < part.end; ++i) job_.set_shifted_score(job_.pending[i], finishes.data()[i].value());
+    for (Index i = part.begin; i < part.end; ++i) job_.set_shifted_score(job_.pending[i], finishes[i].value());
   });
 }
 
@@ -86,12 +78,12 @@ void Resident::run_wave(const Wave& wave, bool deliver) {
   trace_batch(gpu_, scoring, batch, scratch.data(), run_ends_.data(), runs.data(), counters_.data() + 1,
               run_ranges_.data());
   if (!deliver) return;
-  const Download ranges(gpu_, run_ranges_.data() + wave.pairs.begin, wave.pairs.size());
-  const Download host_runs(gpu_, runs.data(), counters_.to_vector()[1]);
+  const auto ranges = download(gpu_, run_ranges_.data() + wave.pairs.begin, wave.pairs.size());
+  const auto host_runs = download(gpu_, runs.data(), counters_.to_vector()[1]);
   parallel_for(gpu_.context(), wave.pairs.size(), 1 << 10, [&](Range part) {
     for (Index i = part.begin; i < part.end; ++i) {
-      const Run* first = host_runs.data() + ranges.data()[i].first;
-      job_.result.cigars[job_.pending[wave.pairs.begin + i].index].assign(first, first + ranges.data()[i].count);
+      const Run* first = host_runs.data() + ranges[i].first;
+      job_.result.cigars[job_.pending[wave.pairs.begin + i].index].assign(first, first + ranges[i].count);
     }
   });
 }
@@ -128,13 +120,13 @@ Index Resident::run_pipelines(Index first, bool deliver) {
   fill_pipelines(gpu_, *job_.shifted, problem(first), on_device.data(), static_cast<int>(end - first), strips);
   if (!deliver || !job_.traces()) return end;
 
-  const Download finishes(gpu_, finishes_.data() + first, end - first);
-  const Download rows(gpu_, kept.data(), kept.size());
+  const auto finishes = download(gpu_, finishes_.data() + first, end - first);
+  const auto rows = download(gpu_, kept.data(), kept.size());
   Context& context = gpu_.context();
   std::vector<cpu::Scratch> scratch(context.threads(), {&context});
   parallel_tasks(context, end - first, [&](Index i, int worker) {
     const Pair pair = job_.pending[first + i];
-    const FinishKey key = finishes.data()[i];
+    const FinishKey key = finishes[i];
     cpu::trace_from_rows(job_, pair, {key.value(), key.row(job_.rows(pair)), key.column(job_.columns(pair))},
                          {rows.data() + kept_starts[i], rows.data() + kept_starts[i + 1]},
                          pipelines[i].stride * kWarpRows, scratch[worker]);

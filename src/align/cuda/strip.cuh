@@ -40,11 +40,12 @@ struct Packed {
 
 /// The substitution scores in shared memory, with a copy in each bank so that no two threads collide.
 struct ScoreTable {
-  __host__ __device__ static int row_bytes(int letters) { return divide_up(letters, 2) * kWarpSize * 4; }
-  __host__ __device__ static int bytes(int letters) { return letters * row_bytes(letters); }
-  __device__ static unsigned column_offset(unsigned code) {
-    return code / 2 * kWarpSize * 4 + code % 2 * 2 + threadIdx.x % kWarpSize * 4;
+  static constexpr unsigned kColumnBytes = kWarpSize * 4;
+  /// Two rows share each word.
+  __host__ __device__ static unsigned row_offset(unsigned code, int letters) {
+    return code / 2 * letters * kColumnBytes + code % 2 * 2;
   }
+  __device__ static unsigned own_bank() { return threadIdx.x % kWarpSize * 4; }
   __device__ static std::int16_t& at(unsigned offset) {
     extern __shared__ std::byte shared[];
     return *reinterpret_cast<std::int16_t*>(shared + offset);
@@ -55,7 +56,7 @@ struct ScoreTable {
     const int letters = scoring.letters;
     for (int entry = static_cast<int>(threadIdx.x / kWarpSize); entry < letters * letters;
          entry += static_cast<int>(blockDim.x / kWarpSize)) {
-      at(entry / letters * row_bytes(letters) + column_offset(entry % letters)) =
+      at(row_offset(entry / letters, letters) + entry % letters * kColumnBytes + own_bank()) =
           scoring.s[entry / letters][entry % letters];
     }
     __syncthreads();
@@ -67,6 +68,13 @@ struct alignas(8) Edge {
   unsigned value;
   unsigned gap;
 };
+
+/// The edge below row 0 in column `j`, from 0.
+template <class Cell>
+__device__ Edge top_edge(const Shifted& scoring, int j) {
+  const unsigned value = Cell::splat(scoring.target_start(j + 1) + Cell::bias(scoring));
+  return {value, value - Cell::splat(scoring.open)};
+}
 
 /// A pair as a thread sees it. One without rows and columns fills an idle place.
 struct Operand {
@@ -90,7 +98,10 @@ struct Operand {
   [[nodiscard]] __device__ unsigned target_word(int j) const {
     return j < columns ? __ldg(reinterpret_cast<const unsigned*>(target + j)) : 0;
   }
-  __device__ void offer(FinishKey key) const { atomicMax(&finish->bits, key.bits); }
+  __device__ void offer(FinishKey key) const {
+    __builtin_assume(__isGlobal(finish));
+    atomicMax(&finish->bits, key.bits);
+  }
 };
 
 /// One thread's share of the Directions of one step: 16 bits for each kind, with the top row in the highest.
@@ -123,69 +134,93 @@ class Strip {
       for (int p = 0; p < kPairs; ++p) {
         const unsigned word = r < 4 ? letters[p].x : r < 8 ? letters[p].y : r < 12 ? letters[p].z : letters[p].w;
         const unsigned code = word >> (r % 4 * 8) & 0xFFU;
-        query_[r] |= (kCompares ? code : code * ScoreTable::row_bytes(scoring.letters)) << (16 * p);
+        query_[r] |=
+            (kCompares ? code * (kPairs == 2 ? 0x0101U : 0x01010101U) : ScoreTable::row_offset(code, scoring.letters))
+            << (16 * p);
       }
     }
     corner_ = border(scoring.query_start, top_);
   }
 
-  /// Slides over `columns`. `link.receive(t)` is called by all threads and gives the first the edge above column t;
-  /// `link.send(j, edge)` is called by the last. `directions` is this thread's share of step 0.
+  /// Slides over `columns`. At each step t, all threads call `link.receive(t)`, which gives the first of them the edge
+  /// above column t. Then the last calls `link.send` with its own. `directions` is this thread's share of step 0.
   template <class Link>
   __device__ void slide(int columns, Link link, Share<kAffine>* directions) {
-    const bool is_first_strip = top_ == lane_ * kRowsPerThread;
     if (top_ == 0) offer_borders();
-    const unsigned open = Cell::splat(scoring_.open);
-    // The steps at which a pair's last row or column passes through this thread and may hold its finish.
-    int watch_from[kPairs];
-    unsigned watch_count[kPairs];
+    int watch = columns;
 #pragma unroll
-    for (int p = 0; p < kPairs; ++p) {
-      const bool has_last_row = has_row(pairs_[p].rows);
-      const bool wants_row = has_last_row && !scoring_.is_charged(scoring_.target_end);
-      const bool wants_column = has_last_row || (top_ < pairs_[p].rows && !scoring_.is_charged(scoring_.query_end));
-      watch_count[p] = wants_row ? pairs_[p].columns : wants_column ? 1 : 0;
-      watch_from[p] = pairs_[p].columns - static_cast<int>(watch_count[p]);
-    }
-
-    Edge below{};
-    unsigned letters = 0;
-    unsigned words[kPairs];
-    unsigned next_words[kPairs];
-#pragma unroll
-    for (int p = 0; p < kPairs; ++p) next_words[p] = pairs_[p].target_word(0);
+    for (int p = 0; p < kPairs; ++p) watch = min(watch, first_watched(p));
+    // Between the ramp and the first column that may hold a finish, every thread has a plain column to fill.
+    const int steady_end = __reduce_min_sync(kWholeWarp, watch) & ~3;
     const int steps = columns + group_size_ - 1;
-    for (int first = 0; first < steps; first += 4) {
+#pragma unroll 1
+    for (int t = 0; t < steps; ++t) {
+      if (t == group_size_ && t < steady_end) {
+        slide_steadily(steady_end, link, directions);
+        t = steady_end;
+      }
+      const Edge above = take_edge(link, t);
+      const int j = t - lane_;
+      if (static_cast<unsigned>(j) >= static_cast<unsigned>(columns)) continue;
+      unsigned words[kPairs];
+#pragma unroll
+      for (int p = 0; p < kPairs; ++p) words[p] = j < pairs_[p].columns ? __ldg(pairs_[p].target + j) : 0;
+      fill_column(above, words, 0, kTrace ? directions + Index{t} * kWarpSize : nullptr);
+      if (lane_ == group_size_ - 1) link.send(j, below_);
 #pragma unroll
       for (int p = 0; p < kPairs; ++p) {
-        words[p] = next_words[p];
-        next_words[p] = pairs_[p].target_word(first + 4);
-      }
-#pragma unroll
-      for (int k = 0; k < 4; ++k) {
-        const int t = first + k;
-        Edge incoming{border(scoring_.target_start, t + 1)};
-        incoming.gap = incoming.value - open;
-        if (!is_first_strip) incoming = link.receive(t);
-        Edge above{__shfl_up_sync(kWholeWarp, below.value, 1), kAffine ? __shfl_up_sync(kWholeWarp, below.gap, 1) : 0};
-        letters = __shfl_up_sync(kWholeWarp, letters, 1);
-        if (lane_ == 0) {
-          above = incoming;
-          letters = __byte_perm(words[0], kPairs == 2 ? words[kPairs - 1] : 0, k * 0x0101 + 0x0400) & 0x00FF00FFU;
-        }
-        const int j = t - lane_;
-        if (static_cast<unsigned>(j) >= static_cast<unsigned>(columns)) continue;
-        below = fill_column(above, letters, kTrace ? directions + Index{t} * kWarpSize : nullptr);
-        if (lane_ == group_size_ - 1) link.send(j, below);
-#pragma unroll
-        for (int p = 0; p < kPairs; ++p) {
-          if (static_cast<unsigned>(j - watch_from[p]) < watch_count[p]) look_for_finish(p, j + 1);
-        }
+        if (j < pairs_[p].columns && j >= first_watched(p)) look_for_finish(p, j + 1);
       }
     }
   }
 
  private:
+  template <class Link>
+  __device__ Edge take_edge(Link& link, int t) const {
+    const Edge incoming = link.receive(t);
+    const Edge above{__shfl_up_sync(kWholeWarp, below_.value, 1),
+                     kAffine ? __shfl_up_sync(kWholeWarp, below_.gap, 1) : 0};
+    return {lane_ == 0 ? incoming.value : above.value, lane_ == 0 ? incoming.gap : above.gap};
+  }
+
+  /// The steps from `group_size_` to `end`, four at a time and without a branch.
+  template <class Link>
+  __device__ void slide_steadily(int end, Link& link, Share<kAffine>* directions) {
+    int aligned = (group_size_ - lane_) & ~3;
+    const int misalignment = 8 * (-lane_ & 3);
+    unsigned low[kPairs];
+    unsigned high[kPairs];
+#pragma unroll
+    for (int p = 0; p < kPairs; ++p) {
+      low[p] = pairs_[p].target_word(aligned);
+      high[p] = pairs_[p].target_word(aligned + 4);
+    }
+#pragma unroll 1
+    for (int first = group_size_; first < end; first += 4, aligned += 4) {
+      unsigned words[kPairs];
+#pragma unroll
+      for (int p = 0; p < kPairs; ++p) {
+        words[p] = __funnelshift_r(low[p], high[p], misalignment);
+        low[p] = high[p];
+        high[p] = pairs_[p].target_word(aligned + 8);
+      }
+#pragma unroll
+      for (int k = 0; k < 4; ++k) {
+        fill_column(take_edge(link, first + k), words, k,
+                    kTrace ? directions + (Index{first} + k) * kWarpSize : nullptr);
+        if (lane_ == group_size_ - 1) link.send(first + k - lane_, below_);
+      }
+    }
+  }
+
+  /// The first column, from 0, in which one of this thread's cells may be the finish of pair `p`.
+  [[nodiscard]] __device__ int first_watched(int p) const {
+    const bool has_last_row = has_row(pairs_[p].rows);
+    if (has_last_row && !scoring_.is_charged(scoring_.target_end)) return 0;
+    const bool wants_column = has_last_row || (top_ < pairs_[p].rows && !scoring_.is_charged(scoring_.query_end));
+    return wants_column ? pairs_[p].columns - 1 : INT32_MAX;
+  }
+
   [[nodiscard]] __device__ unsigned border(Overhang overhang, int length) const {
     return Cell::splat(overhang(length) + Cell::bias(scoring_));
   }
@@ -205,13 +240,16 @@ class Strip {
     }
   }
 
-  __device__ Edge fill_column(Edge above, unsigned letters, Share<kAffine>* directions) {
+  /// The column's letters are byte `k` of `words`.
+  __device__ void fill_column(Edge above, const unsigned (&words)[kPairs], int k, Share<kAffine>* directions) {
     const unsigned minus_open = Cell::splat(-scoring_.open);
     const unsigned match = scoring_.match * Cell::splat(1);
     const unsigned loss = scoring_.mismatch - scoring_.match;
+    const unsigned letters = __byte_perm(words[0], words[kPairs - 1], 0x4400 + k * 0x1111);
     unsigned columns[kPairs];
 #pragma unroll
-    for (int p = 0; p < kPairs; ++p) columns[p] = ScoreTable::column_offset(Cell::half(letters, p));
+    for (int p = 0; p < kPairs; ++p)
+      columns[p] = __dp4a(words[p], ScoreTable::kColumnBytes << (8 * k), ScoreTable::own_bank());
     unsigned diagonal = corner_;
     corner_ = above.value;
     unsigned bits[direction_bits(true)] = {};
@@ -250,7 +288,7 @@ class Strip {
       *directions = static_cast<Share<kAffine>>(static_cast<unsigned long long>(bits[2] | bits[3] << 16) << 32 |
                                                 bits[0] | bits[1] << 16);
     }
-    return {above.value, kAffine ? above.gap : above.value};
+    below_ = {above.value, kAffine ? above.gap : above.value};
   }
 
   /// Offers this thread's cells of column `j` that lie in the last row or column of pair `p`.
@@ -287,9 +325,11 @@ class Strip {
   int top_;
   /// G above and left of the first row's next cell.
   unsigned corner_;
+  /// The lower edge of this thread's latest column.
+  Edge below_{};
   unsigned values_[kRowsPerThread];
   unsigned deleting_[kRowsPerThread];
-  /// Codes, or offsets of rows in the ScoreTable: 16 bits for each pair.
+  /// Each pair's part holds its code in every byte, or the offset of its row in the ScoreTable.
   unsigned query_[kRowsPerThread];
 };
 
@@ -309,7 +349,7 @@ auto kernel_for(const Shifted& scoring, Pick pick) {
 }
 
 [[nodiscard]] inline std::size_t table_bytes(const Shifted& scoring) {
-  return scoring.compares ? 0 : ScoreTable::bytes(scoring.letters);
+  return scoring.compares ? 0 : ScoreTable::row_offset(round_up(scoring.letters, 2), scoring.letters);
 }
 
 }  // namespace biokern::align::gpu
