@@ -1,8 +1,7 @@
 // The paper's workload on every back end, and one thread against each peer.
 #include <fmt/core.h>
 
-#include <fstream>
-#include <iterator>
+#include <algorithm>
 
 #include "align/peer.hpp"
 
@@ -29,18 +28,12 @@ struct Row {
   Measurement measurement;
 };
 
-std::optional<Row> time_opal(const Workload& workload, const std::vector<double>& expected) {
-  const auto measurement =
-      measure_python("align/opal.py", {write_scratch("proteins.fa", workload.targets), scratch("opal.txt")});
-  if (!measurement) return {};
-  std::ifstream file(scratch("opal.txt"));
-  require(std::vector<double>(std::istream_iterator<double>(file), {}) == expected, "Opal");
-  return Row{"Opal", *measurement};
-}
-
 /// The fastest variant that gives the right scores.
 std::optional<Row> time_peer(const std::string& name, const Workload& workload, const std::vector<double>& expected) {
-  if (name == "Opal") return time_opal(workload, expected);
+  if (name == "Opal") {
+    const auto measurement = time_script("opal.py", workload, expected);
+    return measurement ? std::optional(Row{name, *measurement}) : std::nullopt;
+  }
   if (!peers().contains(name)) {
     fmt::print(stderr, "skipped {}: it was not installed when this was built\n", name);
     return {};

@@ -1,6 +1,7 @@
 """Opal on one thread: `opal.py PROTEINS.fa SCORES.txt`, all against all with BLOSUM62 11/1."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyopal
@@ -13,7 +14,7 @@ database = pyopal.Database([sequences[i] for i in order])
 aligner = pyopal.Aligner("BLOSUM62", gap_open=11, gap_extend=1)
 
 
-def align_all() -> list[list[pyopal.ScoreResult]]:
+def align_all() -> list[Sequence[pyopal.ScoreResult]]:
     return [aligner.align(query, database, mode="score", algorithm="nw") for query in sequences]
 
 

@@ -1,9 +1,10 @@
 #include "align/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
+#include <iterator>
 
 #include "biokern/io/sequences.hpp"
 #include "biokern/simulate/sequences.hpp"
@@ -26,6 +27,12 @@ std::optional<Workload> from_files(std::string name, const std::string& queries,
   const auto first = real_data("align/" + queries);
   if (first.empty()) return {};
   return Workload{std::move(name), letters_of(first), letters_of(first.parent_path() / targets), std::move(options)};
+}
+
+std::string write_scratch(const std::string& name, const std::vector<std::string>& sequences) {
+  std::ofstream file(scratch(name));
+  for (std::size_t i = 0; i < sequences.size(); ++i) file << ">s" << i << '\n' << sequences[i] << '\n';
+  return scratch(name);
 }
 
 }  // namespace
@@ -92,10 +99,17 @@ Timed time_biokern(Context& context, const Workload& workload) {
   return timed;
 }
 
-std::string write_scratch(const std::string& name, const std::vector<std::string>& sequences) {
-  std::ofstream file(scratch(name));
-  for (std::size_t i = 0; i < sequences.size(); ++i) file << ">s" << i << '\n' << sequences[i] << '\n';
-  return scratch(name);
+std::optional<Measurement> time_script(const std::string& script, const Workload& workload,
+                                       const std::vector<double>& expected) {
+  const align::Matrix matrix = *align::built_in_matrix(workload.options.matrix);
+  std::ofstream(scratch("matrix.txt")) << fmt::format("{} {}", matrix.letters, fmt::join(matrix.scores, " "));
+  const auto measurement = measure_python("align/" + script, {write_scratch("proteins.fa", workload.targets),
+                                                              scratch("scores.txt"), scratch("matrix.txt")});
+  if (!measurement) return {};
+  std::ifstream file(scratch("scores.txt"));
+  if (std::vector<double>(std::istream_iterator<double>(file), {}) == expected) return measurement;
+  fmt::print(stderr, "left out {}: its scores differ (it ran at {})\n", script, workload.rate(*measurement));
+  return {};
 }
 
 Measurement time_command(const Workload& workload, const std::string& device) {

@@ -39,7 +39,8 @@ struct Timed {
 [[nodiscard]] Timed time_biokern(Context& context, const Workload& workload);
 /// The command, from FASTA files to a TSV file.
 [[nodiscard]] Measurement time_command(const Workload& workload, const std::string& device);
-/// Writes FASTA to a scratch file.
-[[nodiscard]] std::string write_scratch(const std::string& name, const std::vector<std::string>& sequences);
+/// A peer's script on the workload's targets, all against all. Empty if it is missing or its scores are not `expected`.
+[[nodiscard]] std::optional<Measurement> time_script(const std::string& script, const Workload& workload,
+                                                     const std::vector<double>& expected);
 
 }  // namespace biokern::bench

@@ -8,7 +8,7 @@ namespace {
 
 using align::Operation;
 
-/// The matrix with every letter, since needle scores those that it lacks as zero.
+/// The matrix with every letter, since needle scores those that it lacks as zero. Its rows belong to -asequence.
 align::Matrix full_matrix(const std::string& name) {
   align::Options options{.matrix = name};
   // A file wins over a built-in name, as it does in EMBOSS.
@@ -39,6 +39,16 @@ align::Options scoring_of(const NeedleArguments& arguments, bool nucleotides) {
                         {}, {});
 }
 
+/// The same scoring with query and target exchanged.
+align::Options exchanged(align::Options options) {
+  align::Matrix& matrix = *options.custom_matrix;
+  const std::size_t size = matrix.letters.size();
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < i; ++j) std::swap(matrix.scores[i * size + j], matrix.scores[j * size + i]);
+  }
+  return options;
+}
+
 /// The same alignment with query and target exchanged.
 align::Cigar exchanged(std::span<const align::Run> cigar) {
   align::Cigar result(cigar.begin(), cigar.end());
@@ -52,7 +62,8 @@ align::Cigar exchanged(std::span<const align::Run> cigar) {
   return result;
 }
 
-/// Aligns the first sequence with batches of second ones, and writes the results.
+/// Aligns the first sequence with batches of second ones, and writes the results. The second is the query, as in
+/// needle's SAM; ties then also fall as needle's do most often.
 class Report {
  public:
   Report(Context& context, const NeedleArguments& arguments, NeedleSequence first, bool nucleotides, io::TextSink sink)
@@ -72,14 +83,15 @@ class Report {
     const align::Result result = aligned(batch);
     if (!std::exchange(has_started_, true)) sink_(header());
     const auto append = [&](std::string& text, Index i) {
-      const io::Aligned pair{first_.record, batch[i].record, result.scores[i], result.cigars[i]};
+      const align::Cigar cigar = exchanged(result.cigars[i]);
+      const io::Aligned pair{first_.record, batch[i].record, result.scores[i], cigar};
       switch (arguments_.format) {
         case NeedleFormat::fasta:
           return io::append_gapped_fasta(text, pair);
         case NeedleFormat::score:
           return io::append_score_line(text, pair);
         case NeedleFormat::sam:
-          return io::append_sam(text, {pair.target, pair.query, pair.score, exchanged(pair.cigar)}, {.uses_m = true});
+          return io::append_sam(text, {pair.target, pair.query, pair.score, result.cigars[i]}, {.uses_m = true});
         default:
           return io::append_pair(text, pair, style_, first_.numbering, batch[i].numbering);
       }
@@ -99,10 +111,10 @@ class Report {
     seconds.reserve(batch.size());
     for (const NeedleSequence& second : batch) seconds.emplace_back(second.record.letters);
     try {
-      return align::pairwise(context_, {&first, 1}, seconds, options_);
+      return align::pairwise(context_, seconds, {&first, 1}, exchanged(options_));
     } catch (const align::UnknownLetter& error) {
-      refuse("{}: {} {}", arguments_.inputs[error.in_query ? 0 : 1].address,
-             (error.in_query ? first_ : batch[error.index]).record.id, error.fault);
+      refuse("{}: {} {}", arguments_.inputs[error.in_query ? 1 : 0].address,
+             (error.in_query ? batch[error.index] : first_).record.id, error.fault);
     }
   }
 

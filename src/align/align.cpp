@@ -1,5 +1,6 @@
 #include "biokern/align.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "align/backends.hpp"
@@ -8,10 +9,15 @@
 namespace biokern::align {
 namespace {
 
-Work estimate(const Job& job) {
+Work estimate(const Job& job, int threads) {
   constexpr double kCellsPerSecond = 2e10;
-
-  return {.cpu_seconds = job.pending_cells / kCellsPerSecond * (job.traces() ? 2 : 1)};
+  constexpr double kLongPair = 1e7;
+  const auto pairs = static_cast<double>(job.pending.size());
+  double seconds = job.pending_cells / kCellsPerSecond * (job.traces() ? 2 : 1);
+  // Long pairs are usually related, so a band skips most cells; but each keeps just one thread busy.
+  const Ends ends = job.result.settings.free_ends;
+  if (job.pending_cells > kLongPair * pairs && !ends.query_end && !ends.target_end) seconds /= 8;
+  return {.cpu_seconds = seconds * std::max(threads / std::max(pairs, 1.0), 1.0)};
 }
 
 }  // namespace
@@ -43,8 +49,8 @@ Result pairwise(Context& context, Sequences queries, Sequences targets, const Op
   // Similar pairs cost the CPU next to nothing, so they should not draw the work to the GPU.
   if (requested == Backend::automatic || requested == Backend::cpu) cpu::align_similar(context, job);
   dispatch(
-      context, estimate(job), [&] { reference::align(context, job); }, [&] { cpu::align(context, job); },
-      [&](auto& device) { gpu::align(device, job); });
+      context, estimate(job, context.threads()), [&] { reference::align(context, job); },
+      [&] { cpu::align(context, job); }, [&](auto& device) { gpu::align(device, job); });
   return std::move(job.result);
 }
 

@@ -12,11 +12,11 @@
 
 namespace biokern::align {
 
-/// A stable radix sort by the 32-bit `key(item)`, largest first. Digits that all keys share cost nothing.
+/// A radix sort by the 32-bit `key(item)`, largest first. Digits that all keys share cost nothing.
 template <class T, class Key>
 void sort_descending(Context& context, Pooled<T>& items, Key key) {
   if (items.size() < 256) {
-    std::ranges::stable_sort(items, std::greater(), key);
+    std::ranges::sort(items, std::greater(), key);
     return;
   }
   const std::size_t parts = std::clamp<std::size_t>(items.size() >> 14, 1, context.threads());

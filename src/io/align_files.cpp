@@ -23,19 +23,22 @@ class Blocks {
   /// Replaces the block with the next `count` records, or fewer if they reach `most_letters`, counting `extra` for
   /// each.
   void advance(Index count, Index most_letters, Index extra = 0) {
-    first_ += std::ssize(letters_);
-    letters_.clear();
+    first_ += size();
+    std::rotate(records_.begin(), records_.begin() + size(), records_.begin() + held_);
+    held_ -= size();
     total_ = 0;
-    Index size = 0;
-    for (; has_more_ && size < count && total_ + size * extra < most_letters; ++size) {
-      if (size == std::ssize(records_)) records_.emplace_back();
-      std::swap(records_[size], next_);
-      total_ += std::ssize(records_[size].letters);
-      look_ahead();
+    Index taken = 0;
+    for (; (taken < held_ || file_has_more_) && taken < count && total_ + taken * extra < most_letters; ++taken) {
+      if (taken == held_) hold_next();
+      total_ += std::ssize(records_[taken].letters);
     }
-    records_.resize(size);
-    for (const Sequence& record : records_) letters_.emplace_back(record.letters);
+    records_.resize(held_);
+    letters_.resize(taken);
+    for (Index i = 0; i < taken; ++i) letters_[i] = records_[i].letters;
   }
+
+  /// Leaves the records beyond `count` for the next block.
+  void shorten(Index count) { letters_.resize(count); }
 
   void rewind() {
     require_rereadable();
@@ -49,27 +52,35 @@ class Blocks {
 
   /// Reads to the end.
   [[nodiscard]] Index count_all() {
-    while (has_more_) advance(1024, kBlockLetters);
+    while (has_more()) advance(1024, kBlockLetters);
     return first_ + size();
   }
 
   [[nodiscard]] const Path& path() const { return path_; }
-  [[nodiscard]] bool has_more() const { return has_more_; }
+  [[nodiscard]] bool has_more() const { return file_has_more_ || held_ > size(); }
   [[nodiscard]] Index first() const { return first_; }
-  [[nodiscard]] Index size() const { return std::ssize(records_); }
+  [[nodiscard]] Index size() const { return std::ssize(letters_); }
   [[nodiscard]] Index total_letters() const { return total_; }
-  [[nodiscard]] const std::vector<Sequence>& records() const { return records_; }
+  [[nodiscard]] std::span<const Sequence> records() const { return {records_.data(), letters_.size()}; }
   [[nodiscard]] align::Sequences letters() const { return letters_; }
 
  private:
-  void look_ahead() { has_more_ = reader_.next(next_); }
+  void look_ahead() { file_has_more_ = reader_.next(next_); }
+
+  void hold_next() {
+    if (held_ == std::ssize(records_)) records_.emplace_back();
+    std::swap(records_[held_++], next_);
+    look_ahead();
+  }
 
   Path path_;
   Index max_length_;
   SequenceReader reader_;
   Sequence next_;
-  bool has_more_ = false;
+  bool file_has_more_ = false;
   std::vector<Sequence> records_;
+  /// The block, and the records read beyond it.
+  Index held_ = 0;
   std::vector<std::string_view> letters_;
   Index first_ = 0;
   Index total_ = 0;
@@ -94,26 +105,22 @@ class Stream {
 
  private:
   void run_paired() {
-    // After the first batch both sides read at once, as many records as the lengths so far allow.
-    const Index most = std::min<Index>(stream_.batch_size, 1 << 17);
-    for (Index count = most; queries_.has_more();) {
-      if (queries_.size() == 0) {
-        queries_.advance(count, kBlockLetters / 4);
-        targets_.advance(queries_.size(), INT64_MAX);
-      } else {
-        parallel_tasks(context_, 2, [&](Index side, int /*worker*/) {
-          (side == 0 ? queries_ : targets_).advance(count, INT64_MAX);
-        });
-      }
-      if (queries_.size() != targets_.size() || queries_.has_more() != targets_.has_more()) {
+    // Larger batches would gain nothing: reading takes longer than aligning.
+    const Index count = std::min<Index>(stream_.batch_size, 1 << 16);
+    while (queries_.has_more()) {
+      parallel_tasks(context_, 2, [&](Index side, int /*worker*/) {
+        (side == 0 ? queries_ : targets_).advance(count, kBlockLetters / 4);
+      });
+      const Index pairs = std::min(queries_.size(), targets_.size());
+      queries_.shorten(pairs);
+      targets_.shorten(pairs);
+      if (queries_.has_more() != targets_.has_more()) {
         refuse(
             "--paired needs equal numbers of records, but {} has {} and {} has {}; without it, every query meets every "
             "target",
             queries_.path().string(), queries_.count_all(), targets_.path().string(), targets_.count_all());
       }
       align_batch();
-      count = std::clamp<Index>(
-          queries_.size() * (kBlockLetters / 2) / (1 + queries_.total_letters() + targets_.total_letters()), 1, most);
     }
   }
 

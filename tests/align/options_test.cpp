@@ -17,7 +17,9 @@ TEST(Options, ScoringFollowsTheKindOfSequence) {
 }
 
 TEST(Options, NonsenseIsRefused) {
-  const auto with = [](Options options) { return [options] { static_cast<void>(aligned("AC", "AC", options)); }; };
+  const auto with = [](const Options& options) {
+    return [options] { static_cast<void>(aligned("AC", "AC", options)); };
+  };
   EXPECT_THAT(with(scored(1, -1, 1, 2)), refuses("give gap-open 3"));
   EXPECT_THAT(with(scored(1, 4, 2, 2)), refuses("negative score"));
   EXPECT_THAT(with(scored(1, -1, -2, -2)), refuses("gap-open"));

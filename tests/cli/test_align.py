@@ -61,6 +61,13 @@ def test_output_is_the_same_in_any_batches_on_any_device(biokern, pairs, mode, o
         assert biokern(*command, *more).stdout == expected
 
 
+def test_pairs_stay_together_when_one_side_fills_a_batch_first(biokern, tmp_path):
+    long = fasta(tmp_path / "long.fa", **{f"l{i}": "A" * (9_000_000 + i) for i in range(6)})
+    short = fasta(tmp_path / "short.fa", **{f"s{i}": "" for i in range(6)})
+    found = rows(biokern("align", short, long, "--paired"))
+    assert [(row["query"], row["cigar"]) for row in found] == [(f"s{i}", f"{9_000_000 + i}D") for i in range(6)]
+
+
 def test_free_overhangs_are_clipped_in_sam_and_paf(biokern, tmp_path):
     query = tmp_path / "q.fq.gz"
     query.write_bytes(gzip.compress(b"@r one\r\nACGTTGCAAcGTGGG\r\n+\r\n@IIIIIIIIIIIIII\r\n"))

@@ -7,7 +7,8 @@ import pytest
 from Bio import Align
 
 FIRST = (
-    ">sp|P69905|HBA_HUMAN alpha chain\nMVLSPADKTNVKAAWGKVGAHAGEYGAEALERMFLSFPTTKTYFPHFDLSHGSAQVKGHGKKVADALTNAVAHVDDMPNA\n"
+    ">sp|P69905|HBA_HUMAN alpha chain\n"
+    "MVLSPADKTNVKAAWGKVGAHAGEYGAEALERMFLSFPTTKTYFPHFDLSHGSAQVKGHGKKVADALTNAVAHVDDMPNA\n"
     "LSALSDLHAHKLRVDPVNFKLLSHCLLVTLAAHLPAEFTPAVHASLDKFLASVSTVLTSKYR\n"
 )
 SECONDS = (
@@ -46,6 +47,7 @@ def undated(text):
         "asis:GGGGACGTTGCAAGT asis:ACTTGCAACGT -auto -stdout -sbegin1 3 -send1 -3 -sreverse2",
         "asis:ACGUACGTXACGT asis:acgtacgtaacgt -auto -stdout -aformat score",
         "asis:MKUOJWW asis:MKCKLWW -auto -stdout -aformat score",
+        "asis:AAAA asis:CCCC -auto -stdout",
         "asis:GATTACA asis:GATTACA -sprotein1 -auto -stdout",
     ],
 )

@@ -28,6 +28,10 @@ void on_gpu(const std::optional<Workload>& workload, double instructions, bool w
   align::gpu::Resident resident(gpu_of(context), job);
   add("cuda, device-resident", measure([&] { resident.run(false); }),
       workload->cells() * instructions / kDpxInstructionsPerSecond);
+  if (!workload->options.paired && workload->options.score_only) {
+    if (const auto peer = time_script("stringzillas_gpu.py", *workload, expected.result.scores))
+      add("stringzillas-cuda", *peer);
+  }
   if (with_command) add("cuda, file to file", time_command(*workload, "cuda"));
 }
 

@@ -1,3 +1,6 @@
+// SeqAn 3.2 builds only with GCC.
+#ifndef __clang__
+
 #include <seqan3/alignment/pairwise/align_pairwise.hpp>
 #include <seqan3/alignment/scoring/nucleotide_scoring_scheme.hpp>
 #include <seqan3/alphabet/nucleotide/dna4.hpp>
@@ -37,3 +40,5 @@ const RegisteredPeer registered("SeqAn3", variants);
 
 }  // namespace
 }  // namespace biokern::bench
+
+#endif

@@ -68,7 +68,7 @@ class Plan {
     } else {
       for (const Pair& pair : job.pending) add_window(pair);
     }
-    std::ranges::stable_sort(tasks_, std::greater(), &Task::price);
+    std::ranges::sort(tasks_, std::greater(), &Task::price);
   }
 
   [[nodiscard]] std::span<const Task> tasks() const { return tasks_; }
@@ -206,6 +206,8 @@ void align(Context& context, Job& job) {
   const Plan plan(context, job);
   auto scratch = scratch_for(context);
   parallel_tasks(context, std::ssize(plan.tasks()), [&](Index number, int worker) {
+    if (worker == 0)
+      context.progress("aligning", static_cast<double>(number) / static_cast<double>(plan.tasks().size()));
     const Task& task = plan.tasks()[number];
     if (!task.queries.empty()) {
       align_in_lanes(job, task.queries, task.targets, scratch[worker]);

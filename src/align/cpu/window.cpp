@@ -87,11 +87,16 @@ class Aligner {
     return std::min(height_, end - row());
   }
 
+  void report_progress() const {
+    if (job_.result.scores.size() == 1) scratch_.context->progress("aligning", static_cast<double>(row()) / rows_);
+  }
+
   Finish fill_all(Checkpoints<T>& checkpoints) {
     frontier_.start();
     Finish down;
     down.offer(frontier_.extent().last + scoring_.query_end(Score{rows_}), 0, columns_);
     while (row() < rows_) {
+      report_progress();
       if (job_.traces()) checkpoints.offer(frontier_);
       const int top = row();
       Score value = frontier_.extent().last;
@@ -141,6 +146,7 @@ class Aligner {
     while (row() < rows_) {
       const int height = strip_to(rows_);
       if (!frontier_.narrow({rows_, columns_, least}, height)) return false;
+      report_progress();
       if (job_.traces()) checkpoints.offer(frontier_);
       frontier_.descend(height);
     }
