@@ -100,6 +100,15 @@ TEST_F(AlignCuda, TinyPairsEqualTheReferenceLarge) { for_random_cases(100, 100, 
 TEST_F(AlignCuda, ShortPairsEqualTheReferenceLarge) { for_random_cases(100, 90, 200, on_gpu); }
 TEST_F(AlignCuda, LongPairsEqualTheReferenceLarge) { for_random_cases(40, 2, 2600, on_gpu); }
 
+TEST_F(AlignCuda, ScoresAroundTheLimitOfSixteenBitsLarge) {
+  Case problem{.options = scored("BLOSUM62", 11, 1)};
+  problem.options.paired = true;
+  for (const int length : {2600, 4525, 4526, 4527, 5040, 5050}) problem.queries.emplace_back(length, 'W');
+  problem.targets = problem.queries;
+  Context cpu({Backend::cpu});
+  expect_result(gpu(), problem, problem.run(cpu), {Strategy::lanes});
+}
+
 // Only a full GPU puts pairs of several strips into its smallest groups.
 TEST_F(AlignCuda, FullBatchesEqualTheCpuLarge) {
   Context cpu({Backend::cpu});
