@@ -51,7 +51,7 @@ inline Graph<Capacity> winding_graph(Index side) {
   return graph;
 }
 
-/// Odd, flat and single-node shapes; strong and weak terminals; capacities at both storage widths and at the limits.
+/// Odd, flat and single-node shapes; strong and weak terminals; capacities at the limits.
 inline std::vector<Recipe> awkward_recipes() {
   return {{{1, 1}, 4},
           {{70, 1}, 8},

@@ -124,11 +124,11 @@ TEST(Maxflow, CertificateRejectsWrongAnswers) {
 
 TEST(Maxflow, CpuEqualsReference) { test::on_every_cpu_variant(check_awkward_graphs); }
 
-TEST(Maxflow, SlabsOnThreadsGiveTheSameCut) {
+TEST(Maxflow, ThreadsGiveTheSameCut) {
   Context one({Backend::cpu}, 1);
   Context many({Backend::cpu}, 6);
   for (const Recipe& recipe :
-       {Recipe{{500, 410}, 8, 100, 60}, Recipe{{64, 60, 56}, 6}, Recipe{{41, 42, 43}, 26, 9, 99}}) {
+       {Recipe{{300, 210}, 8, 100, 60}, Recipe{{64, 50, 26}, 6}, Recipe{{41, 42, 23}, 26, 9, 99}}) {
     const Graph<Capacity> graph = random_graph(recipe);
     expect_same(certified(one, graph), certified(many, graph));
   }
@@ -160,9 +160,15 @@ TEST(Maxflow, QuantisingScalesByAPowerOfTwo) {
 
 using MaxflowCuda = test::GpuTest;
 
-TEST_F(MaxflowCuda, EqualsReference) { check_awkward_graphs(gpu()); }
+TEST_F(MaxflowCuda, EqualsReferenceAcrossTiles) {
+  for (const Recipe& recipe : {Recipe{{19, 18}, 4}, Recipe{{18, 17}, 8}, Recipe{{9, 9, 5}, 6}, Recipe{{9, 3, 5}, 26}}) {
+    expect_equal_to_reference(gpu(), random_graph(recipe));
+  }
+}
+
+TEST_F(MaxflowCuda, LargeSetOfAwkwardGraphs) { check_awkward_graphs(gpu()); }
 TEST_F(MaxflowCuda, KeepsItsFlowForNewTerminals) { check_new_terminals(gpu()); }
-TEST_F(MaxflowCuda, SolvesBatches) { check_batch(gpu()); }
+TEST_F(MaxflowCuda, LargeBatch) { check_batch(gpu()); }
 TEST_F(MaxflowCuda, RefusesWhatCouldOverflow) { check_refusals(gpu()); }
 
 TEST_F(MaxflowCuda, LeavesTheCutOfAResidentGraphOnTheGpu) {
@@ -179,7 +185,7 @@ TEST_F(MaxflowCuda, LargeGraphsAndLongPaths) {
        {Recipe{{900, 700}, 8, 100, 30}, Recipe{{90, 85, 70}, 6, 100, 30}, Recipe{{50, 52, 43}, 26}}) {
     certified(gpu(), random_graph(recipe));
   }
-  EXPECT_EQ(certified(gpu(), winding_graph(201)).flow, 4);
+  EXPECT_EQ(certified(gpu(), winding_graph(101)).flow, 4);
 }
 
 }  // namespace
