@@ -1,67 +1,10 @@
 // The sliding window over a group of threads: each holds kRowsPerThread rows, one column behind the thread above.
 #pragma once
 
-#include "align/cuda/kernels.hpp"
+#include "align/cuda/cells.cuh"
 #include "align/walk.hpp"
-#include "core/cuda/launch.cuh"
 
 namespace biokern::align::gpu {
-
-using cuda::kWarpSize;
-using cuda::kWholeWarp;
-
-/// G of one pair in a register. The maxima are single DPX instructions on Hopper.
-struct Wide {
-  static constexpr int kPairs = 1;
-  __device__ static int bias(const Shifted& /*scoring*/) { return 0; }
-  __device__ static unsigned splat(int value) { return value; }
-  __device__ static int half(unsigned word, int /*which*/) { return static_cast<int>(word); }
-  __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) {
-    return __vimax3_s32(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c));
-  }
-  __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) {
-    return __viaddmax_s32(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c));
-  }
-  __device__ static unsigned unequal(unsigned a, unsigned b) { return a != b ? 1 : 0; }
-};
-
-/// G of two pairs, biased to stay within 0 to 65535, so that a plain 32-bit sum never carries between the halves.
-struct Packed {
-  static constexpr int kPairs = 2;
-  __device__ static int bias(const Shifted& scoring) { return packed_bias(scoring); }
-  __device__ static unsigned splat(int value) { return (value & 0xFFFFU) * 0x10001U; }
-  __device__ static int half(unsigned word, int which) {
-    return static_cast<int>(which == 0 ? word & 0xFFFFU : word >> 16);
-  }
-  __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_u16x2(a, b, c); }
-  __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_u16x2(a, b, c); }
-  __device__ static unsigned unequal(unsigned a, unsigned b) { return __vminu2(a ^ b, 0x10001U); }
-};
-
-/// The substitution scores in shared memory, with a copy in each bank so that no two threads collide.
-struct ScoreTable {
-  static constexpr unsigned kColumnBytes = kWarpSize * 4;
-  /// Two rows share each word.
-  __host__ __device__ static unsigned row_offset(unsigned code, int letters) {
-    return code / 2 * letters * kColumnBytes + code % 2 * 2;
-  }
-  __device__ static unsigned own_bank() { return threadIdx.x % kWarpSize * 4; }
-  __device__ static std::int16_t& at(unsigned offset) {
-    extern __shared__ std::byte shared[];
-    return *reinterpret_cast<std::int16_t*>(shared + offset);
-  }
-
-  /// Called by the whole block.
-  __device__ static void load(const Shifted& scoring) {
-    const int letters = scoring.letters;
-    for (int entry = static_cast<int>(threadIdx.x / kWarpSize); entry < letters * letters;
-         entry += static_cast<int>(blockDim.x / kWarpSize)) {
-      at(row_offset(entry / letters, letters) + entry % letters * kColumnBytes + own_bank()) =
-          scoring.s[entry / letters][entry % letters];
-    }
-    __syncthreads();
-  }
-};
 
 /// G of a cell and F of the one below.
 struct alignas(8) Edge {
@@ -148,15 +91,21 @@ class Strip {
   __device__ void slide(int columns, Link link, Share<kAffine>* directions) {
     if (top_ == 0) offer_borders();
     int watch = columns;
+    bool has_last_row = false;
 #pragma unroll
-    for (int p = 0; p < kPairs; ++p) watch = min(watch, first_watched(p));
-    // Between the ramp and the first column that may hold a finish, every thread has a plain column to fill.
+    for (int p = 0; p < kPairs; ++p) {
+      if (has_finish_in_column(p)) watch = min(watch, pairs_[p].columns - 1);
+      has_last_row |= has_finish_in_row(p);
+    }
+    // Between the ramp and the first last column, every thread has a column to fill and little to look out for.
     const int steady_end = __reduce_min_sync(kWholeWarp, watch) & ~3;
+    const bool watches_row = __reduce_or_sync(kWholeWarp, has_last_row ? 1 : 0) != 0;
     const int steps = columns + group_size_ - 1;
 #pragma unroll 1
     for (int t = 0; t < steps; ++t) {
       if (t == group_size_ && t < steady_end) {
-        slide_steadily(steady_end, link, directions);
+        watches_row ? slide_steadily<true>(steady_end, link, directions)
+                    : slide_steadily<false>(steady_end, link, directions);
         t = steady_end;
       }
       const Edge above = take_edge(link, t);
@@ -169,7 +118,8 @@ class Strip {
       if (lane_ == group_size_ - 1) link.send(j, below_);
 #pragma unroll
       for (int p = 0; p < kPairs; ++p) {
-        if (j < pairs_[p].columns && j >= first_watched(p)) look_for_finish(p, j + 1);
+        const int rest = pairs_[p].columns - 1 - j;
+        if (rest == 0 ? has_finish_in_column(p) : rest > 0 && has_finish_in_row(p)) look_for_finish(p, j + 1);
       }
     }
   }
@@ -184,12 +134,13 @@ class Strip {
   }
 
   /// The steps from `group_size_` to `end`, four at a time and without a branch.
-  template <class Link>
+  template <bool kWatchesRow, class Link>
   __device__ void slide_steadily(int end, Link& link, Share<kAffine>* directions) {
     int aligned = (group_size_ - lane_) & ~3;
     const int misalignment = 8 * (-lane_ & 3);
     unsigned low[kPairs];
     unsigned high[kPairs];
+    FinishKey best[kPairs] = {};
 #pragma unroll
     for (int p = 0; p < kPairs; ++p) {
       low[p] = pairs_[p].target_word(aligned);
@@ -209,16 +160,39 @@ class Strip {
         fill_column(take_edge(link, first + k), words, k,
                     kTrace ? directions + (Index{first} + k) * kWarpSize : nullptr);
         if (lane_ == group_size_ - 1) link.send(first + k - lane_, below_);
+#pragma unroll
+        for (int p = 0; kWatchesRow && p < kPairs; ++p) {
+          const int j = first + k - lane_ + 1;
+          best[p].bits = max(best[p].bits, FinishKey::in_last_row(last_row_value(p, j), j).bits);
+        }
       }
+    }
+#pragma unroll
+    for (int p = 0; kWatchesRow && p < kPairs; ++p) {
+      if (has_finish_in_row(p)) pairs_[p].offer(best[p]);
     }
   }
 
-  /// The first column, from 0, in which one of this thread's cells may be the finish of pair `p`.
-  [[nodiscard]] __device__ int first_watched(int p) const {
-    const bool has_last_row = has_row(pairs_[p].rows);
-    if (has_last_row && !scoring_.is_charged(scoring_.target_end)) return 0;
-    const bool wants_column = has_last_row || (top_ < pairs_[p].rows && !scoring_.is_charged(scoring_.query_end));
-    return wants_column ? pairs_[p].columns - 1 : INT32_MAX;
+  /// Whether the finish of pair `p` may be among this thread's cells of its last row, or of its last column.
+  [[nodiscard]] __device__ bool has_finish_in_row(int p) const {
+    return has_row(pairs_[p].rows) && !scoring_.is_charged(scoring_.target_end);
+  }
+  [[nodiscard]] __device__ bool has_finish_in_column(int p) const {
+    return has_row(pairs_[p].rows) || (top_ < pairs_[p].rows && !scoring_.is_charged(scoring_.query_end));
+  }
+
+  /// G with its overhang, for the last row of pair `p` in the latest column, `j`.
+  [[nodiscard]] __device__ int last_row_value(int p, int j) const {
+    // A tree of choices by the bits of the row, since indexing would move the rows out of registers.
+    const int row = pairs_[p].rows - top_ - 1;
+    const auto of_four = [row](unsigned a, unsigned b, unsigned c, unsigned d, int shift) {
+      const bool odd = (row >> shift & 1) != 0;
+      return (row >> shift & 2) != 0 ? (odd ? d : c) : (odd ? b : a);
+    };
+    const auto from = [&](int r) { return of_four(values_[r], values_[r + 1], values_[r + 2], values_[r + 3], 0); };
+    static_assert(kRowsPerThread == 16);
+    const unsigned word = of_four(from(0), from(4), from(8), from(12), 2);
+    return Cell::half(word, p) - Cell::bias(scoring_) + scoring_.target_end(pairs_[p].columns - j);
   }
 
   [[nodiscard]] __device__ unsigned border(Overhang overhang, int length) const {
@@ -310,10 +284,7 @@ class Strip {
       pair.offer(FinishKey::in_last_column(best - bias, top_ + place + 1));
       return;
     }
-    unsigned word = 0;
-#pragma unroll
-    for (int r = 0; r < kRowsPerThread; ++r) word = r == last ? values_[r] : word;
-    const int value = Cell::half(word, p) - bias + scoring_.target_end(pair.columns - j);
+    const int value = last_row_value(p, j);
     pair.offer(j == pair.columns ? FinishKey::in_last_column(value, pair.rows) : FinishKey::in_last_row(value, j));
   }
 
