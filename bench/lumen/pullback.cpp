@@ -63,7 +63,7 @@ void paper() {
 
 void best() {
   Comparison grey("The default method, 271 grey frames of 704x704");
-  add_peer(grey);
+  if (const auto all = contenders(false); !all.empty() && !all.front().is_gpu()) add_peer(grey);
   add_rows(grey, phantom().view(), {}, false);
   Comparison colour("The default method, 271 sepia RGB frames of 704x704");
   add_rows<Rgb>(colour, simulate::as_console_export(phantom()), {}, false);

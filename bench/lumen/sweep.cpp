@@ -26,22 +26,22 @@ Image<T> noise(int size) {
 void polar_transform(Context& context, int size) {
   const Image<Byte> frame = noise<Byte>(size);
   const double middle = (size - 1) / 2.0;
-  const lumen::PolarTable polar(context, frame.shape(), {middle, middle}, {}, size, size, 0.5);
+  const auto lines = lumen::lines_of(frame.shape(), {middle, middle}, {}, size, 0.5);
+  const lumen::PolarMap polar{lines.data(), size, size, size, size};
   Comparison table(fmt::format("Polar transform, {0}x{0}", size));
   Image<Byte> expected(frame.shape());
   table.add("reference", measure([&] {
               for (int ray = 0; ray < size; ++ray) {
-                for (int r = 0; r < size; ++r)
-                  expected(r, ray) = static_cast<Byte>(polar.map.sample(frame.data(), ray, r));
+                for (int r = 0; r < size; ++r) expected(r, ray) = static_cast<Byte>(polar.sample(frame.data(), ray, r));
               }
             }));
   const lumen::cpu::Padded<Byte> result(context, size, size);
-  table.add("cpu, 1 thread", measure([&] { lumen::cpu::to_polar(polar.map, frame.data(), result.view); }));
+  table.add("cpu, 1 thread", measure([&] { lumen::cpu::to_polar(polar, frame.data(), 0, result.view); }));
   require(Image<Byte>::copy_of(result.view) == expected, "the polar transform on the CPU");
 #ifdef BIOKERN_WITH_CUDA
   if (gpu_count() == 0) return;
   cuda::Gpu& gpu = gpu_of(context);
-  const lumen::gpu::DeviceMap map(gpu, polar.map);
+  const lumen::gpu::DeviceMap map(gpu, polar);
   const cuda::Resident<Byte> input(gpu, frame.view());
   const cuda::Buffer<Byte> output(gpu, frame.size());
   table.add("cuda, on the GPU", measure([&] {

@@ -103,8 +103,8 @@ void real_pair() {
     const Measurement taken = measure([&] { stream.push(frames.view().slice(pushed++ % 2)); });
     table.add(contender.name + ", streaming", taken, {.remark = fmt::format("{:.3g} pairs/s", 1 / taken.seconds)});
   }
-  table.add("whole command, with its report",
-            measure_command({executable(), "strain", pre, post, "-o", scratch("out")}));
+  table.add("whole command, with its report", measure_command({executable(), "strain", pre, post, "--sampling-rate",
+                                                               "40e6", "--pitch", "0.0757", "-o", scratch("out")}));
 }
 
 const Benchmark paper("paper", paper_table);

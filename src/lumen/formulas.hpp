@@ -54,26 +54,39 @@ BIOKERN_HOST_DEVICE int cleaned(const Byte* grey, int width, int height, int x, 
   return grey[y * width + x];
 }
 
-/// Bilinear weights count sixteenths, so that a whole interpolation fits 16 bits.
-inline constexpr int kWeightUnit = 16;
+/// Positions in a frame have this many bits after the point, of which interpolation uses the first kWeightBits.
+inline constexpr int kPositionBits = 16;
+inline constexpr int kWeightBits = 4;
+inline constexpr int kWeightUnit = 1 << kWeightBits;
 
-/// Where each polar sample lies in a frame: the first of its 2x2 pixels, and the weights of the second column and row.
+/// A ray's first position in the frame, and its move from sample to sample.
+struct Line {
+  std::int32_t x;
+  std::int32_t y;
+  std::int32_t dx;
+  std::int32_t dy;
+};
+
+/// Where the polar samples lie in a frame. Positions outside it move to its border.
 struct PolarMap {
-  const std::int32_t* offsets;
-  const Byte* across;
-  const Byte* down;
+  const Line* lines;
   int rays;
   int radii;
-  /// Entries a ray, and pixels a row of the frame.
-  int stride;
   int width;
+  int height;
+
+  /// The last position that has a pixel after it.
+  [[nodiscard]] BIOKERN_HOST_DEVICE static int limit(int size) { return ((size - 1) << kPositionBits) - 1; }
 
   [[nodiscard]] BIOKERN_HOST_DEVICE int sample(const Byte* frame, int ray, int radius) const {
-    const Index i = Index{ray} * stride + radius;
-    const Byte* p = frame + offsets[i];
-    const int upper = p[0] * kWeightUnit + (p[1] - p[0]) * across[i];
-    const int lower = p[width] * kWeightUnit + (p[width + 1] - p[width]) * across[i];
-    return (upper * kWeightUnit + (lower - upper) * down[i] + 128) >> 8;
+    const Line line = lines[ray];
+    const int x = std::min(std::max(line.x + line.dx * radius, 0), limit(width)) >> (kPositionBits - kWeightBits);
+    const int y = std::min(std::max(line.y + line.dy * radius, 0), limit(height)) >> (kPositionBits - kWeightBits);
+    const Byte* p = frame + Index{y >> kWeightBits} * width + (x >> kWeightBits);
+    const auto mix = [](int a, int b, int position) {
+      return a * kWeightUnit + (b - a) * (position & (kWeightUnit - 1));
+    };
+    return (mix(mix(p[0], p[1], x), mix(p[width], p[width + 1], x), y) + 128) >> 8;
   }
 };
 
@@ -186,7 +199,7 @@ struct Ray {
   /// The step up at the wall, in levels.
   Byte strength;
   bool blind;
-  /// Mean linear levels: in the lumen, just behind the wall, and deeper.
+  /// Mean linear levels, on every kLevelStep-th ray: in the lumen, just behind the wall, and deeper.
   Byte haze;
   Byte wall;
   Byte deep;
@@ -194,9 +207,9 @@ struct Ray {
   Byte pocket;
 };
 
-/// `blurred` and `opened` are one ray; the path crosses it just before `radius`.
-BIOKERN_HOST_DEVICE Ray probe(const Rules& rules, Levels levels, const Byte* blurred, const Byte* opened, int radius,
-                              int role, int cost) {
+/// `blurred` and `opened` are ray number `index`; the path crosses it just before `radius`.
+BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte* blurred, const Byte* opened,
+                              int radius, int role, int cost) {
   Ray ray{.edge = static_cast<std::int16_t>(radius * kEdgeUnit - kEdgeUnit / 2),
           .strength =
               static_cast<Byte>(role >= 0        ? kPinnedStrength
@@ -210,14 +223,17 @@ BIOKERN_HOST_DEVICE Ray probe(const Rules& rules, Levels levels, const Byte* blu
     for (int r = first; r < std::min(end, rules.radii); r += 4, ++count) sum += opened[r];
     return static_cast<Byte>(count > 0 ? levels.linear(sum / count) : 0);
   };
-  ray.haze = mean(std::max(rules.blank, radius - 60), radius - 8);
-  ray.wall = mean(radius + 2, radius + 14);
-  ray.deep = mean(radius + 28, radius + 48);
+  if (index % kLevelStep == 0) {
+    ray.haze = mean(std::max(rules.blank, radius - 60), radius - 8);
+    ray.wall = mean(radius + 2, radius + 14);
+    ray.deep = mean(radius + 28, radius + 48);
+  }
   int darkest = 255;
+  const int black = levels.low + levels.range / 10;
   int pocket = 0;
   for (int r = radius + 2; r < std::min(radius + 90, rules.radii); r += 4) {
     darkest = std::min<int>(darkest, opened[r]);
-    if ((darkest - levels.low) * 10 < levels.range) pocket = std::max(pocket, opened[r] - darkest);
+    if (darkest <= black) pocket = std::max(pocket, opened[r] - darkest);
   }
   ray.pocket = static_cast<Byte>(levels.linear(levels.low + pocket));
   if (rules.is_paper) return ray;

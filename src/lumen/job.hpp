@@ -11,20 +11,9 @@
 
 namespace biokern::lumen {
 
-/// Rays are padded to a multiple of this many samples.
-inline constexpr int kRowMultiple = 64;
-
-/// The arrays behind a PolarMap.
-struct PolarTable {
-  Image<std::int32_t> offsets;
-  /// `across`, then `down`.
-  Image<Byte> weights;
-  PolarMap map{};
-
-  /// `rays` over one turn, with `radii` samples `step` pixels apart. Positions outside the frame move to its border.
-  PolarTable(Context& context, Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays, int radii,
-             double step);
-};
+/// `rays` lines over one turn, with samples `step` pixels apart.
+[[nodiscard]] std::vector<Line> lines_of(Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays,
+                                         double step);
 
 /// The pixel `radius` pixels from the axis, in the direction `degrees`.
 [[nodiscard]] Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar, double degrees,

@@ -123,9 +123,11 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
 
   const Rules rules = Rules::of(settings.method, static_cast<int>(result.field_radius_mm / kSampleMm),
                                 static_cast<int>(std::lround(sheath_mm / kSampleMm)));
-  const PolarTable table(context, pullback.shape, centre, pullback.polar, kRays, rules.radii, kSampleMm / pixel_mm);
+  const std::vector<Line> lines = lines_of(pullback.shape, centre, pullback.polar, kRays, kSampleMm / pixel_mm);
+  const PolarMap map{lines.data(), kRays, rules.radii, static_cast<int>(pullback.shape.x),
+                     static_cast<int>(pullback.shape.y)};
   const std::vector<PinnedRay> pins = to_rays(corrections, result, rules);
-  const Job job{frames, is_paper ? Overlay::none : found.overlay, table.map, rules, pins};
+  const Job job{frames, is_paper ? Overlay::none : found.overlay, map, rules, pins};
 
   Image<float> traced(context, {kRays, count});
   const auto radii_of = [&](Index frame) { return Radii(traced.row(frame), kRays); };

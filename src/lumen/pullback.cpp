@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "core/fail.hpp"
-#include "core/parallel.hpp"
 #include "lumen/job.hpp"
 
 namespace biokern::lumen {
@@ -93,30 +92,20 @@ Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar,
   return {radius - polar->first_sample, row - rows * std::floor((row + 0.5) / rows)};
 }
 
-PolarTable::PolarTable(Context& context, Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays,
-                       int radii, double step) {
-  const int stride = round_up(radii, kRowMultiple);
-  offsets = Image<std::int32_t>(context, {stride, rays});
-  weights = Image<Byte>(context, {stride, rays, 2});
-  map = {offsets.data(), weights.row(0, 0), weights.row(0, 1), rays, radii, stride, static_cast<int>(frame.x)};
-  parallel_for(context, rays, 32, [&](Range part) {
-    for (Index ray = part.begin; ray < part.end; ++ray) {
-      const double degrees = 360.0 * static_cast<double>(ray) / rays;
-      const Point first = locate(frame, centre, polar, degrees, 0);
-      const Point second = locate(frame, centre, polar, degrees, step);
-      const auto steps = [](double from, double to, int radius, Index size) {
-        const int position = static_cast<int>((from + (to - from) * radius) * kWeightUnit + 0.5);
-        return std::clamp(position, 0, static_cast<int>(size - 1) * kWeightUnit - 1);
-      };
-      for (int radius = 0; radius < stride; ++radius) {
-        const int x = steps(first.x, second.x, radius, frame.x);
-        const int y = steps(first.y, second.y, radius, frame.y);
-        offsets(radius, ray) = y / kWeightUnit * map.width + x / kWeightUnit;
-        weights(radius, ray, 0) = static_cast<Byte>(x % kWeightUnit);
-        weights(radius, ray, 1) = static_cast<Byte>(y % kWeightUnit);
-      }
-    }
-  });
+std::vector<Line> lines_of(Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays, double step) {
+  const auto fixed = [](double pixels) {
+    return static_cast<std::int32_t>(std::lround(pixels * (1 << kPositionBits)));
+  };
+  // Half a step of the weights makes their truncation round.
+  constexpr double kHalf = 0.5 / kWeightUnit;
+  std::vector<Line> lines;
+  for (int ray = 0; ray < rays; ++ray) {
+    const Point first = locate(frame, centre, polar, 360.0 * ray / rays, 0);
+    const Point second = locate(frame, centre, polar, 360.0 * ray / rays, step);
+    lines.push_back(
+        {fixed(first.x + kHalf), fixed(first.y + kHalf), fixed(second.x - first.x), fixed(second.y - first.y)});
+  }
+  return lines;
 }
 
 }  // namespace biokern::lumen

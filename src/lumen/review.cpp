@@ -18,7 +18,8 @@ int width_of(const std::vector<Run>& runs, std::size_t rank = 0) { return rank <
 double mean_of(const Trace& trace, Byte Ray::* level) {
   int sum = 0;
   int count = 0;
-  for (const Ray& ray : trace.rays) {
+  for (int i = 0; i < kRays; i += kLevelStep) {
+    const Ray& ray = trace.rays[i];
     sum += ray.blind ? 0 : ray.*level;
     count += ray.blind ? 0 : 1;
   }

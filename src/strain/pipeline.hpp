@@ -4,7 +4,7 @@
 //   Array<T>, reserve(array, n)   memory that only grows
 //   each(size, step)              step(row, column) over a grid
 //   load(frame, plane)            a scaled copy with a border of zeros, and its statistics
-//   correlate(a, b, nodes, cross) the cross terms
+//   correlate(a, b, nodes, cross, search)  the cross terms; those beyond `search` may wait for `refine`
 //   regularise(costs, labels)     each node's cheapest label after summing paths from four directions
 //   warp(b, field, warped)
 //   refine(match, rule, estimates)  the sub-sample peak around each whole lag
@@ -120,10 +120,10 @@ class Pipeline final : public Tracker {
     return result;
   }
 
-  CrossTerms cross_terms(Array<float>& memory, Plane a, Plane b, const Nodes& nodes, Cell reach) {
-    CrossTerms cross{nullptr, reach};
+  CrossTerms cross_terms(Array<float>& memory, Plane a, Plane b, const Nodes& nodes, Cell reach, int margin = 0) {
+    CrossTerms cross{nullptr, reach + margin};
     cross.data = engine_.reserve(memory, nodes.size() * cross.lags() + kSlack);
-    engine_.correlate(a, b, nodes, cross);
+    engine_.correlate(a, b, nodes, cross, reach);
     return cross;
   }
 
@@ -145,7 +145,7 @@ class Pipeline final : public Tracker {
       match.cross = cross_terms(cross_, match.a, match.b, match.nodes, reach);
       match.norms = whole_norms(match.b, match.nodes, reach);
     } else {
-      match.cross = cross_terms(cross_, match.a, match.b, match.nodes, reach + kCrossReach);
+      match.cross = cross_terms(cross_, match.a, match.b, match.nodes, reach, kCrossReach);
       match.norms = Norms::around(match.nodes, reach + kSurfaceReach, kPhases);
       match.norms.data = engine_.reserve(norms_, match.norms.elements() + kSlack);
       engine_.fine_norms(match.b, match.nodes, match.norms);

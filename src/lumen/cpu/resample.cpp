@@ -87,46 +87,87 @@ void convert(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* 
   }
 }
 
-void resample(const PolarMap& map, const Byte* grey, ImageView<Byte> polar) {
-  const Words d;
-  // Plain loads of pixel pairs beat gather instructions; a run is fetched whole so that its stores have landed.
-  constexpr int kRun = 512;
-  alignas(64) std::array<std::uint16_t, kRun> upper{};
-  alignas(64) std::array<std::uint16_t, kRun> lower{};
-  const Byte* below = grey + map.width;
-  const auto mix = [&](auto a, auto b, auto weight) HWY_ATTR { return hn::ShiftLeft<4>(a) + (b - a) * weight; };
-  for (int ray = 0; ray < map.rays; ++ray) {
-    for (int first = 0; first < map.radii; first += kRun) {
-      const Index start = Index{ray} * map.stride + first;
-      const int count = std::min(kRun, map.radii - first);
-      const std::int32_t* offsets = map.offsets + start;
-      for (int k = 0; k < count; k += 4) {
-        std::uint64_t uppers = 0;
-        std::uint64_t lowers = 0;
-        BIOKERN_UNROLL
-        for (int n = 0; n < 4; ++n) {
-          std::uint16_t pair = 0;
-          std::memcpy(&pair, grey + offsets[k + n], 2);
-          uppers |= std::uint64_t{pair} << (16 * n);
-          std::memcpy(&pair, below + offsets[k + n], 2);
-          lowers |= std::uint64_t{pair} << (16 * n);
-        }
-        std::memcpy(&upper[k], &uppers, 8);
-        std::memcpy(&lower[k], &lowers, 8);
-      }
-      for (int k = 0; k < count; k += kLanes) {
-        const auto across = hn::PromoteTo(d, hn::LoadU(Bytes(), map.across + start + k));
-        const auto along_row = [&](const std::uint16_t* pairs) HWY_ATTR {
-          const auto pair = hn::Load(d, pairs);
-          return mix(pair & hn::Set(d, 255), hn::ShiftRight<8>(pair), across);
-        };
-        const auto sum =
-            mix(along_row(&upper[k]), along_row(&lower[k]), hn::PromoteTo(d, hn::LoadU(Bytes(), map.down + start + k)));
-        const auto inside = hn::FirstN(d, static_cast<std::size_t>(std::min(count - k, kLanes)));
-        store_bytes(hn::IfThenElseZero(inside, hn::ShiftRight<8>(sum + hn::Set(d, 128))), polar.row(ray) + first + k);
+/// A few rays over a band of radii. Its three passes are apart so that each finds the stores of the one before landed.
+class Patch {
+ public:
+  static constexpr int kRayCount = 8;
+  static constexpr int kBand = 64;
+
+  HWY_INLINE void locate(const PolarMap& map, const Line* lines, int rays, int band, int length) {
+    const hn::ScalableTag<std::int32_t> d;
+    const hn::Rebind<std::uint16_t, decltype(d)> narrow;
+    const auto lanes = static_cast<int>(hn::Lanes(d));
+    const auto right = hn::Set(d, PolarMap::limit(map.width));
+    const auto bottom = hn::Set(d, PolarMap::limit(map.height));
+    const auto width = hn::Set(d, map.width);
+    const auto weight = [&](auto position) HWY_ATTR {
+      return hn::ShiftRight<kPositionBits - kWeightBits>(position) & hn::Set(d, kWeightUnit - 1);
+    };
+    count_ = 0;
+    for (const Line line : std::span(lines, rays)) {
+      for (int r = band; r < band + length; r += lanes, count_ += lanes) {
+        const auto radius = hn::Iota(d, 0) + hn::Set(d, r);
+        const auto x = hn::Min(hn::Max(radius * hn::Set(d, line.dx) + hn::Set(d, line.x), hn::Zero(d)), right);
+        const auto y = hn::Min(hn::Max(radius * hn::Set(d, line.dy) + hn::Set(d, line.y), hn::Zero(d)), bottom);
+        hn::Store(hn::ShiftRight<kPositionBits>(y) * width + hn::ShiftRight<kPositionBits>(x), d, &offsets_[count_]);
+        hn::Store(hn::DemoteTo(narrow, weight(x) | hn::ShiftLeft<8>(weight(y))), narrow, &weights_[count_]);
       }
     }
   }
+
+  /// Plain loads of pixel pairs are several times as fast as gather instructions.
+  HWY_INLINE void fetch(const Byte* grey, const Byte* below) {
+    const Index count = count_;
+    for (Index i = 0; i < count; i += 8) {
+      BIOKERN_UNROLL
+      for (Index k = 0; k < 8; ++k) {
+        const Index offset = offsets_[i + k];
+        std::memcpy(&upper_[i + k], grey + offset, 2);
+        std::memcpy(&lower_[i + k], below + offset, 2);
+      }
+    }
+  }
+
+  HWY_INLINE void interpolate(Byte* target, Index stride, int length) const {
+    const Words d;
+    const auto low = [&](auto pair) HWY_ATTR { return pair & hn::Set(d, 255); };
+    const auto mix = [&](auto a, auto b, auto share)
+                         HWY_ATTR { return hn::ShiftLeft<kWeightBits>(a) + (b - a) * share; };
+    for (int i = 0; i < count_; target += stride) {
+      for (int r = 0; r < length; r += kLanes, i += kLanes) {
+        const auto weights = hn::Load(d, &weights_[i]);
+        const auto along = [&](auto pair) HWY_ATTR { return mix(low(pair), hn::ShiftRight<8>(pair), low(weights)); };
+        const auto sum =
+            mix(along(hn::Load(d, &upper_[i])), along(hn::Load(d, &lower_[i])), hn::ShiftRight<8>(weights));
+        store_bytes(hn::ShiftRight<8>(sum + hn::Set(d, 128)), target + r);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kSize = kRayCount * kBand;
+  alignas(64) std::array<std::int32_t, kSize> offsets_{};
+  alignas(64) std::array<std::uint16_t, kSize> weights_{};
+  alignas(64) std::array<std::uint16_t, kSize> upper_{};
+  alignas(64) std::array<std::uint16_t, kSize> lower_{};
+  int count_ = 0;
+};
+
+void resample(const PolarMap& map, const Byte* grey, int first, ImageView<Byte> polar) {
+  // Rays jump from row to row, which no prefetcher follows; a pass in order brings the frame in at full speed.
+  for (Index i = 0; i < Index{map.width} * map.height; i += 64) {
+    [[maybe_unused]] const Byte touched = static_cast<const volatile Byte*>(grey)[i];
+  }
+  Patch patch;
+  for (int band = first; band < map.radii; band += Patch::kBand) {
+    const int length = round_up(std::min(map.radii - band, int{Patch::kBand}), kLanes);
+    for (int ray = 0; ray < map.rays; ray += Patch::kRayCount) {
+      patch.locate(map, map.lines + ray, std::min(map.rays - ray, int{Patch::kRayCount}), band, length);
+      patch.fetch(grey, grey + map.width);
+      patch.interpolate(polar.row(ray) + band, polar.row_stride, length);
+    }
+  }
+  for (int ray = 0; ray < map.rays; ++ray) std::fill_n(polar.row(ray) + map.radii, kLanes, Byte{0});
 }
 
 }  // namespace
@@ -143,8 +184,8 @@ void to_grey(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* 
   HWY_DYNAMIC_DISPATCH(convert)(rgb, frame, overlay, marked, grey);
 }
 
-void to_polar(const PolarMap& map, const Byte* grey, ImageView<Byte> polar) {
-  HWY_DYNAMIC_DISPATCH(resample)(map, grey, polar);
+void to_polar(const PolarMap& map, const Byte* grey, int first, ImageView<Byte> polar) {
+  HWY_DYNAMIC_DISPATCH(resample)(map, grey, first, polar);
 }
 
 }  // namespace biokern::lumen::cpu

@@ -26,7 +26,7 @@ class Worker {
       cpu::to_grey(pixels, job_.pullback.shape, job_.overlay, grey_.row(0, 1), grey_.data());
       pixels = grey_.data();
     }
-    cpu::to_polar(job_.map, pixels, polar_.view);
+    cpu::to_polar(job_.map, pixels, rules.blank - 2, polar_.view);
     cpu::blur(rules, polar_.view, sums_.view, blurred_.view);
     if (!rules.is_paper) cpu::open(blurred_.view, polar_.view, opened_.view);
     const ImageView<const Byte> opened = rules.is_paper ? blurred_.view : opened_.view;
@@ -44,7 +44,7 @@ class Worker {
         [&](int first, int rows, int start) { cpu::forward(rules, costs_.view, totals_.view, first, rows, start); },
         path);
     for (int ray = 0; ray < kRays; ++ray) {
-      trace.rays[ray] = probe(rules, trace.levels, blurred_.view.row(ray), opened.row(ray), path[ray], roles[ray],
+      trace.rays[ray] = probe(rules, trace.levels, ray, blurred_.view.row(ray), opened.row(ray), path[ray], roles[ray],
                               costs_.view(path[ray], ray));
     }
     return trace;

@@ -105,8 +105,9 @@ __global__ void probe_paths(Rays rays, const int* paths) {
   Trace& trace = rays.traces[ray / kRays];
   const Index first = ray * rays.rules.radii;
   const int role = rays.roles[ray];
-  trace.rays[ray % kRays] = probe(rays.rules, trace.levels, rays.blurred + first, rays.opened + first, paths[ray], role,
-                                  Rules::cost_on(role, paths[ray], rays.costs[first + paths[ray]]));
+  trace.rays[ray % kRays] =
+      probe(rays.rules, trace.levels, static_cast<int>(ray % kRays), rays.blurred + first, rays.opened + first,
+            paths[ray], role, Rules::cost_on(role, paths[ray], rays.costs[first + paths[ray]]));
 }
 
 __global__ void copy_costs(const Cost* source, Index count, Cost* target) {

@@ -8,8 +8,7 @@ namespace biokern::lumen::gpu {
 
 /// A PolarMap in device memory.
 struct DeviceMap {
-  cuda::Buffer<std::int32_t> offsets;
-  cuda::Buffer<Byte> weights;
+  cuda::Buffer<Line> lines;
   PolarMap map;
 
   DeviceMap(cuda::Gpu& gpu, const PolarMap& host);

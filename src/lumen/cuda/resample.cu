@@ -30,10 +30,8 @@ __global__ void resample(PolarMap map, const Byte* __restrict__ grey, Index fram
 }  // namespace
 
 DeviceMap::DeviceMap(cuda::Gpu& gpu, const PolarMap& host)
-    : offsets(gpu, std::span(host.offsets, static_cast<std::size_t>(host.rays) * host.stride)),
-      weights(gpu, std::span(host.across, 2 * static_cast<std::size_t>(offsets.size()))),
-      map{offsets.data(), weights.data(), weights.data() + offsets.size(), host.rays, host.radii,
-          host.stride,    host.width} {}
+    : lines(gpu, std::span(host.lines, static_cast<std::size_t>(host.rays))),
+      map{lines.data(), host.rays, host.radii, host.width, host.height} {}
 
 void to_grey(cuda::Gpu& gpu, const Byte* rgb, Shape frames, Overlay overlay, Byte* marked, Byte* grey) {
   const bool fills = overlay != Overlay::none;

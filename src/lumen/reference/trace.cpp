@@ -94,8 +94,8 @@ Trace trace_frame(const Job& job, Index frame, const Byte* grey) {
       rules, totals,
       [&](int first, int rows, int start) { reference_forward(rules, costs, totals, first, rows, start); }, path);
   for (int ray = 0; ray < kRays; ++ray) {
-    trace.rays[ray] =
-        probe(rules, trace.levels, blurred.row(ray), opened.row(ray), path[ray], roles[ray], costs(path[ray], ray));
+    trace.rays[ray] = probe(rules, trace.levels, ray, blurred.row(ray), opened.row(ray), path[ray], roles[ray],
+                            costs(path[ray], ray));
   }
   return trace;
 }

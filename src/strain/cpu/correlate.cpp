@@ -54,17 +54,17 @@ HWY_INLINE void add_span(const float* a, Index a_stride, const float* b, Index b
   if (z < size.z) add_rows<kLags, 1>(a + z * a_stride, a_stride, b + z * b_stride, b_stride, size.x, sums);
 }
 
-/// One column of nodes, for kLags axial lags and a vector of lateral ones from `lag` on.
+/// One column of nodes, for kLags axial lags and a vector of lateral ones from `lag` on, up to `last`.
 ///
 /// A window is `whole` blocks of one step and the head of the next. `ring` keeps the latest blocks' sums.
 template <int kLags>
 HWY_NOINLINE void correlate_tile(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, int j, Range rows, Cell lag,
-                                 float* ring) {
+                                 Cell last, float* ring) {
   const Floats d;
   const int whole = nodes.kernel.z / nodes.step.z;
   const int head = nodes.kernel.z % nodes.step.z;
-  const int lags = std::min(kLags, cross.reach.z + 1 - lag.z);
-  const auto lanes = hn::FirstN(d, static_cast<std::size_t>(cross.reach.x + 1 - lag.x));
+  const int lags = std::min(kLags, last.z + 1 - lag.z);
+  const auto lanes = hn::FirstN(d, static_cast<std::size_t>(last.x + 1 - lag.x));
   for (auto block = static_cast<int>(rows.begin); block < rows.end + whole; ++block) {
     const Cell p = nodes.corner(block, j);
     const float* own = a.at(p.z, p.x);
@@ -92,22 +92,28 @@ HWY_NOINLINE void correlate_tile(Plane a, Plane b, const Nodes& nodes, CrossTerm
   }
 }
 
-void correlate_column(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, int j, Range rows, float* ring) {
-  // Two sizes of tile leave few lags unused, whatever their number.
-  constexpr int kMany = kLanes == 16 ? 13 : 10;
-  constexpr int kFew = kLanes == 16 ? 10 : 7;
-  for (int z = -cross.reach.z; z <= cross.reach.z;) {
-    const int left = cross.reach.z + 1 - z;
-    const bool few = divide_up(left, kFew) == divide_up(left, kMany);
-    for (int x = -cross.reach.x; x <= cross.reach.x; x += kLanes) {
-      (few ? correlate_tile<kFew> : correlate_tile<kMany>)(a, b, nodes, cross, j, rows, {z, x}, ring);
-    }
-    z += few ? kFew : kMany;
+void correlate_column(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, int j, Range rows, Lags lags,
+                      float* ring) {
+  // Three sizes of tile leave few lags unused, whatever their number.
+  constexpr int kFew = 7;
+  constexpr int kSome = kLanes == 16 ? 11 : 9;
+  constexpr int kMany = kLanes == 16 ? kMostLags : 11;
+  for (int z = lags.first.z; z <= lags.last.z;) {
+    const int left = lags.last.z + 1 - z;
+    const int even = divide_up(left, divide_up(left, kMany));
+    const int size = even <= kFew ? kFew : even <= kSome ? kSome : kMany;
+    const auto tile = size == kFew    ? correlate_tile<kFew>
+                      : size == kSome ? correlate_tile<kSome>
+                                      : correlate_tile<kMany>;
+    for (int x = lags.first.x; x <= lags.last.x; x += kLanes)
+      tile(a, b, nodes, cross, j, rows, {z, x}, lags.last, ring);
+    z += size;
   }
 }
 
 /// The only lag is zero, so lanes hold a window's lines instead.
-void correlate_in_place(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, int j, Range rows, float* /*ring*/) {
+void correlate_in_place(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, int j, Range rows, Lags /*lags*/,
+                        float* /*ring*/) {
   const Floats d;
   for (auto i = static_cast<int>(rows.begin); i < rows.end; ++i) {
     const Cell p = nodes.corner(i, j);
@@ -133,8 +139,9 @@ namespace biokern::strain::cpu {
 HWY_EXPORT(correlate_column);
 HWY_EXPORT(correlate_in_place);
 
-void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Image<float>& scratch) {
-  const Index ring = Index{nodes.kernel.z / nodes.step.z} * 13 * 16;
+void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, LagsOf lags_of,
+               Image<float>& scratch) {
+  const Index ring = Index{nodes.kernel.z / nodes.step.z} * kMostLags * 16;
   float* rings = reserve(context, scratch, ring * context.threads());
   const auto column =
       cross.lags() == 1 ? HWY_DYNAMIC_DISPATCH(correlate_in_place) : HWY_DYNAMIC_DISPATCH(correlate_column);
@@ -143,8 +150,9 @@ void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerm
   const Index bands = divide_up<Index>(nodes.count.z, band);
   parallel_tasks(context, bands * nodes.count.x, [&](Index task, int worker) {
     const Index first = task / nodes.count.x * band;
-    column(a, b, nodes, cross, static_cast<int>(task % nodes.count.x),
-           {first, std::min<Index>(first + band, nodes.count.z)}, rings + worker * ring);
+    const auto j = static_cast<int>(task % nodes.count.x);
+    const Range rows{first, std::min<Index>(first + band, nodes.count.z)};
+    column(a, b, nodes, cross, j, rows, lags_of(j, rows), rings + worker * ring);
   });
 }
 

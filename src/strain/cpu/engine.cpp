@@ -37,18 +37,35 @@ class CpuEngine {
   }
 
   static FrameStatistics load(ImageView<const float> frame, Plane plane) { return cpu::load(frame, plane); }
-  void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross) {
-    cpu::correlate(context_, a, b, nodes, cross, scratch_);
+  void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell search) {
+    // Lags that overflow a vector are worth leaving until the search has said which of them matter.
+    deferred_ = cross.columns() > 16 && cross.reach.x > search.x;
+    const Cell reach = deferred_ ? search : cross.reach;
+    const auto all = [&](int /*column*/, Range /*rows*/) { return cpu::Lags{{-reach.z, -reach.x}, reach}; };
+    cpu::correlate(context_, a, b, nodes, cross, all, scratch_);
   }
   void fine_norms(Plane b, const Nodes& nodes, Norms norms) { cpu::fine_norms(context_, b, nodes, norms, scratch_); }
   void regularise(const Costs& costs, int* labels) { cpu::regularise(context_, costs, labels, paths_); }
   void warp(Plane b, Field field, Plane warped) { cpu::warp(context_, b, field, warped); }
-  void refine(const Match& match, PeakRule rule, Estimate* estimates) { cpu::refine(context_, match, rule, estimates); }
+  void refine(const Match& match, PeakRule rule, Estimate* estimates) {
+    const auto around_winners = [&](int column, Range rows) {
+      cpu::Lags lags{match.cross.reach, {-match.cross.reach.z, -match.cross.reach.x}};
+      for (auto i = static_cast<int>(rows.begin); i < rows.end; ++i) {
+        const Cell lag = whole_lag(estimates[match.nodes.index(i, column)]);
+        lags = {{std::min(lags.first.z, lag.z), std::min(lags.first.x, lag.x)},
+                {std::max(lags.last.z, lag.z), std::max(lags.last.x, lag.x)}};
+      }
+      return cpu::Lags{lags.first + -kCrossReach, lags.last + kCrossReach};
+    };
+    if (deferred_) cpu::correlate(context_, match.a, match.b, match.nodes, match.cross, around_winners, scratch_);
+    cpu::refine(context_, match, rule, estimates);
+  }
 
  private:
   Context& context_;
   Image<float> scratch_;
   Image<Cost> paths_;
+  bool deferred_ = false;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The vectorised steps of the tracker; pipeline.hpp says what each does.
 #pragma once
 
+#include "core/function_ref.hpp"
 #include "strain/search.hpp"
 
 namespace biokern::strain::cpu {
@@ -12,8 +13,19 @@ T* reserve(Context& context, Image<T>& array, Index size) {
   return array.data();
 }
 
+/// The axial lags that one pass over a window sums.
+inline constexpr int kMostLags = 13;
+
+struct Lags {
+  Cell first;
+  Cell last;
+};
+/// The lags that some rows of a column of nodes need.
+using LagsOf = FunctionRef<Lags(int column, Range rows)>;
+
 FrameStatistics load(ImageView<const float> frame, Plane plane);
-void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Image<float>& scratch);
+void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, LagsOf lags_of,
+               Image<float>& scratch);
 void fine_norms(Context& context, Plane b, const Nodes& nodes, Norms norms, Image<float>& scratch);
 void regularise(Context& context, const Costs& costs, int* labels, Image<Cost>& scratch);
 void warp(Context& context, Plane b, Field field, Plane warped);

@@ -49,7 +49,7 @@ class CudaEngine {
     return fetch(statistics, 1).front();
   }
 
-  void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross) {
+  void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell /*search*/) {
     gpu::correlate(gpu_, a, b, nodes, cross, scratch_);
   }
   void fine_norms(Plane b, const Nodes& nodes, Norms norms) { gpu::fine_norms(gpu_, b, nodes, norms, scratch_); }

@@ -81,7 +81,7 @@ class ReferenceEngine {
     return statistics;
   }
 
-  static void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross) {
+  static void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell /*search*/) {
     each(nodes.count, [&](int i, int j) {
       const Cell p = nodes.corner(i, j);
       each({cross.rows(), cross.columns()}, [&](int row, int column) {
