@@ -74,6 +74,19 @@ void compare(const std::optional<Workload>& workload, const std::vector<std::str
   for (const Row& row : rows) table.add(row.name, row.measurement, {.remark = workload->rate(row.measurement)});
 }
 
+void two_threads() {
+  using Batch = std::optional<Workload>;
+  for (const Batch& workload : {Batch(dna_pairs(1 << 15, true)), Batch(dna_pairs(1 << 14, false)), proteins(1, true),
+                                proteins(1, false), hifi_pairs()}) {
+    if (!workload) continue;
+    Comparison table(workload->name);
+    for (const int threads : {1, 2}) {
+      Context context({Backend::cpu}, threads);
+      table.add(threads == 1 ? "1 thread" : "2 threads", time_biokern(context, *workload).measurement);
+    }
+  }
+}
+
 void whole_command() {
   const Workload workload = dna_pairs(1 << 16, false);
   Comparison table("biokern align, file to file: " + workload.name);
@@ -90,6 +103,7 @@ const Benchmark benchmarks[] = {
     {"mitochondria", [] { compare(mitochondria(), {"BiWFA", "KSW2"}); }},
     {"hifi", [] { compare(hifi_pairs(), {"WFA2"}); }},
     {"nanopore", [] { compare(nanopore_pair(), {"edlib"}); }},
+    {"two-threads", two_threads},
     {"command", whole_command},
 };
 

@@ -53,7 +53,10 @@ HWY_INLINE void advance(Vector<T> s, Vector<T> open, Edge<T>& above, Edge<T>& le
     above.gap = hn::Sub(hn::Max(inserting, opening), left.step);
     left.gap = hn::Sub(hn::Max(deleting, opening), above.step);
   }
-  const auto down = hn::Sub(best, left.step);
+  auto down = hn::Sub(best, left.step);
+#if HWY_ARCH_X86
+  asm("" : "+v"(down.raw));  // Otherwise GCC regroups the differences of neighbouring rows, with more instructions.
+#endif
   left.step = hn::Sub(best, above.step);
   above.step = down;
 }
