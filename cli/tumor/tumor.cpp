@@ -49,15 +49,16 @@ class Tumor : public Command {
 
   void run(Context& context) override {
     Run run(context, "tumor", output_);
-    io::PromptFile prompt = stored_prompt();
+    // The spacing comes from the flag, or else the prompt, or else the image.
+    read_options_.spacing_mm = stored_prompt(read_options_.spacing_mm).spacing_mm;
     const io::Array scan = run.read("image", path_, read_options_);
     const Image<float> image = run.timed("read", [&] { return io::to_grey(context, scan); });
+    io::PromptFile prompt = stored_prompt(image.spacing_mm);
     if (!prompt.lesions.empty() && prompt.shape != image.shape()) {
       io::refuse_file(prompt_flags_.prompt, "was made for a {} image, but this one is {}", to_string(prompt.shape),
                       to_string(image.shape()));
     }
     prompt.shape = image.shape();
-    prompt.spacing_mm = image.spacing_mm;
     if (!prompt.options.padding) prompt.options.padding = scan.padding;
     add_prompts(prompt.lesions, prompt_flags_, painted_strokes(context, run, scan), prompt.shape, prompt.spacing_mm);
     const Image<std::uint8_t> truth = read_truth(context, run, scan);
@@ -88,17 +89,14 @@ class Tumor : public Command {
   }
 
   /// The flags that were given replace what the file holds.
-  io::PromptFile stored_prompt() {
-    if (prompt_flags_.prompt.empty()) return {{}, {}, options_, {}};
+  io::PromptFile stored_prompt(const Spacing& spacing_mm) {
+    if (prompt_flags_.prompt.empty()) return {{}, spacing_mm, options_, {}};
     // Not guarded as an input: a correction may go back into the folder that its prompt came from.
-    io::PromptFile stored = io::read_prompt(prompt_flags_.prompt);
+    io::PromptFile stored = io::read_prompt(prompt_flags_.prompt, spacing_mm);
     const OptionList settings = describe(stored.options);
     const OptionList from_flags = describe(options_);
     for (std::size_t i = 0; i < settings.size(); ++i) {
       if (std::ranges::count(given, settings[i].name) > 0) settings[i].set(from_flags[i].read());
-    }
-    for (const auto axis : {&Spacing::x, &Spacing::y, &Spacing::z}) {
-      if (!(read_options_.spacing_mm.*axis)) read_options_.spacing_mm.*axis = stored.spacing_mm.*axis;
     }
     return stored;
   }

@@ -80,8 +80,8 @@ Json stored_strokes(const std::vector<Stroke>& strokes) {
 
 }  // namespace
 
-PromptFile read_prompt(const std::filesystem::path& path) {
-  return read_document(path, kSchema, [](const Json& document) {
+PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm) {
+  return read_document(path, kSchema, [&](const Json& document) {
     require_fields(document, "the prompt", {"schema", "shape", "spacing", "settings", "lesions"});
     PromptFile file;
     const Json shape = list(document, "shape");
@@ -89,6 +89,9 @@ PromptFile read_prompt(const std::filesystem::path& path) {
     file.shape = {whole(shape[0]), whole(shape[1]), whole(shape[2])};
     if (std::min({file.shape.x, file.shape.y, file.shape.z}) < 1) refuse("the shape {} is empty", shape.dump());
     if (document.contains("spacing")) file.spacing_mm = parse_spacing(document["spacing"].get<std::string>());
+    for (const auto axis : {&Spacing::x, &Spacing::y, &Spacing::z}) {
+      if (spacing_mm.*axis) file.spacing_mm.*axis = spacing_mm.*axis;
+    }
     apply_json(document.value("settings", Json::object()), describe(file.options));
     for (const Json& lesion : list(document, "lesions")) file.lesions.push_back(lesion_from(lesion, file));
     if (file.lesions.empty()) refuse("lists no lesion; add one to 'lesions'");

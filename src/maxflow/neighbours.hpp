@@ -9,6 +9,10 @@
 
 namespace biokern::maxflow {
 
+/// The height of a node from which a search has found no path, and of one that will never have any.
+inline constexpr std::int32_t kNoPath = 1 << 30;
+inline constexpr std::int32_t kSettled = kNoPath + 1;
+
 BIOKERN_HOST_DEVICE constexpr bool is_volume(int neighbours) { return neighbours == 6 || neighbours == 26; }
 
 BIOKERN_HOST_DEVICE constexpr int opposite(int neighbours, int direction) {

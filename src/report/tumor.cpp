@@ -33,11 +33,9 @@ class Section {
                       std::min(sizes[axis], ranges[axis].end + margin)};
     }
     // The middle of the box holds the tumour and its organ; air and bone would flatten them.
-    const auto middle = [](Range range) {
-      return Range{range.begin + range.size() / 10, range.end - range.size() / 10};
-    };
-    window_ = auto_window(scene.image.crop({middle(box_.x), middle(box_.y), middle(box_.z)}), 0.06);
-    const float room = (window_.white - window_.black) / 3;
+    const auto middle = [](Range range) { return Range{range.begin + range.size() / 5, range.end - range.size() / 5}; };
+    window_ = auto_window(scene.image.crop({middle(box_.x), middle(box_.y), middle(box_.z)}), 0.1);
+    const float room = (window_.white - window_.black) * 0.7F;
     window_ = {window_.black - room, window_.white + room};
     if (scene.white_is_zero) std::swap(window_.black, window_.white);
   }

@@ -30,6 +30,8 @@ constexpr double kOutside = 1.05;
 /// The share of its weight that an edge keeps at any contrast, and sigma over the usual contrast of neighbours.
 constexpr double kEdgeFloor = 0.2;
 constexpr double kSigmaFactor = 1.5;
+/// A stroke's pull exists to overrule the box, so it is measured in box weights.
+constexpr double kPullPerHint = 1.0 / 128;
 
 Tuning tuning(Preset preset, bool volume) {
   if (preset == Preset::brain) return volume ? Tuning{0.3, 3, 0.8, 0.35} : Tuning{1, 3, 0.82, 0.5};
@@ -180,9 +182,10 @@ Image<Capacity> Energy::terminals(const Image<Hint>& hints) const {
   Capacity fixed = 1;
   for (const auto& table : edge_tables_) fixed += 2 * table.front();
   const double weight = kUnit * *settings_.region_weight;
-  return builder_->terminals(hints, {evidence_.data(), static_cast<float>(weight * *settings_.box_weight),
-                                     static_cast<float>(tuning(settings_.preset, shape_.z > 1).neutral),
-                                     static_cast<Capacity>(std::lround(weight / 16)), fixed});
+  return builder_->terminals(
+      hints, {evidence_.data(), static_cast<float>(weight * *settings_.box_weight),
+              static_cast<float>(tuning(settings_.preset, shape_.z > 1).neutral),
+              static_cast<Capacity>(std::lround(weight * *settings_.box_weight * kPullPerHint)), fixed});
 }
 
 maxflow::Graph<Capacity> Energy::graph(const Image<Hint>& hints) const {

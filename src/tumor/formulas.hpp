@@ -12,7 +12,7 @@ namespace biokern::tumor {
 
 using maxflow::Capacity;
 
-/// What the strokes say of a voxel: one of the three marks, or a pull towards the object in sixteenths.
+/// What the strokes say of a voxel: one of the three marks, or the strength of a pull towards the object.
 using Hint = std::int8_t;
 inline constexpr Hint kObject = 127;
 inline constexpr Hint kBackground = -127;

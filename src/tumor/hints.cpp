@@ -7,7 +7,7 @@
 namespace biokern::tumor {
 namespace {
 
-/// The pull beside a seed in sixteenths of a unit of log odds, and its reach as a share of the box's radius.
+/// The hint beside a seed, and its reach as a share of the box's radius.
 constexpr float kPull = 48;
 constexpr double kReach = 0.45;
 

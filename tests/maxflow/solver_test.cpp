@@ -52,6 +52,8 @@ void check_new_terminals(Context& context) {
     for (int change = 0; change < 3; ++change) {
       certified(solver, graph);
       graph.terminal = random_terminals(recipe.shape, recipe.terminal >> change, 5 + change);
+      // The sum falls and rises in turn, which decides the side that a solver starts from.
+      std::fill_n(graph.terminal.begin(), 70, change % 2 == 0 ? -recipe.terminal : recipe.terminal);
       solver.set_terminal(graph.terminal);
     }
     EXPECT_THAT([&] { solver.set_terminal(Image<Capacity>(recipe.shape, kMaxTerminal + 1)); }, refuses("overflow"));
@@ -130,7 +132,9 @@ TEST(Maxflow, ThreadsGiveTheSameCut) {
   for (const Recipe& recipe :
        {Recipe{{300, 210}, 8, 100, 60}, Recipe{{64, 50, 26}, 6}, Recipe{{41, 42, 23}, 26, 9, 99}}) {
     const Graph<Capacity> graph = random_graph(recipe);
-    expect_same(certified(one, graph), certified(many, graph));
+    const Cut cut = certified(one, graph);
+    expect_same(certified(many, graph), cut);
+    expect_same(solve_batch(many, std::array{graph.view(), graph.view()})[1], cut);
   }
 }
 

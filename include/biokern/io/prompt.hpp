@@ -17,7 +17,8 @@ struct PromptFile {
 };
 
 /// Throws InvalidInput, naming the file, for anything but a prompt of this version or an earlier one.
-[[nodiscard]] PromptFile read_prompt(const std::filesystem::path& path);
+/// The axes of `spacing_mm` that are known replace the file's; a diameter needs them to become a box.
+[[nodiscard]] PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm = {});
 void write_prompt(const std::filesystem::path& path, const PromptFile& prompt);
 
 }  // namespace biokern::io

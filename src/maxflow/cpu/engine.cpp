@@ -43,16 +43,26 @@ class CpuEngine final : public Engine {
     require_on_host(terminal);
     const Extremes range = extremes(context_, terminal);
     require_terminals(range.least, range.greatest);
+    orient(false);
+    std::atomic<std::int64_t> change = 0;
     in_rows([&](Index y, Index z) {
       Capacity* old = terminal_.row(y, z);
       const Capacity* next = terminal.row(y, z);
+      if (std::equal(old, old + shape_.x, next)) return;
       Capacity* excess = planes_.excess + start(y, z);
-      for (Index x = 0, width = shape_.x; x < width; ++x)
+      std::int64_t sum = 0;
+      for (Index x = 0, width = shape_.x; x < width; ++x) {
+        sum += std::int64_t{next[x]} - old[x];
         excess[x] = excess[x] - std::exchange(old[x], next[x]) + next[x];
+      }
+      change += sum;
     });
+    lowered_ = change < 0;
   }
 
   Cut solve() override {
+    // New deficits find excess nearby far sooner than all the excess finds them.
+    orient(lowered_);
     for (Search search = Search::first_heights;; search = Search::heights) {
       const Index effort = measure(search);
       if (pass([&](const Block& block) { return kernels_.survey(planes_, block); }) == 0) break;
@@ -62,7 +72,9 @@ class CpuEngine final : public Engine {
         work = pass([&](const Block& block) { return kernels_.discharge(planes_, block); });
       }
     }
-    measure(Search::object);
+    // In the reversed graph, the nodes that still have a path are those that excess reaches.
+    if (!reversed_) measure(Search::object);
+    orient(false);
 
     Cut cut{Image<std::uint8_t>(context_, shape_)};
     std::atomic<std::int64_t> flow = 0;
@@ -143,6 +155,21 @@ class CpuEngine final : public Engine {
     }
   }
 
+  /// Turns every edge round and exchanges excess with deficit, if that is not how they stand.
+  void orient(bool reversed) {
+    if (std::exchange(reversed_, reversed) == reversed) return;
+    in_rows([&](Index y, Index z) {
+      for (int k = 0; k < neighbours_ / 2; ++k) {
+        const Offset move = step(neighbours_, k);
+        Capacity* tails = residual(k) + start(y, z);
+        std::swap_ranges(tails, tails + shape_.x,
+                         residual(opposite(neighbours_, k)) + start(y + move.y, z + move.z) + move.x);
+      }
+      Capacity* excess = planes_.excess + start(y, z);
+      std::transform(excess, excess + shape_.x, excess, std::negate{});
+    });
+  }
+
   /// Writes a row of the cut, and returns its share of the flow.
   std::int64_t read_row(Index y, Index z, std::uint8_t* object) const {
     const Capacity* terminal = terminal_.row(y, z);
@@ -150,7 +177,7 @@ class CpuEngine final : public Engine {
     const Capacity* height = planes_.height + start(y, z);
     std::int64_t flow = 0;
     for (Index x = 0, width = shape_.x; x < width; ++x) {
-      object[x] = height[x] == 0 ? 1 : 0;
+      object[x] = height[x] < kNoPath ? 1 : 0;
       flow += std::max(terminal[x], 0) - std::max(excess[x], 0);
     }
     return flow;
@@ -192,6 +219,9 @@ class CpuEngine final : public Engine {
   Planes planes_{};
   std::array<std::vector<Block>, 4> colours_;
   bool backwards_ = false;
+  /// Whether the last change of terminals lowered their sum.
+  bool lowered_ = false;
+  bool reversed_ = false;
 };
 
 }  // namespace

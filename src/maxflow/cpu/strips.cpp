@@ -22,8 +22,6 @@ constexpr Tag kTag;
 constexpr Index kLanes = hn::MaxLanes(kTag);
 /// The most sweeps in one visit to a block.
 constexpr int kSweeps = 6;
-constexpr std::int32_t kNoPath = 1 << 30;
-constexpr std::int32_t kSettled = kNoPath + 1;
 
 HWY_INLINE Vector all(std::int32_t value) { return hn::Set(kTag, value); }
 HWY_INLINE Vector load(const std::int32_t* at) { return hn::Load(kTag, at); }

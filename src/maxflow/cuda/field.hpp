@@ -33,11 +33,15 @@ struct Field {
 /// Zeroed scratch memory for the lists of tiles with work to do.
 [[nodiscard]] inline Index agenda_size(const Field& field) { return 4 * Index{field.tile_count()} + 4; }
 
-/// Heights at or above this mean that no path exists.
-inline constexpr int kNoPath = 1 << 30;
+struct Plan {
+  /// +1 moves excess towards deficits; -1 moves deficits towards excess, against the edges.
+  int side;
+  /// Keeps to exact heights, which is slow but sure to end.
+  bool cautious;
+};
 
 /// Queues a bounded number of rounds. If they maximise the flow, `*finished` becomes 1 and the smallest optimal object
-/// has heights below kNoPath. `cautious` keeps to exact heights, which is slow but proves termination.
-void push_relabel(cuda::Gpu& gpu, int neighbours, const Field& field, int* agenda, bool cautious, int* finished);
+/// has heights below kNoPath.
+void push_relabel(cuda::Gpu& gpu, int neighbours, const Field& field, int* agenda, Plan plan, int* finished);
 
 }  // namespace biokern::maxflow

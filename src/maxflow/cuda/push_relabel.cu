@@ -11,8 +11,6 @@
 namespace biokern::maxflow {
 namespace {
 
-/// The height of a node that lies on no augmenting path, now or later.
-constexpr int kSettled = kNoPath + 1;
 constexpr int kRoundsPerLaunch = 256;
 /// Pushes and relabels in one visit to a tile, and such visits between two measurements.
 constexpr int kSweeps = 8;
@@ -123,9 +121,9 @@ class Tile {
   }
 
   /// Ends a measurement: settles the nodes without a path, and lists the tile if flow can move in it.
-  __device__ void survey() const {
+  __device__ void survey(int side) const {
     const int height = field_.height[node_];
-    const int excess = field_.excess[node_];
+    const int excess = side * field_.excess[node_];
     if (height == kNoPath) field_.height[node_] = kSettled;
     const int live = __syncthreads_or(height < kNoPath);
     const int active = __syncthreads_or(height < kNoPath && excess > 0);
@@ -136,11 +134,12 @@ class Tile {
 
   /// Alternates pushing and relabelling. Other tiles only ever add to this one's excess and outgoing capacity, so what
   /// was loaded is safe to spend, and changes on the border go back as atomic differences.
-  __device__ void discharge(bool cautious) const {
+  __device__ void discharge(Plan plan) const {
+    const int side = plan.side;
     const int self = threadIdx.x;
-    const int loaded = __ldcg(&field_.excess[node_]);
+    const int loaded = side * __ldcg(&field_.excess[node_]);
 #pragma unroll
-    for (int d = 0; d < N; ++d) shared_.residual[d][self] = __ldcg(edge(d, 1));
+    for (int d = 0; d < N; ++d) shared_.residual[d][self] = __ldcg(edge(d, side));
     shared_.incoming[self] = 0;
     int height = load_heights();
     int excess = loaded;
@@ -148,7 +147,7 @@ class Tile {
     int active = 1;
     for (int sweep = 0; sweep < kSweeps && active != 0; ++sweep) {
       const int now = sweep & 1;
-      if (excess > 0 && height < kNoPath) excess = push(now, height, excess);
+      if (excess > 0 && height < kNoPath) excess = push(side, now, height, excess);
       __syncthreads();
       if (const int arrived = shared_.incoming[self]; arrived != 0) {
         shared_.incoming[self] = 0;
@@ -156,7 +155,7 @@ class Tile {
         touched = true;
       }
       // Lifting the nodes without excess too keeps flow out of exhausted regions.
-      if (excess >= 0 && height < kNoPath && !cautious) {
+      if (excess >= 0 && height < kNoPath && !plan.cautious) {
         int lowest = kNoPath - 1;
 #pragma unroll
         for (int d = 0; d < N; ++d) {
@@ -169,10 +168,10 @@ class Tile {
     }
     field_.height[node_] = height;
     if (touched) {
-      atomicAdd(&field_.excess[node_], excess - loaded);
+      atomicAdd(&field_.excess[node_], side * (excess - loaded));
 #pragma unroll
       for (int d = 0; d < N; ++d) {
-        if (owner(d) == kSelf) *edge(d, 1) = shared_.residual[d][self];
+        if (owner(d) == kSelf) *edge(d, side) = shared_.residual[d][self];
       }
     }
     if (active != 0 && self == 0) wake(kSelf);
@@ -226,7 +225,7 @@ class Tile {
   }
 
   /// Returns the excess left. Only the higher end of an edge touches its two capacities, so they need no atomics.
-  __device__ int push(int copy, int height, int excess) const {
+  __device__ int push(int side, int copy, int height, int excess) const {
     const int self = threadIdx.x;
 #pragma unroll
     for (int d = 0; d < N; ++d) {
@@ -241,9 +240,9 @@ class Tile {
         shared_.residual[opposite(N, d)][other] += amount;
         atomicAdd(&shared_.incoming[other], amount);
       } else {
-        atomicAdd(edge(d, 1), -amount);
-        atomicAdd(edge(d, -1), amount);
-        atomicAdd(&field_.excess[node_ + field_.at(move)], amount);
+        atomicAdd(edge(d, side), -amount);
+        atomicAdd(edge(d, -side), amount);
+        atomicAdd(&field_.excess[node_ + field_.at(move)], side * amount);
         wake(owner(d));
       }
     }
@@ -276,7 +275,7 @@ class Tile {
 
 template <int N>
 __global__ void __launch_bounds__(Tile<N>::kThreads, N == 26 ? 2 : 6)
-    push_relabel_kernel(const __grid_constant__ Field field, int* memory, bool cautious, int* finished) {
+    push_relabel_kernel(const __grid_constant__ Field field, int* memory, Plan plan, int* finished) {
   __shared__ typename Tile<N>::Shared shared;
   Agenda agenda(memory, field.tile_count());
   const int first = blockIdx.x;
@@ -288,37 +287,36 @@ __global__ void __launch_bounds__(Tile<N>::kThreads, N == 26 ? 2 : 6)
     const auto tile = [&](int index) { return Tile<N>(field, agenda, shared, index); };
 
     for (int i = first; i < field.tile_count(); i += stride) {
-      if (revive || agenda.settled(i) == 0) tile(i).reset(optimal ? -1 : 1, revive);
+      if (revive || agenda.settled(i) == 0) tile(i).reset(optimal ? -1 : plan.side, revive);
     }
     for (agenda.advance(); agenda.count() > 0; agenda.advance()) {
       for (int i = first; i < agenda.count(); i += stride) tile(agenda.tile(i)).relax();
     }
-    if (optimal) {
-      if (first == 0 && threadIdx.x == 0) *finished = 1;
-      return;
-    }
+    if (optimal) break;
 
     for (int i = first; i < field.tile_count(); i += stride) {
-      if (agenda.settled(i) == 0) tile(i).survey();
+      if (agenda.settled(i) == 0) tile(i).survey(plan.side);
     }
     agenda.advance();
     optimal = agenda.count() == 0;
+    if (optimal && plan.side < 0) break;  // Its heights already show what the excess reaches.
     for (int done = 0; done < kSteps && agenda.count() > 0; ++done, agenda.advance()) {
-      for (int i = first; i < agenda.count(); i += stride) tile(agenda.tile(i)).discharge(cautious);
+      for (int i = first; i < agenda.count(); i += stride) tile(agenda.tile(i)).discharge(plan);
     }
   }
+  if (optimal && first == 0 && threadIdx.x == 0) *finished = 1;
 }
 
 }  // namespace
 
-void push_relabel(cuda::Gpu& gpu, int neighbours, const Field& field, int* agenda, bool cautious, int* finished) {
+void push_relabel(cuda::Gpu& gpu, int neighbours, const Field& field, int* agenda, Plan plan, int* finished) {
   with_neighbours(neighbours, [&](auto n) {
     const auto kernel = push_relabel_kernel<n.value>;
     const int threads = Tile<n.value>::kThreads;
     int resident = 0;
     cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads, 0));
     Field copy = field;
-    std::array<void*, 4> arguments{&copy, static_cast<void*>(&agenda), &cautious, static_cast<void*>(&finished)};
+    std::array<void*, 4> arguments{&copy, static_cast<void*>(&agenda), &plan, static_cast<void*>(&finished)};
     const int blocks = std::min(field.tile_count(), resident * gpu.multiprocessors());
     cuda::check(cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments.data(), 0, gpu.stream()));
   });

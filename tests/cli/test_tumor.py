@@ -1,0 +1,109 @@
+"""`tumor` and `simulate ct`, as a user runs them."""
+
+import csv
+import json
+
+import nibabel
+import numpy as np
+import pytest
+
+STROKE = "x=38,y=61,z=8/x=45,y=61"
+
+
+@pytest.fixture(scope="module")
+def phantom(biokern, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phantom")
+    made = biokern.result("simulate", "ct", "--size", 128, "--slices", 17, "--slice-step", 4, out=folder)
+    return folder, made["summary"]["box"]
+
+
+def voxels(path):
+    return np.asarray(nibabel.load(path).dataobj)
+
+
+def test_box_and_seeds_give_a_mask_measurements_and_a_surface(biokern, phantom, tmp_path):
+    folder, box = phantom
+    words = ["--box", box, "--seeds", folder / "seeds.nii.gz", "--truth", folder / "truth.nii.gz"]
+    result = biokern.result("tumor", folder / "ct.nii.gz", *words, out=tmp_path)
+    mask, truth = voxels(tmp_path / "mask.nii.gz") > 0, voxels(folder / "truth.nii.gz") > 0
+    assert np.array_equal(nibabel.load(tmp_path / "mask.nii.gz").affine, nibabel.load(folder / "ct.nii.gz").affine)
+    assert result["summary"]["dice"] == pytest.approx(2 * (mask & truth).sum() / (mask.sum() + truth.sum()))
+    assert result["summary"]["dice"] > 0.85
+    assert result["warnings"] == []
+    (row,) = csv.DictReader((tmp_path / "lesions.csv").read_text().splitlines())
+    assert float(row["volume_mm3"]) == pytest.approx(mask.sum() * (360 / 128) ** 2 * 4, rel=1e-5)
+    assert float(row["mean_intensity"]) == pytest.approx(voxels(folder / "ct.nii.gz")[mask].mean(), rel=1e-5)
+    assert {"tumor.stl", "overlay.png", "report.html", "prompt.json"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_a_prompt_replays_with_its_settings_spacing_and_corrections(biokern, phantom, tmp_path):
+    folder, box = phantom
+    image, out = folder / "ct.nii.gz", tmp_path / "out"
+    biokern(
+        "tumor", image, "--box", box, "--stroke", STROKE, "--preset", "brain", "--spacing", "z=1.23456789", "-o", out
+    )
+    first = voxels(out / "mask.nii.gz")
+    biokern("tumor", image, "--prompt", out / "prompt.json", "--background", "x=41,y=65,z=9", "-o", out)
+    corrected = voxels(out / "mask.nii.gz")
+    assert (first[41, 65, 9], corrected[41, 65, 9]) == (1, 0)
+    replay = biokern.result(
+        "tumor", image, "--prompt", out / "prompt.json", "--device", "reference", out=tmp_path / "b"
+    )
+    assert np.array_equal(voxels(tmp_path / "b/mask.nii.gz"), corrected)
+    assert (replay["settings"]["preset"], replay["inputs"][0]["spacing"][-8:]) == ("brain", "23456789")
+
+
+def test_a_version_1_prompt_may_hold_paths_diameters_and_several_lesions(biokern, phantom, tmp_path):
+    spleen = {"box": "x=80:110,y=64:90,z=8:9", "strokes": [{"label": "object", "path": [[92, 77, 8], [98, 77, 8]]}]}
+    lesions = [{"diameter": [[34, 61, 8], [49, 61, 8]]}, spleen]
+    prompt = {"schema": "biokern.prompt/1", "shape": [128, 128, 17], "lesions": lesions}
+    (tmp_path / "p.json").write_text("\ufeff" + json.dumps(prompt))
+    image = phantom[0] / "ct.nii.gz"
+    biokern("tumor", image, "--prompt", tmp_path / "p.json", "-o", tmp_path / "file")
+    mask = voxels(tmp_path / "file/mask.nii.gz")
+    assert (mask[41, 61, 8], mask[95, 77, 8]) == (1, 2)
+    biokern("tumor", image, "--diameter", "x=34,y=61,z=8/x=49,y=61", "-o", tmp_path / "flag")
+    assert np.array_equal(voxels(tmp_path / "flag/mask.nii.gz") == 1, mask == 1)
+
+
+def test_without_spacing_nothing_is_in_millimetres(biokern, phantom, tmp_path):
+    np.save(tmp_path / "ct.npy", voxels(phantom[0] / "ct.nii.gz").T)
+    words = ["--box", phantom[1], "--stroke", STROKE, "--mask-format", "nrrd"]
+    result = biokern.result("tumor", tmp_path / "ct.npy", *words, out=tmp_path / "out")
+    assert result["summary"]["lesions"][0]["volume_mm3"] is None
+    assert any("--spacing" in warning for warning in result["warnings"])
+    assert "mask.nrrd" in result["files"]
+    assert "tumor.stl" not in result["files"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--box", "x=0:200,y=0:9", "--stroke", STROKE], "x=0:200"),
+        (["--box", "x=30:55,y=50:70", "--stroke", STROKE], "no object seed; the first lies at"),
+        (["--box", "x=30:55,y=50:70"], "no object seed"),
+        (["--stroke", STROKE], "neither a box nor a background"),
+        (["--stroke", "38,61"], "is not a line"),
+        (["--stroke", "x=1,y=1,z=1/x=2,y=2,z=2"], "draw it in one"),
+        (["--diameter", "x=1,y=1"], "it needs 2"),
+        (["--seeds", "small.npy"], "9x8x7"),
+        (["--seeds", "threes.npy"], "threes.npy: seeds has the label 3"),
+        (["--prompt", "other.json"], "was made for a 9x9 image"),
+        (["--prompt", "misspelt.json"], "unknown field 'strokse'"),
+        (["--prompt", "newer.json"], "newer.json"),
+    ],
+)
+def test_refusals_leave_nothing(biokern, phantom, tmp_path, words, message):
+    np.save(tmp_path / "small.npy", np.ones((7, 8, 9), "u1"))
+    np.save(tmp_path / "threes.npy", np.full((17, 128, 128), 3, "u1"))
+    for name, version, lesion in ("other", 1, {}), ("misspelt", 1, {"strokse": []}), ("newer", 2, {}):
+        prompt = {"schema": f"biokern.prompt/{version}", "shape": [9, 9, 1], "lesions": [lesion]}
+        (tmp_path / f"{name}.json").write_text(json.dumps(prompt))
+    assert message in biokern.refusal("tumor", phantom[0] / "ct.nii.gz", *words, "-o", "out", cwd=tmp_path)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_real_ct_gives_a_tumour_of_the_labelled_size(biokern, real_data, tmp_path):
+    words = ["--box", "x=225:350,y=130:215,z=1:35", "--stroke", "x=252,y=172,z=20/x=308,y=169", "--no-report"]
+    result = biokern.result("tumor", real_data / "tumor/ircad-17/ct", *words, out=tmp_path)
+    assert result["summary"]["lesions"][0]["voxels"] == pytest.approx(89029, rel=0.25)
