@@ -16,7 +16,7 @@ ANGLES = np.radians(np.arange(RAYS))
 UNITS = np.exp(1j * ANGLES)
 
 
-@numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
+@numba.njit(fastmath=True)
 def cheapest_path(costs: np.ndarray) -> np.ndarray:
     """The middle of a path that runs a quarter turn further at both ends."""
     rays, radii = costs.shape
@@ -43,7 +43,7 @@ def cheapest_path(costs: np.ndarray) -> np.ndarray:
     return path[1 + quarter : 1 + quarter + rays] - REACH
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def refine(picture: np.ndarray, levels: np.ndarray, path: np.ndarray) -> np.ndarray:
     edges = path - 0.5
     for ray, radius in enumerate(path):

@@ -123,7 +123,7 @@ class Strain : public Command {
       if (stream.push(frames.slice(i))) pairs.push_back(strain::score_of(stream.pair(), i - 1, i));
     }
     if (max_gap_ > 1) return strain::rank_pairs(context, frames, max_gap_, options_);
-    std::ranges::stable_sort(pairs, std::greater{}, &strain::PairScore::quality);
+    strain::sort_best_first(pairs);
     return pairs;
   }
 

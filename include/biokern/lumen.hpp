@@ -49,8 +49,8 @@ struct Pullback {
   Pullback(ImageView<const Rgb> colour);
   template <class Pixel>
   Pullback(ImageView<Pixel> frames) : Pullback(ImageView<const Pixel>(frames)) {}
-  /// `channels` is 1 or 3. Only a few frames are in memory at a time.
-  Pullback(Shape shape, int channels, Reader reader, Spacing spacing_mm = {});
+  /// `channel_count` is 1 or 3. Only a few frames are in memory at a time.
+  Pullback(Shape extent, int channel_count, Reader reader, Spacing spacing = {});
 
   /// z counts frames.
   Shape shape;

@@ -156,6 +156,8 @@ struct PairScore {
 };
 
 [[nodiscard]] PairScore score_of(const Result& result, Index pre, Index post);
+/// By quality, and among equals by frame.
+void sort_best_first(std::span<PairScore> pairs);
 /// Scores every pair of slices of `frames` that lie at most `max_gap` apart, best first.
 [[nodiscard]] std::vector<PairScore> rank_pairs(Context& context, ImageView<const float> frames, Index max_gap,
                                                 const Options& options = {});

@@ -13,7 +13,7 @@ void stretch(const Image<float>& frame, bool log_compress, std::uint8_t* pixels)
   const auto level = [&, floor = low](float value) { return log_compress ? std::log1p(value - floor) : value - floor; };
   const float gain = high > low ? 255 / level(high) : 0;
   std::ranges::transform(frame, pixels,
-                         [&](float value) { return static_cast<std::uint8_t>(level(value) * gain + 0.5F); });
+                         [&](float value) { return static_cast<std::uint8_t>(std::nearbyint(level(value) * gain)); });
 }
 
 lumen::PolarLayout layout_of(const PolarScan& scan) {

@@ -59,10 +59,12 @@ std::vector<PinnedRay> to_rays(const Corrections& corrections, const Result& res
           "and the rim of the field at {:.2f} mm",
           point.x, point.y, frame, radius_mm, rules.sheath * kSampleMm, result.field_radius_mm);
     }
-    pins.push_back(
-        {frame, wrap(static_cast<int>(std::lround(std::fmod(degrees, 360)))), static_cast<Cost>(sample), radius_mm});
+    const int ray = wrap(static_cast<int>(std::lround(std::fmod(degrees, 360))));
+    // A later pin on the same ray corrects the earlier one.
+    std::erase_if(pins, [&, own = frame](const PinnedRay& pin) { return pin.frame == own && pin.ray == ray; });
+    pins.push_back({frame, ray, static_cast<Cost>(sample), radius_mm});
   }
-  std::ranges::stable_sort(pins, {}, &PinnedRay::frame);
+  std::ranges::sort(pins, {}, [](const PinnedRay& pin) { return std::pair(pin.frame, pin.ray); });
   return pins;
 }
 

@@ -104,7 +104,7 @@ std::vector<Run> runs_of(const RaySet& rays) {
     while (rays[wrap(ray + run.length)]) ++run.length;
     runs.push_back(run);
   }
-  std::ranges::stable_sort(runs, std::greater{}, &Run::length);
+  std::ranges::sort(runs, {}, [](Run run) { return std::pair(-run.length, run.first); });
   return runs;
 }
 

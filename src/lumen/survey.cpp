@@ -147,7 +147,7 @@ class Samples {
  private:
   [[nodiscard]] Index offset_of(Point p) const {
     const auto nearest = [](double position, Index size) {
-      return std::clamp<Index>(static_cast<Index>(position + 0.5), 0, size - 1);
+      return std::clamp<Index>(static_cast<Index>(std::nearbyint(position)), 0, size - 1);
     };
     return (nearest(p.y, pullback_.shape.y) * pullback_.shape.x + nearest(p.x, pullback_.shape.x)) * pullback_.channels;
   }

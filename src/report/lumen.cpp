@@ -99,15 +99,31 @@ Picture finish_cut(const Picture& columns, const lumen::Result& result, int degr
 }  // namespace
 
 Picture cross_section(const Picture& pixels, const lumen::Result& result, Index frame, Index size) {
-  if (const auto& centre = result.settings.centre) {
-    const Index reach = std::lround(result.field_radius_mm / result.settings.pixel_size_mm.value_or(1));
-    const auto span = [&](double middle, Index end) {
-      return Range{std::max<Index>(std::lround(middle) - reach, 0),
-                   std::min<Index>(std::lround(middle) + reach + 1, end)};
-    };
-    return resize(pixels.view().crop({span(centre->x, result.shape.x), span(centre->y, result.shape.y)}), size, size);
-  }
   Picture section({size, size});
+  if (const auto& centre = result.settings.centre) {
+    // The mean of four pixels is smooth enough, and several times as quick as a filter over hundreds of frames.
+    const auto sources = [&](double middle, Index count) {
+      std::vector<Index> indices;
+      for (Index half = 0; half < 2 * size; ++half) {
+        const double place = middle + to_mm(result, half, 2 * size) / result.settings.pixel_size_mm.value_or(1);
+        indices.push_back(std::clamp<Index>(std::lround(place), 0, count - 1));
+      }
+      return indices;
+    };
+    const auto columns = sources(centre->x, result.shape.x);
+    const auto rows = sources(centre->y, result.shape.y);
+    for (Index y = 0; y < size; ++y) {
+      const Rgb* upper = pixels.row(rows[2 * y]);
+      const Rgb* lower = pixels.row(rows[2 * y + 1]);
+      for (Index x = 0; x < size; ++x) {
+        const auto mean = [&, a = columns[2 * x], b = columns[2 * x + 1]](std::uint8_t Rgb::* part) {
+          return static_cast<std::uint8_t>((upper[a].*part + upper[b].*part + lower[a].*part + lower[b].*part + 2) / 4);
+        };
+        section(x, y) = {mean(&Rgb::r), mean(&Rgb::g), mean(&Rgb::b)};
+      }
+    }
+    return section;
+  }
   for (Index i = 0; i < section.size(); ++i) {
     const double x = to_mm(result, i % size, size);
     const double y = to_mm(result, i / size, size);

@@ -119,8 +119,13 @@ void Elastogram::mark(Picture& picture, const Box& region, std::string_view labe
   };
   const std::array corners{at(region.x.begin, region.y.begin), at(region.x.end, region.y.begin),
                            at(region.x.end, region.y.end), at(region.x.begin, region.y.end)};
+  // Dark under white shows on every colour of the scale.
+  draw_polygon(picture, corners, kInk, 3.5);
   draw_polygon(picture, corners, kWhite, 1.5);
-  draw_text(picture, {corners[0].x, corners[0].y - 18}, label, kWhite, 15);
+  for (const double dx : {-1, 0, 1}) {
+    for (const double dy : {-1, 0, 1}) draw_text(picture, {corners[0].x + dx, corners[0].y - 19 + dy}, label, kInk, 15);
+  }
+  draw_text(picture, {corners[0].x, corners[0].y - 19}, label, kWhite, 15);
 }
 
 Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Result& result,

@@ -133,7 +133,7 @@ Image<float> rf(Context& context, const RfOptions& options) {
         moved[i].line += motion.lateral;
       }
     });
-    std::ranges::stable_sort(moved, {}, &Scatterer::line);
+    std::ranges::sort(moved, {}, &Scatterer::line);
     echo(context, moved, options.tilt_degrees * kRadians, frames.view().slice(frame));
     add_noise({frames.row(0, frame), frames.row(0, frame + 1)}, options.snr_db,
               Random(static_cast<std::uint64_t>(options.seed), static_cast<std::uint64_t>(frame) + 1));

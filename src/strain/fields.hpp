@@ -70,7 +70,7 @@ struct Combine {
       kept.rho += (fresh.rho - kept.rho) * gain;
       if (gain > 0.5F) kept.fell_back = fresh.fell_back;
     }
-    const float inside = 1 - ramp(share_outside(nodes, frame, i, j, kept.shift), 0.05F, 0.25F);
+    const float inside = 1 - ramp(share_outside(nodes, frame, i, j, kept.shift), 0.02F, 0.12F);
     const float trust = inside * ramp(kept.rho, 0.35F, 0.95F);
     votes[node] = {Field::mix(prior, kept.shift, ramp(trust, 0, 0.25F)), kLeastWeight + trust * trust};
   }
@@ -224,7 +224,7 @@ struct Judge {
     Estimate e = estimates[node];
     const Shift median = medians.votes[node].shift;
     const bool valid = e.rho > 0 && e.rho >= min_correlation &&
-                       share_outside(medians.nodes, frame, i, j, e.shift) <= 0.1F &&
+                       share_outside(medians.nodes, frame, i, j, e.shift) <= 0.04F &&
                        std::abs(e.shift.z - median.z) <= tolerance.z && std::abs(e.shift.x - median.x) <= tolerance.x;
     const Vote smooth = valid && !denoises ? Vote{} : medians.at(i, j);
     const float lean = denoises ? ramp(1 - smooth.weight, 0.03F, 0.22F) : 0;

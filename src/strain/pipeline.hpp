@@ -185,7 +185,7 @@ class Pipeline final : public Tracker {
 
   /// The coarse field, from envelopes, which have no carrier to hop on. The search widens until the motion fits in.
   Field search_envelopes(Plane a, Plane b, double period, Tracked& tracked) {
-    const int factor = std::clamp(static_cast<int>(0.6 * period + 0.5), 2, 12);
+    const int factor = std::clamp(static_cast<int>(std::lround(0.6 * period)), 2, 12);
     const Cell size{divide_up(plan_.frame.z, factor), plan_.frame.x};
     const Nodes nodes = Nodes::covering(size, {std::min(25, size.z), std::min(15, size.x)}, {8, 7});
     Cell reach{std::max(size.z / 16, 4), 7};

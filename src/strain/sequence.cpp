@@ -88,6 +88,10 @@ PairScore score_of(const Result& result, Index pre, Index post) {
   return {pre, post, result.quality, result.mean_correlation, result.valid_share, strain / count};
 }
 
+void sort_best_first(std::span<PairScore> pairs) {
+  std::ranges::sort(pairs, {}, [](const PairScore& pair) { return std::tuple(-pair.quality, pair.pre, pair.post); });
+}
+
 std::vector<PairScore> rank_pairs(Context& context, ImageView<const float> frames, Index max_gap,
                                   const Options& options) {
   const Index count = frames.shape.z;
@@ -108,7 +112,7 @@ std::vector<PairScore> rank_pairs(Context& context, ImageView<const float> frame
         scores.push_back(score_of(result, pre, post));
       }
     }
-    std::ranges::stable_sort(scores, std::greater{}, &PairScore::quality);
+    sort_best_first(scores);
     return scores;
   });
 }
