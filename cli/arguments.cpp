@@ -108,6 +108,7 @@ Invocation parse_arguments(std::vector<std::string> words) {
       add_option(subcommand, option, false, command);
   }
   app.require_subcommand(0, 1);
+  const std::string first_word = words.empty() ? "" : words.front();
   try {
     std::ranges::reverse(words);
     app.parse(words);
@@ -115,6 +116,7 @@ Invocation parse_arguments(std::vector<std::string> words) {
     app.exit(request);
     return {};
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty()) refuse("'{}' is not a command; see biokern --help", first_word);
     std::string name = "biokern";
     for (const CLI::App* level = &app; !level->get_subcommands().empty();) {
       level = level->get_subcommands().front();

@@ -12,9 +12,12 @@ OptionList describe(Output& output, bool has_report) {
 Run::Run(Context& context, std::string command, const Output& output)
     : context_(context), command_(std::move(command)), wants_report_(!output.no_report), folder_(output.folder) {}
 
-Run::Timer::~Timer() {
-  const std::string name = stage + "_s";
-  timings[name] = timings.value(name, 0.0) + std::chrono::duration<double>(Clock::now() - start).count();
+std::string Run::switch_to(const std::string& stage) {
+  const Clock::time_point now = Clock::now();
+  const std::string name = stage_ + "_s";
+  timings_[name] =
+      timings_.value(name, 0.0) + std::chrono::duration<double>(now - std::exchange(stage_start_, now)).count();
+  return std::exchange(stage_, stage);
 }
 
 void Run::add_input(const std::string& role, const std::filesystem::path& path) {
@@ -59,10 +62,9 @@ void Run::report(const std::string& title, const std::function<report::Picture(r
 }
 
 void Run::finish() {
-  const double total = std::chrono::duration<double>(Clock::now() - start_).count();
-  double writing = total;
-  for (const io::Json& seconds : timings_) writing -= seconds.get<double>();
-  timings_["write_s"] = timings_.value("write_s", 0.0) + writing;
+  switch_to(stage_);
+  double total = 0;
+  for (const io::Json& seconds : timings_) total += seconds.get<double>();
   timings_["total_s"] = total;
 
   const std::filesystem::path path = file(std::string(io::ResultFolder::kRecord));

@@ -40,9 +40,10 @@ class Run {
                                io::ReadOptions options = {});
 
   /// Returns `work()`, and adds its time to `stage`: "read", "compute" or "report". All other time counts as "write".
+  /// Calls may nest; the time goes to the innermost.
   template <class Work>
   decltype(auto) timed(const std::string& stage, const Work& work) {
-    const Timer timer{timings_, stage};
+    const Timer timer(*this, stage);
     return work();
   }
 
@@ -61,12 +62,21 @@ class Run {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Timer {
-    io::Json& timings;
-    std::string stage;
-    Clock::time_point start = Clock::now();
-    ~Timer();
+  /// Makes `stage` the running one for its lifetime.
+  class Timer {
+   public:
+    Timer(Run& run, const std::string& stage) : run_(run), outer_(run.switch_to(stage)) {}
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+    ~Timer() { run_.switch_to(outer_); }
+
+   private:
+    Run& run_;
+    std::string outer_;
   };
+
+  /// Books the time since the last switch, and returns the stage that ends.
+  std::string switch_to(const std::string& stage);
 
   /// The context's warnings, which stay there to be printed.
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -75,7 +85,8 @@ class Run {
   std::string command_;
   bool wants_report_;
   io::ResultFolder folder_;
-  Clock::time_point start_ = Clock::now();
+  std::string stage_ = "write";
+  Clock::time_point stage_start_ = Clock::now();
   std::vector<std::filesystem::path> input_paths_;
   io::Json inputs_ = io::Json::array();
   io::Json settings_ = io::Json::object();

@@ -98,7 +98,7 @@ class Info : public Command {
   void run(Context& context) override {
     const bool is_pipe = std::filesystem::is_other(path_);
     const bool sequences = is_pipe || (!std::filesystem::is_directory(path_) &&
-                                       io::identify(path_) == io::Format::unknown && io::holds_sequences(path_));
+                                       io::identify(path_) == io::Format::unknown && io::may_hold_sequences(path_));
     Json facts{{"file", path_.string()}};
     facts.update(sequences ? sequence_facts(context, path_) : array_facts(io::read(context, path_, options_)));
     if (json_) {

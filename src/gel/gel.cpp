@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "gel/plan.hpp"
 #include "gel/survey.hpp"
 #include "ops/planes.hpp"

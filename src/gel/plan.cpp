@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -44,14 +45,6 @@ std::vector<Candidate> plateau_centres(Shape shape, const std::vector<Candidate>
 }
 
 }  // namespace
-
-ImageView<const float> on_host([[maybe_unused]] Context& context, ImageView<const float> image,
-                               [[maybe_unused]] Image<float>& owner) {
-#ifdef BIOKERN_WITH_CUDA
-  if (image.memory == Memory::device) return owner = download(gpu_of(context), image);
-#endif
-  return image;
-}
 
 Quantiser quantiser_for(Context& context, const Plan& plan, Span span, ImageView<const float> image) {
   const float range = span.high - span.low;

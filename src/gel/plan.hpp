@@ -64,8 +64,4 @@ struct Detection {
 [[nodiscard]] Detection detect_cpu(Context& context, ImageView<const float> image, const Plan& plan);
 [[nodiscard]] Detection detect_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
 
-/// `image` itself if it is on the host, else a copy that `owner` keeps.
-[[nodiscard]] ImageView<const float> on_host(Context& context, ImageView<const float> image, Image<float>& owner);
-[[nodiscard]] Image<float> download(cuda::Gpu& gpu, ImageView<const float> image);
-
 }  // namespace biokern::gel

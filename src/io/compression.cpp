@@ -62,6 +62,22 @@ void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::s
   }
 }
 
+std::string inflate_raw(const Path& path, std::size_t offset) {
+  const InputFile file(path);
+  file.require(offset, 1);
+  const std::string packed = file.head(file.size()).substr(offset);
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decompressor(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!decompressor) throw std::bad_alloc();
+  for (std::string text(4 * packed.size(), '\0');; text.resize(2 * text.size())) {
+    std::size_t size = 0;
+    const auto status = libdeflate_deflate_decompress(decompressor.get(), packed.data(), packed.size(), text.data(),
+                                                      text.size(), &size);
+    if (status == LIBDEFLATE_SUCCESS) return text.erase(size);
+    if (status != LIBDEFLATE_INSUFFICIENT_SPACE) refuse_truncated(path);
+  }
+}
+
 void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> bytes) {
   constexpr std::size_t kMemberBytes = std::size_t{4} << 20;
   std::vector<std::string> members(divide_up(bytes.size(), kMemberBytes));

@@ -16,6 +16,9 @@ void require_inflatable(const Path& path, std::size_t bytes);
 /// Refuses a stream that ends early or fails its checksum.
 void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::span<std::byte> target);
 
+/// The bare deflate stream at `offset`, whose inflated size is not known. Refuses one that ends early.
+[[nodiscard]] std::string inflate_raw(const Path& path, std::size_t offset);
+
 /// Appends `bytes` as gzip members, compressed in parallel. Readers join them into one stream.
 void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> bytes);
 

@@ -123,13 +123,10 @@ std::vector<Sequence> read_sequences(const Path& path, Index max_length) {
   return records;
 }
 
-bool holds_sequences(const Path& path) {
-  try {
-    const SequenceReader reader(path);
-    return true;
-  } catch (const InvalidInput&) {
-    return false;
-  }
+bool may_hold_sequences(const Path& path) {
+  const std::string head = InputFile(path).head(4096);
+  const auto start = head.find_first_not_of("\xef\xbb\xbf \t\r\n");
+  return start != std::string::npos && std::string_view(">@;\x1f").find(head[start]) != std::string_view::npos;
 }
 
 void write_fasta(const Path& path, const std::vector<Sequence>& records) {

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,6 +36,10 @@ class Program:
         return json.loads((out / "result.json").read_text())
 
 
+# AddressSanitizer reserves terabytes of address space, so it cannot run under a cap on that.
+SANITIZED = b"__asan_init" in Program.path.read_bytes()
+
+
 @pytest.fixture(scope="session")
 def biokern():
     return Program()
@@ -45,3 +50,33 @@ def real_data():
     if "BIOKERN_DATA" not in os.environ:
         pytest.skip("BIOKERN_DATA is not set")
     return Path(os.environ["BIOKERN_DATA"])
+
+
+@pytest.fixture
+def read(biokern, tmp_path):
+    """A file's values as biokern reads them."""
+
+    def values(path, *flags):
+        biokern("convert", path, tmp_path / "read.npy", *flags)
+        return np.load(tmp_path / "read.npy")
+
+    return values
+
+
+@pytest.fixture
+def info(biokern):
+    return lambda path, *flags: json.loads(biokern("info", path, "--json", *flags).stdout)
+
+
+@pytest.fixture
+def refused(biokern, tmp_path):
+    """The message for a file that must not be read. It names the file, and nothing is left behind."""
+
+    def message(path, *flags):
+        before = set(tmp_path.iterdir())
+        text = biokern.refusal("convert", path, tmp_path / "refused.npy", *flags)
+        assert Path(path).name in text
+        assert set(tmp_path.iterdir()) == before
+        return text
+
+    return message

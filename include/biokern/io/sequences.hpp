@@ -48,8 +48,8 @@ class SequenceReader {
 [[nodiscard]] std::vector<Sequence> read_sequences(const std::filesystem::path& path,
                                                    Index max_length = SequenceReader::kMaxLength);
 
-/// Whether the file starts like FASTA or FASTQ.
-[[nodiscard]] bool holds_sequences(const std::filesystem::path& path);
+/// Whether the file starts like FASTA or FASTQ, or is gzipped.
+[[nodiscard]] bool may_hold_sequences(const std::filesystem::path& path);
 
 /// Writes FASTA, 60 letters a line.
 void write_fasta(const std::filesystem::path& path, const std::vector<Sequence>& records);

@@ -78,10 +78,6 @@ std::vector<Candidate> find_candidates(cuda::Gpu& gpu, const Level* top_hat, con
 
 }  // namespace
 
-Image<float> download(cuda::Gpu& gpu, ImageView<const float> image) {
-  return cuda::to_result(gpu, cuda::Resident<float>(gpu, image).data(), image.shape, Memory::host);
-}
-
 Detection detect_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
   using namespace ops::gpu;
   const Shape shape = image.shape;

@@ -6,8 +6,11 @@
 
 #include <fstream>
 #include <mutex>
+#include <sstream>
 
+#include "io/compression.hpp"
 #include "io/dicom/fields.hpp"
+#include "io/layout.hpp"
 #include "io/vector3.hpp"
 
 namespace biokern::io::dicom {
@@ -50,6 +53,7 @@ std::vector<Rgb> palette_of(const Fields& top, const Path& path, int bits_alloca
 Encoding encoding_of(const Fields& top, const gdcm::TransferSyntax& syntax, const Path& path) {
   Encoding encoding{.transfer_syntax = syntax.GetString(),
                     .compressed = syntax.IsEncapsulated(),
+                    .big_endian = syntax.GetSwapCode() == gdcm::SwapCode::BigEndian,
                     .photometric = std::string(top.text(Tag::photometric)),
                     .samples = top.binary<Short>(Tag::samples).value_or(1),
                     .bits_allocated = top.binary<Short>(Tag::bits_allocated).value_or(0),
@@ -186,12 +190,11 @@ void locate_frames(const InputFile& file, std::size_t offset, Instance& instance
   }
   const int samples = encoding.photometric == "YBR_FULL_422" ? 2 : encoding.samples;
   const std::size_t bytes = instance.header.extent().size() * samples * (encoding.bits_allocated / 8);
-  std::size_t available = instance.pixels.size();
-  if (instance.pixels.empty()) {
-    std::uint32_t stated = 0;
-    file.read(offset - sizeof stated, sizeof stated, &stated);
-    available = std::min<std::size_t>(stated, file.size() - offset);
-  }
+  std::uint32_t stated = 0;
+  read_part(instance, {offset - sizeof stated, sizeof stated}, &stated);
+  if (encoding.big_endian) swap_bytes(reinterpret_cast<std::byte*>(&stated), sizeof stated, Scalar::u32);
+  const std::size_t available =
+      std::min<std::size_t>(stated, (instance.inflated.empty() ? file.size() : instance.inflated.size()) - offset);
   if (bytes * instance.frames.size() > available) refuse_truncated(instance.header.source);
   for (std::size_t i = 0; i < instance.frames.size(); ++i) instance.frames[i].parts = {{offset + i * bytes, bytes}};
 }
@@ -209,32 +212,46 @@ void silence_gdcm() {
   });
 }
 
-/// Parses up to the pixel data, or all of a file whose pixels cannot be read in place. Returns where they start.
-std::size_t parse(gdcm::Reader& reader, std::ifstream& stream, const Path& path) {
+/// The header up to the pixel data, or as much of it as there is.
+struct Parsed {
+  gdcm::SmartPointer<gdcm::File> file;
+  /// Where the pixel data starts; 0 if the stream ends before it.
+  std::size_t pixel_offset = 0;
+};
+
+Parsed parse(std::istream&& stream, const Path& path) {
   silence_gdcm();
+  // GDCM aborts on a stream that has run out, but gives up cleanly if running out throws.
+  stream.exceptions(std::ios::eofbit | std::ios::failbit | std::ios::badbit);
+  gdcm::Reader reader;
   reader.SetStream(stream);
-  const bool parsed = reader.ReadUpToTag(to_gdcm(Tag::pixels), {to_gdcm(Tag::pixels)});
-  if (!parsed) refuse_file(path, "its DICOM header ends early or is damaged; copy or export it again");
-  return stream.good() ? static_cast<std::size_t>(stream.tellg()) : 0;
+  const bool reached = reader.ReadUpToTag(to_gdcm(Tag::pixels), {to_gdcm(Tag::pixels)});
+  if (!reached && !stream.eof())
+    refuse_file(path, "its DICOM header ends early or is damaged; copy or export it again");
+  return {&reader.GetFile(), reached ? static_cast<std::size_t>(stream.tellg()) : 0};
 }
 
-std::string whole_pixels(const Path& path) {
-  gdcm::Reader reader;
-  reader.SetFileName(path.c_str());
-  std::string pixels(reader.Read() ? Fields(reader.GetFile().GetDataSet()).bytes(Tag::pixels) : "");
-  if (pixels.empty()) refuse_truncated(path);
-  return pixels;
+/// The data set of a file in the deflated transfer syntax; empty for any other.
+std::string inflated_data_set(const InputFile& file, const Path& path) {
+  constexpr std::size_t kMetaStart = 144;  // After the preamble, and the element that holds the meta header's length.
+  constexpr std::string_view kDeflated = "1.2.840.10008.1.2.1.99";
+  std::uint32_t length = 0;
+  const std::string head = file.head(2048);
+  if (head.size() >= kMetaStart && head.substr(128, 8) == std::string_view("DICM\2\0\0\0", 8)) {
+    std::memcpy(&length, &head[kMetaStart - sizeof length], sizeof length);
+  }
+  return head.find(kDeflated) < kMetaStart + length ? inflate_raw(path, kMetaStart + length) : "";
 }
 
 }  // namespace
 
 Instance read_instance(Context& context, const Path& path) {
   const InputFile file(path);
-  std::ifstream stream(path, std::ios::binary);
-  gdcm::Reader reader;
-  std::size_t offset = parse(reader, stream, path);
-  const Fields top(reader.GetFile().GetDataSet());
-  const Fields meta(reader.GetFile().GetHeader());
+  std::string inflated = inflated_data_set(file, path);
+  const auto [parsed, offset] =
+      inflated.empty() ? parse(std::ifstream(path, std::ios::binary), path) : parse(std::istringstream(inflated), path);
+  const Fields top(parsed->GetDataSet());
+  const Fields meta(parsed->GetHeader());
   Instance instance{.header = {.source = path},
                     .uid = std::string(top.text(Tag::sop_instance)),
                     .series_uid = std::string(top.text(Tag::series)),
@@ -242,13 +259,19 @@ Instance read_instance(Context& context, const Path& path) {
                     .modality = std::string(top.text(Tag::modality)),
                     .echo = std::string(top.text(Tag::echo_number)),
                     .number = top.number(Tag::instance_number).value_or(0),
-                    .is_localizer = top.text(Tag::image_type).find("LOCALIZER") != std::string_view::npos};
+                    .is_localizer = top.text(Tag::image_type).find("LOCALIZER") != std::string_view::npos,
+                    .inflated = std::move(inflated)};
   if (!top.binary<Short>(Tag::rows)) {
     instance.kind = name_of(top.text(Tag::sop_class).empty() ? meta.text(Tag::media_class) : top.text(Tag::sop_class));
-    if (instance.kind.empty() || instance.kind.find("Image Storage") != std::string::npos) refuse_truncated(path);
+    const bool is_other_class =
+        instance.kind.find("Storage") != std::string::npos && instance.kind.find("Image") == std::string::npos;
+    const bool is_private_class =
+        !top.text(Tag::series).empty() && !top.text(Tag::sop_class).starts_with("1.2.840.10008.");
+    if (!is_other_class && !is_private_class) refuse_truncated(path);
     return instance;
   }
-  const gdcm::TransferSyntax syntax = reader.GetFile().GetHeader().GetDataSetTransferSyntax();
+  if (offset == 0) refuse_truncated(path);
+  const gdcm::TransferSyntax syntax = parsed->GetHeader().GetDataSetTransferSyntax();
   const std::string_view stated_syntax = meta.text(Tag::transfer_syntax);
   if (!syntax.IsValid() || stated_syntax.starts_with("1.2.840.10008.1.2.4.1") ||
       stated_syntax.starts_with("1.2.840.10008.1.2.4.2")) {
@@ -258,7 +281,7 @@ Instance read_instance(Context& context, const Path& path) {
 
   // No frame is smaller than a byte, which bounds their number before any is described.
   const double count = top.number(Tag::frames).value_or(1);
-  if (count < 1 || (count > static_cast<double>(file.size()))) refuse_truncated(path);
+  if (count < 1 || count > static_cast<double>(file.size() + instance.inflated.size())) refuse_truncated(path);
   std::vector<Fields> own = top.items(Tag::frame_groups);
   own.resize(static_cast<std::size_t>(count));
   std::vector<Scope> scopes;
@@ -266,12 +289,6 @@ Instance read_instance(Context& context, const Path& path) {
   for (const Fields& groups : own) instance.frames.push_back(frame_of(scopes.emplace_back(Scope{top, shared, groups})));
   instance.header = header_of(context, path, scopes, instance.encoding);
 
-  if (syntax.IsEncoded() || syntax.GetSwapCode() != gdcm::SwapCode::LittleEndian) {
-    instance.pixels = whole_pixels(path);
-    offset = 0;
-  } else if (offset == 0) {
-    refuse_truncated(path);
-  }
   locate_frames(file, offset, instance);
   return instance;
 }

@@ -28,6 +28,7 @@ struct Frame {
 struct Encoding {
   std::string transfer_syntax;
   bool compressed = false;
+  bool big_endian = false;
   std::string photometric;
   int samples = 1;
   int bits_allocated = 0;
@@ -53,12 +54,14 @@ struct Instance {
   bool is_localizer = false;
   Encoding encoding;
   std::vector<Frame> frames;
-  /// The pixel data, in the transfer syntaxes that GDCM can only read whole. Parts are then offsets into this.
-  std::string pixels;
+  /// The data set of a deflated file; extents then lie in this.
+  std::string inflated;
 };
 
 /// Reads the header, and checks that the pixel data is all there.
 [[nodiscard]] Instance read_instance(Context& context, const Path& path);
+
+void read_part(const Instance& instance, Extent part, void* target);
 
 /// Stored values in `header.scalar`, or RGB for every kind of colour.
 void decode_frame(const Instance& instance, const Frame& frame, std::byte* target);

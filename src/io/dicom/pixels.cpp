@@ -6,17 +6,10 @@
 #include <cstring>
 
 #include "io/dicom/instance.hpp"
+#include "io/layout.hpp"
 
 namespace biokern::io::dicom {
 namespace {
-
-void read_part(const Instance& instance, Extent part, void* target) {
-  if (instance.pixels.empty()) {
-    InputFile(instance.header.source).read(part.offset, part.size, target);
-  } else {
-    std::memcpy(target, instance.pixels.data() + part.offset, part.size);
-  }
-}
 
 /// Decompresses with GDCM, and returns whether the colours came out in planes.
 bool decompress(const Instance& instance, const Frame& frame, std::span<std::byte> target) {
@@ -105,6 +98,14 @@ void apply_palette(std::byte* values, Index pixels, const Encoding& encoding) {
 
 }  // namespace
 
+void read_part(const Instance& instance, Extent part, void* target) {
+  if (instance.inflated.empty()) {
+    InputFile(instance.header.source).read(part.offset, part.size, target);
+  } else {
+    std::memcpy(target, instance.inflated.data() + part.offset, part.size);
+  }
+}
+
 void decode_frame(const Instance& instance, const Frame& frame, std::byte* target) {
   const Encoding& encoding = instance.encoding;
   const Index pixels = instance.header.extent().size();
@@ -114,6 +115,8 @@ void decode_frame(const Instance& instance, const Frame& frame, std::byte* targe
     planar = decompress(instance, frame, stored);
   } else {
     read_part(instance, frame.parts[0], target);
+    if (encoding.big_endian)
+      swap_bytes(target, stored.size(), encoding.palette.size() > 256 ? Scalar::u16 : instance.header.scalar);
     if (encoding.photometric == "YBR_FULL_422") repeat_chroma(stored);
   }
   if (!encoding.palette.empty()) {

@@ -1,9 +1,11 @@
 // One multi-frame DICOM file with new UIDs, and nothing about a patient.
+#include "biokern/io/write.hpp"
+
 #include <fmt/format.h>
 #include <gdcmUIDGenerator.h>
 #include <gdcmWriter.h>
 
-#include <fstream>
+#include <sstream>
 
 #include "io/dicom/fields.hpp"
 #include "io/formats.hpp"
@@ -115,14 +117,13 @@ void write_dicom(const Path& path, const Array& array) {
     top.text(tag, VR::UI, gdcm::UIDGenerator().Generate());
   add_geometry(top, array);
 
-  std::ofstream stream(path, std::ios::binary);
+  std::ostringstream stream;  // GDCM aborts if a write to a file fails.
   gdcm::Writer writer;
   writer.SetStream(stream);
   writer.GetFile().SetDataSet(top.set);
   writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
-  const bool written = writer.Write();
-  stream.close();
-  if (!written || !stream) fail_writing(path);
+  if (!writer.Write()) fail_writing(path);
+  write_bytes(path, stream.view());
 }
 
 }  // namespace biokern::io

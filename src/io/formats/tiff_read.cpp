@@ -144,11 +144,17 @@ Decoder open_tiff(Context& context, const Path& path, const ReadOptions& options
   auto imagej = imagej_fields(file);
   header.geometry.spacing_mm = spacing_of(file, imagej);
   const int orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
+  const int compression = file.tag<std::uint16_t>(TIFFTAG_COMPRESSION);
+  const std::size_t stored_bytes = TIFFScanlineSize64(file.get()) * header.shape[0];
   const Pages pages = list_pages(file, header);
   const Index frames = std::max(std::ssize(pages.offsets), to_integer(imagej["images"]).value_or(1));
   const std::vector<Index> leading = leading_axes(imagej, frames);
   header.shape.insert(header.shape.begin(), leading.begin(), leading.end());
   check_size(header, options);
+  // These encodings shrink nothing below a 4,096th, so a smaller file cannot hold what its header says.
+  constexpr std::array kBounded{COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE,
+                                COMPRESSION_PACKBITS};
+  if (std::ranges::count(kBounded, compression) > 0) InputFile(path).require(0, stored_bytes * frames / 4096);
   if (frames > std::ssize(pages.offsets)) {
     if (pages.offsets.size() > 1) refuse_truncated(path);
     return contiguous_stack(file, header);
