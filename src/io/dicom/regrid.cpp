@@ -12,7 +12,7 @@ namespace {
 /// A weighted mean that leaves out padding and whatever lies outside the slices.
 class Mean {
  public:
-  explicit Mean(float padding) : padding_(padding) {}
+  explicit Mean(std::optional<double> padding) : padding_(padding) {}
 
   void add_bilinear(ImageView<const float> slice, double x, double y, double weight) {
     const double left = std::floor(x);
@@ -29,10 +29,12 @@ class Mean {
     }
   }
 
-  [[nodiscard]] float value() const { return weight_ < 0.5 ? padding_ : static_cast<float>(sum_ / weight_); }
+  [[nodiscard]] float value(float outside) const {
+    return weight_ < 0.5 ? outside : static_cast<float>(sum_ / weight_);
+  }
 
  private:
-  float padding_;
+  std::optional<double> padding_;
   double sum_ = 0;
   double weight_ = 0;
 };
@@ -77,7 +79,7 @@ Array regrid(Context& context, const Array& decoded, const Stack& stack, const R
   header.scalar = Scalar::f32;
   header.shape = {depth, rows.size(), columns.size()};
   const auto padding = static_cast<float>(decoded.padding ? *decoded.padding : std::ranges::min(source));
-  header.padding = padding;
+  if (stack.sheared) header.padding = padding;
   Vector3& origin = header.geometry.placement->origin_mm;
   origin = origin + static_cast<double>(columns.begin) * step_along(header.geometry, 0) +
            static_cast<double>(rows.begin) * step_along(header.geometry, 1);
@@ -95,13 +97,13 @@ Array regrid(Context& context, const Array& decoded, const Stack& stack, const R
     }
     for (Index y = 0; y < rows.size(); ++y) {
       for (Index x = 0; x < columns.size(); ++x) {
-        Mean mean(padding);
+        Mean mean(decoded.padding);
         for (Index side = 0; side < (above_share > 0 ? 2 : 1); ++side) {
           const Vector3& offset = stack.slices[below + side].offset;
           mean.add_bilinear(source.view().slice(below + side), static_cast<double>(columns.begin + x) - offset[0],
                             static_cast<double>(rows.begin + y) - offset[1], side == 0 ? 1 - above_share : above_share);
         }
-        target(x, y, z) = mean.value();
+        target(x, y, z) = mean.value(padding);
       }
     }
   });
