@@ -1,4 +1,4 @@
-"""Hochbaum's pseudoflow through thinhpf: `pseudoflow.py ARCS.npy FLOW.txt`, with a row each of tails, heads, capacities."""
+"""Pseudoflow through thinhpf: `pseudoflow.py ARCS.npy FLOW.txt`, with a row each of tails, heads and capacities."""
 
 import sys
 from pathlib import Path

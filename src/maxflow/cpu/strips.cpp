@@ -156,7 +156,8 @@ class Strips {
     const Vector height = hn::IfThenElse(skipped, all(kSettled), hn::IfThenZeroElse(root, all(kNoPath)));
     store(height, p_.height + at);
     const Mask unreached = height == all(kNoPath);
-    if ((pending(at) = live(at) = any(unreached)) == 0) return 0;
+    pending(at) = live(at) = any(unreached);
+    if (any(unreached) == 0) return 0;
     Vector open = all(0);
     each_direction([&](auto d) HWY_ATTR {
       const Vector left =
