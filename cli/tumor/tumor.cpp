@@ -75,7 +75,7 @@ class Tumor : public Command {
     }
     run.report("Tumour segmentation", [&](report::Page& page) {
       if (agreement) page.facts(facts_of(*agreement));
-      return report::add_tumors(page, {image, result.mask, truth, scan.white_is_zero}, prompt.lesions, result);
+      return report::add_tumors(context, page, {image, result.mask, truth, scan.white_is_zero}, prompt.lesions, result);
     });
     run.finish();
   }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/parallel.hpp"
 #include "tumor/energy.hpp"
 #include "tumor/hints.hpp"
 
@@ -68,10 +69,13 @@ class Section {
     const Image<std::uint8_t> labels = painted(slab);
     const Image<std::uint8_t> marks = cut(labels.view(), slab);
     const Shape pixels = view.shape();
-    for (Index i = 0; i < pixels.size(); ++i) {
-      const int mark =
-          marks((2 * (i % pixels.x) + 1) * flat.x / (2 * pixels.x), (2 * (i / pixels.x) + 1) * flat.y / (2 * pixels.y));
-      if (mark != 0) view[i] = blend(view[i], mark == 1 ? kYellow : kBlue, 0.7);
+    std::vector<Index> columns(pixels.x);
+    for (Index x = 0; x < pixels.x; ++x) columns[x] = (2 * x + 1) * flat.x / (2 * pixels.x);
+    for (Index y = 0; y < pixels.y; ++y) {
+      const std::uint8_t* row = marks.row((2 * y + 1) * flat.y / (2 * pixels.y));
+      for (Index x = 0; x < pixels.x; ++x) {
+        if (row[columns[x]] != 0) view(x, y) = blend(view(x, y), row[columns[x]] == 1 ? kYellow : kBlue, 0.7);
+      }
     }
     const Image<std::uint8_t> filled(slab.shape(), prompt_.box ? 1 : 0);
     draw_outlines<std::uint8_t>(view, cut(filled.view(), slab), kSkyBlue);
@@ -138,7 +142,7 @@ Picture slice_view(const TumorScene& scene, const tumor::Prompt& prompt, Index z
   return Section(scene, prompt).draw(2, z, size);
 }
 
-Picture add_tumors(Page& page, const TumorScene& scene, std::span<const tumor::Prompt> prompts,
+Picture add_tumors(Context& context, Page& page, const TumorScene& scene, std::span<const tumor::Prompt> prompts,
                    const tumor::Result& result) {
   page.note(fmt::format("Orange: the result. Light blue: the box. Yellow and blue: object and background strokes.{}",
                         scene.truth.data != nullptr ? " Green: the truth." : ""));
@@ -153,10 +157,12 @@ Picture add_tumors(Page& page, const TumorScene& scene, std::span<const tumor::P
     page.facts(facts_of(lesion.measurements));
     page.pictures({{row, fmt::format("Box {}", to_string(lesion.box))}});
     if (lesion.box.z.size() == 1 || i >= kMostRows) continue;
-    std::vector<Slide> slides;
-    for (Index z = lesion.box.z.begin; z < lesion.box.z.end; z += divide_up(lesion.box.z.size(), kMostSlides)) {
-      slides.push_back({data_url(section.draw(2, z, kPanel), 85), fmt::format("z = {}", z)});
-    }
+    const Index step = divide_up(lesion.box.z.size(), kMostSlides);
+    std::vector<Slide> slides(divide_up(lesion.box.z.size(), step));
+    parallel_tasks(context, std::ssize(slides), [&](Index slide, int) {
+      const Index z = lesion.box.z.begin + slide * step;
+      slides[slide] = {data_url(section.draw(2, z, kPanel), 85), fmt::format("z = {}", z)};
+    });
     page.slider(slides, slides.size() / 2);
   }
   page.heading("Measurements");

@@ -18,7 +18,7 @@ struct TumorScene {
 [[nodiscard]] Picture slice_view(const TumorScene& scene, const tumor::Prompt& prompt, Index z, Index size);
 
 /// Adds the measurements and each lesion's three orthogonal views to `page`, and returns the views as one picture.
-[[nodiscard]] Picture add_tumors(Page& page, const TumorScene& scene, std::span<const tumor::Prompt> prompts,
-                                 const tumor::Result& result);
+[[nodiscard]] Picture add_tumors(Context& context, Page& page, const TumorScene& scene,
+                                 std::span<const tumor::Prompt> prompts, const tumor::Result& result);
 
 }  // namespace biokern::report

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "tumor/energy.hpp"
 
@@ -10,6 +11,27 @@ namespace biokern::tumor {
 namespace {
 
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+
+/// Sums about the first voxel's intensity, which keeps the variance accurate, in parts that add up side by side.
+struct Moments {
+  static constexpr Index kParts = 4;
+  double origin = 0;
+  std::array<double, kParts> sums{};
+  std::array<double, kParts> squares{};
+
+  void add(const float* values, Index count) {
+    const auto include = [&](Index part, Index i) {
+      const double value = values[i] - origin;
+      sums[part] += value;
+      squares[part] += value * value;
+    };
+    Index i = 0;
+    for (; i + kParts <= count; i += kParts) {
+      for (Index part = 0; part < kParts; ++part) include(part, i + part);
+    }
+    for (; i < count; ++i) include(0, i);
+  }
+};
 
 /// Adds to one side of a convex hull, whose points arrive by rising y; `side` is -1 on the left and 1 on the right.
 void extend_hull(std::vector<Point>& chain, Point next, double side) {
@@ -43,31 +65,27 @@ Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& m
   Measurements found;
   Index largest_section = 0;
   double longest = -1;
-  // Sums are taken about the first voxel's intensity, which keeps the variance accurate.
-  double origin = 0;
-  double sum = 0;
-  double squares = 0;
+  Moments moments;
   for (Index z = 0; z < shape.z; ++z) {
     std::vector<Point> left;
     std::vector<Point> right;
     const Index before = found.voxels;
     for (Index y = 0; y < shape.y; ++y) {
-      const std::uint8_t* row = mask.row(y, z);
-      const auto* start = static_cast<const std::uint8_t*>(std::memchr(row, 1, shape.x));
-      if (start == nullptr) continue;
-      const Index first = start - row;
-      if (found.voxels == 0) origin = pixels(first, y, z);
-      Index last = shape.x - 1;
-      while (row[last] == 0) --last;
+      const auto find = [&](Index from, int value) {
+        const void* at = std::memchr(mask.row(y, z) + from, value, shape.x - from);
+        return at != nullptr ? static_cast<const std::uint8_t*>(at) - mask.row(y, z) : shape.x;
+      };
+      const Index first = find(0, 1);
+      if (first == shape.x) continue;
+      if (found.voxels == 0) moments.origin = pixels(first, y, z);
+      Index last = first;
       Index count = 0;
       Index columns = 0;
-      for (Index x = first; x <= last; ++x) {
-        if (row[x] == 0) continue;
-        const double value = pixels(x, y, z) - origin;
-        sum += value;
-        squares += value * value;
-        columns += x;
-        ++count;
+      for (Index x = first; x < shape.x; x = find(last + 1, 1)) {
+        last = find(x, 0) - 1;
+        moments.add(&pixels(x, y, z), last + 1 - x);
+        count += last + 1 - x;
+        columns += (x + last) * (last + 1 - x) / 2;
       }
       const auto place = [&](Index x) {
         return Point{static_cast<double>(box.x.begin + x), static_cast<double>(box.y.begin + y), box.z.begin + z};
@@ -94,7 +112,9 @@ Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& m
   found.area_mm2 = largest_section * width * height;
   found.diameter = std::hypot(dx, dy);
   found.diameter_mm = std::hypot(dx * width, dy * height);
-  found.mean_intensity = origin + sum / count;
+  const double sum = std::accumulate(moments.sums.begin(), moments.sums.end(), 0.0);
+  const double squares = std::accumulate(moments.squares.begin(), moments.squares.end(), 0.0);
+  found.mean_intensity = moments.origin + sum / count;
   found.sd_intensity = std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
   return found;
 }

@@ -164,19 +164,25 @@ TEST(Maxflow, QuantisingScalesByAPowerOfTwo) {
 
 using MaxflowCuda = test::GpuTest;
 
-TEST_F(MaxflowCuda, EqualsReferenceAcrossTiles) {
-  for (const Recipe& recipe : {Recipe{{19, 18}, 4}, Recipe{{18, 17}, 8}, Recipe{{9, 9, 5}, 6}, Recipe{{9, 3, 5}, 26}}) {
-    expect_equal_to_reference(gpu(), random_graph(recipe));
+// Race detection is slow, so these have two tiles each; a second solve starts from the deficits.
+TEST_F(MaxflowCuda, SolvesAcrossTilesFromBothSides) {
+  for (const Recipe& recipe : {Recipe{{18, 4}, 4}, Recipe{{4, 18}, 8}, Recipe{{3, 3, 6}, 6}, Recipe{{9, 2, 2}, 26}}) {
+    Graph<Capacity> graph = random_graph(recipe);
+    Solver solver(gpu(), graph.view());
+    certified(solver, graph);
+    for (Capacity& terminal : graph.terminal) terminal -= 9;
+    solver.set_terminal(graph.terminal);
+    certified(solver, graph);
   }
 }
 
 TEST_F(MaxflowCuda, LargeSetOfAwkwardGraphs) { check_awkward_graphs(gpu()); }
-TEST_F(MaxflowCuda, KeepsItsFlowForNewTerminals) { check_new_terminals(gpu()); }
+TEST_F(MaxflowCuda, LargeChangesOfTerminals) { check_new_terminals(gpu()); }
 TEST_F(MaxflowCuda, LargeBatch) { check_batch(gpu()); }
 TEST_F(MaxflowCuda, RefusesWhatCouldOverflow) { check_refusals(gpu()); }
 
 TEST_F(MaxflowCuda, LeavesTheCutOfAResidentGraphOnTheGpu) {
-  const Graph<Capacity> graph = random_graph({{40, 33}, 4, 100, 100, false});
+  const Graph<Capacity> graph = random_graph({{20, 3}, 4, 100, 100, false});
   Graph<Capacity> resident{4, to_device(graph.terminal), {}, {}};
   for (const auto& plane : graph.forward) resident.forward.push_back(to_device(plane));
   const Cut cut = solve_grid(gpu(), resident.view());

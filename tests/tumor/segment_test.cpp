@@ -201,7 +201,7 @@ using TumorCuda = test::GpuTest;
 
 TEST_F(TumorCuda, BuildsTheReferencesGraph) { check_graphs(gpu()); }
 TEST_F(TumorCuda, LargeSetOfMasks) { check_masks(gpu()); }
-TEST_F(TumorCuda, CorrectionsEqualAReplay) { check_corrections(gpu()); }
+TEST_F(TumorCuda, LargeBoxUnderCorrection) { check_corrections(gpu()); }
 TEST_F(TumorCuda, LargeBox) {
   EXPECT_EQ(capacities(gpu(), {90, 70, 45}, {}), capacities(reference(), {90, 70, 45}, {}));
 }
