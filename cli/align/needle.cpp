@@ -35,7 +35,8 @@ align::Options scoring_of(const NeedleArguments& arguments, bool nucleotides) {
                          .gap_extend = arguments.gap_extend,
                          .free_ends = align::Ends::all(),
                          .end_gap_open = arguments.end_weight ? arguments.end_open : 0,
-                         .end_gap_extend = arguments.end_weight ? arguments.end_extend : 0},
+                         .end_gap_extend = arguments.end_weight ? arguments.end_extend : 0,
+                         .method = arguments.method},
                         {}, {});
 }
 

@@ -31,6 +31,7 @@ OptionList main_flags(NeedleArguments& a) {
       option("auto", a.automatic, "Never prompt, which is always so here"),
       option("stdout", a.to_stdout, "Write to standard output unless -outfile is given"),
       option("filter", a.filter, "The same, and read -asequence from standard input unless it is given"),
+      choice("method", a.method, {"default", "paper"}, "paper forces the sliding window; the answer is the same"),
       option("help", a.help, "Show this"),
       option("version", a.version, "Show the version")};
 }

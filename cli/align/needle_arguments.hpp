@@ -42,6 +42,7 @@ struct NeedleArguments {
   bool automatic = false;
   bool to_stdout = false;
   bool filter = false;
+  Method method = Method::best;
   bool help = false;
   bool version = false;
   /// The arguments as needle lists them in its header.
