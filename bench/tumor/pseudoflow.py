@@ -7,7 +7,9 @@ import numpy as np
 import thinhpf
 import timing
 
-tails, heads, capacities = np.load(sys.argv[1])
+arcs = np.load(sys.argv[1])
+tails, heads = arcs[:2].view(np.uint32)
+capacities = arcs[2]
 nodes = int(max(tails.max(), heads.max())) + 1
 
 
