@@ -180,7 +180,13 @@ RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& option
   }
   Spacing spacing = plausible_spacing(context, array, result.axes, sampling_rate_hz.has_value());
   if (!is_iq) {
-    result.frames = Labelled<float>(array, result.axes).frames(context);
+    const Labelled<float> values(array, result.axes);
+    result.frames = values.frames(context);
+    if (values.deepest_trough() > -0.15) {
+      context.warn(fmt::format(
+          "{}: its lines show no carrier, so it may be an envelope or need --axes, and the result is unreliable",
+          path.string()));
+    }
   } else if (options.demodulation_hz && sampling_rate_hz) {
     auto rebuilt = strain::modulate(Labelled<std::complex<float>>(array, result.axes).frames(context),
                                     *sampling_rate_hz, *options.demodulation_hz);

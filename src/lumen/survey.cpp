@@ -1,6 +1,5 @@
 // Finding the palette, the catheter's axis and its sheath in a few frames.
 #include <cmath>
-#include <numeric>
 
 #include "core/parallel.hpp"
 #include "lumen/job.hpp"
@@ -10,8 +9,10 @@ namespace {
 
 constexpr int kDirections = 32;
 constexpr double kUsualSheathMm = 0.45;
-/// Rings that agree this well around a point are a catheter; speckle reaches about 1 / kDirections.
-constexpr double kLeastCoherence = 0.2;
+/// Real catheters reach a coherence of 0.27 to 0.46. The best of many places in other pictures comes close to that, so
+/// only the middle of the frame, where a catheter is expected, is believed below it.
+constexpr double kClearCoherence = 0.25;
+constexpr double kExpectedCoherence = 0.18;
 
 class Samples {
  public:
@@ -61,7 +62,10 @@ class Samples {
         power += change * change;
       }
     }
-    return std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / kDirections / power;
+    // A round spot agrees well too, but only rings both rise and fall.
+    std::array<double, 2> agreeing{};
+    for (const double sum : sums) agreeing[sum > 0 ? 1 : 0] += sum * sum;
+    return 2 * std::ranges::min(agreeing) / kDirections / power;
   }
 
   /// Climbs to the nearest maximum of the coherence.
@@ -186,17 +190,18 @@ Survey survey(Context& context, const Pullback& pullback, double pixel_mm, std::
   Survey result{.centre = centre.value_or(Point{}), .found_catheter = true};
   if (!centre && !pullback.polar) {
     const Point middle{static_cast<double>(pullback.shape.x - 1) / 2, static_cast<double>(pullback.shape.y - 1) / 2};
-    double best = kLeastCoherence;
-    result = {.centre = middle};
-    const auto consider = [&](Point start) {
+    const Point near_middle = samples.settle(middle);
+    const double expected = samples.coherence(near_middle);
+    result = expected > kExpectedCoherence ? Survey{.centre = near_middle, .found_catheter = true}
+                                           : Survey{.centre = middle};
+    double best = kClearCoherence;
+    for (const Point start : expected < best ? samples.ring_centres() : std::vector<Point>{}) {
       const Point settled = samples.settle(start);
       const double score = samples.coherence(settled);
-      if (score <= best) return;
+      if (score <= best) continue;
       best = score;
       result = {.centre = settled, .found_catheter = true};
-    };
-    consider(middle);
-    if (!result.found_catheter) std::ranges::for_each(samples.ring_centres(), consider);
+    }
   }
   result.overlay = samples.overlay(result.centre);
   result.sheath_radius_mm = samples.sheath_radius_mm(result.centre);
