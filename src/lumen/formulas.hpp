@@ -159,6 +159,10 @@ struct Rules {
   [[nodiscard]] BIOKERN_HOST_DEVICE int cost(int inside, int outside) const {
     return (inside - outside + window * 255) >> 2;
   }
+  /// Added to the cost of borders that see the blanked catheter, against which even blood is a step up.
+  [[nodiscard]] BIOKERN_HOST_DEVICE int contact(int radius) const {
+    return is_paper ? 0 : 10 * std::min(std::max(blank + window - radius, 0), window);
+  }
   /// The step up that `cost` stands for, in levels.
   [[nodiscard]] BIOKERN_HOST_DEVICE int strength(int cost) const { return 255 - 4 * cost / window; }
 
@@ -210,12 +214,13 @@ struct Ray {
 /// `blurred` and `opened` are ray number `index`; the path crosses it just before `radius`.
 BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte* blurred, const Byte* opened,
                               int radius, int role, int cost) {
-  Ray ray{.edge = static_cast<std::int16_t>(radius * kEdgeUnit - kEdgeUnit / 2),
-          .strength =
-              static_cast<Byte>(role >= 0        ? kPinnedStrength
-                                : role == kBlind ? 0
-                                                 : std::min(std::max(rules.strength(cost), 0), kPinnedStrength - 1)),
-          .blind = role == kBlind};
+  Ray ray{
+      .edge = static_cast<std::int16_t>(radius * kEdgeUnit - kEdgeUnit / 2),
+      .strength = static_cast<Byte>(
+          role >= 0        ? kPinnedStrength
+          : role == kBlind ? 0
+                           : std::min(std::max(rules.strength(cost - rules.contact(radius)), 0), kPinnedStrength - 1)),
+      .blind = role == kBlind};
   if (role != kFree) return ray;
   const auto mean = [&](int first, int end) {
     int sum = 0;

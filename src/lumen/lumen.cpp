@@ -137,7 +137,7 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
   const auto sink = [&](Index frame, const Trace& trace) {
     const RaySet shadows = shadows_of(trace, rules);
     outline(trace, rules, shadows, radii_of(frame));
-    review(trace, shadows, result.frames[frame]);
+    review(trace, rules, shadows, result.frames[frame]);
     result.frames[frame].doubts.not_oct |= !found.found_catheter;
     context.progress("tracing", static_cast<double>(++done) / static_cast<double>(count));
   };

@@ -37,7 +37,7 @@ void steady(ConstRadii before, ConstRadii own, ConstRadii after, Radii steadied)
 void pass_through(std::span<const PinnedRay> pins, Radii radii);
 
 /// Sets the bridged angle, the confidence and the doubts.
-void review(const Trace& trace, const RaySet& shadows, Frame& frame);
+void review(const Trace& trace, const Rules& rules, const RaySet& shadows, Frame& frame);
 /// Sets the area, the diameters and the eccentricity.
 void measure(ConstRadii radii, Frame& frame);
 [[nodiscard]] Summary summarise(std::span<const Frame> frames, std::optional<double> pitch_mm);

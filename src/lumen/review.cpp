@@ -41,7 +41,7 @@ double sharpest_bulge_mm(const Trace& trace, const RaySet& shadows) {
 
 }  // namespace
 
-void review(const Trace& trace, const RaySet& shadows, Frame& frame) {
+void review(const Trace& trace, const Rules& rules, const RaySet& shadows, Frame& frame) {
   constexpr int kClearEdge = 255 * 15 / 100;
   // The widest shadows, in degrees, of a guide wire and of a stent strut.
   constexpr int kWire = 65;
@@ -59,7 +59,9 @@ void review(const Trace& trace, const RaySet& shadows, Frame& frame) {
   doubts.not_oct = trace.levels.range < 16;
   doubts.weak_edge = frame.confidence < 0.85;
   if (doubts.not_oct) return;
-  doubts.blood = mean_of(trace, &Ray::haze) > 0.12 * 255;
+  // Blood that hides the wall leaves no lumen to be hazy: the contour then hugs the sheath.
+  const RaySet hugging = rays_where(trace, [&](const Ray& ray) { return ray.edge < (rules.blank + 3) * kEdgeUnit; });
+  doubts.blood = mean_of(trace, &Ray::haze) > 0.12 * 255 || (hugging & ~shadows).count() * 4 > (~shadows).count() * 3;
   doubts.side_branch = width_of(dark) > kWire || width_of(dark, 1) > kStrut || width_of(pockets) >= 4 ||
                        sharpest_bulge_mm(trace, shadows) > 0.2;
   // A guide catheter is a wall with nothing behind it.

@@ -122,8 +122,8 @@ void draw_line(const Section& s, double blood, Place unit, double wall, Random& 
       light *= fading;
     } else if (blood > 0) {
       const double density = blood * square(std::sin(angle + 2.5 * r + s.phase));
-      echo = 0.4 * density * light;
-      light *= 1 - 0.5 * density * kDepthMm;
+      echo = 0.5 * density * light;
+      light *= 1 - 0.6 * density * kDepthMm;
     }
     line[i] = static_cast<float>(echo * random.uniform(0.55, 1.45) + random.uniform(0.01, 0.06));
   }

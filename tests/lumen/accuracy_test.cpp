@@ -88,6 +88,7 @@ TEST_F(LumenAccuracy, TheReferenceFollowsAClearWallInBothMethods) {
 
 TEST_F(LumenAccuracy, HoldsWithBloodStrutsAndACatheterAtTheWall) {
   EXPECT_GT(dice_of({.frames = 12, .size = 500, .blood = 1}), 0.97);
+  EXPECT_LT(dice_of({.frames = 12, .size = 500, .blood = 1}, {.method = Method::paper}), 0.8);
   EXPECT_GT(dice_of({.frames = 12, .size = 500, .struts = 12}), 0.985);
   EXPECT_GT(dice_of({.frames = 12, .size = 500, .field_mm = 9, .radius_mm = 2, .eccentricity = 1}), 0.985);
 }

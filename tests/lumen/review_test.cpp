@@ -60,6 +60,18 @@ TEST_F(LumenReview, BlankFramesAndOtherPicturesAreFlagged) {
   EXPECT_FALSE(result.summary.minimum);
 }
 
+TEST_F(LumenReview, BloodThatFillsTheLumenIsFlagged) {
+  for (Index y = 0; y < 350; ++y) {
+    for (Index x = 0; x < 350; ++x) {
+      const double beyond = std::hypot(static_cast<double>(x) - 174.5, static_cast<double>(y) - 174.5) - 23;
+      if (beyond > 0) phantom.frames(x, y, 4) = static_cast<std::uint8_t>(180 * std::exp(-beyond / 30));
+    }
+  }
+  const Result result = segmenting()();
+  EXPECT_TRUE(result.frames[4].doubts.blood);
+  EXPECT_EQ(result.summary.flagged_minimum.value_or(Site{}).frame, 4);
+}
+
 TEST_F(LumenReview, TheMeshIsWatertightAndHoldsTheVolume) {
   const Result result = segmenting()();
   const Mesh tube = mesh(result);

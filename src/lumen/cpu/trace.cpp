@@ -66,6 +66,9 @@ class Worker {
     for (int ray = 0; ray < kRays; ++ray) {
       Cost& role = roles[ray];
       if (role == kFree && job_.rules.is_blind(brightness.data(), sorted[kTypicalRank], ray)) role = kBlind;
+      for (int r = job_.rules.sheath; job_.rules.contact(r) > 0; ++r) {
+        costs_.view(r, ray) = static_cast<Cost>(costs_.view(r, ray) + job_.rules.contact(r));
+      }
       if (role == kFree) continue;
       std::fill_n(costs_.view.row(ray), job_.rules.radii, role == kBlind ? 0 : kCostCap);
       if (role >= 0) costs_.view(role, ray) = 0;

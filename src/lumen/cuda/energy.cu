@@ -77,7 +77,7 @@ __global__ void ray_costs(Rays rays) {
   int brightest = 0;
   for_each_radius(rules.radii, [&](int r) {
     rays.costs[ray * rules.radii + r] =
-        static_cast<Cost>(rules.cost(sum(r - rules.window, rules.window), sum(r, rules.window)));
+        static_cast<Cost>(rules.cost(sum(r - rules.window, rules.window), sum(r, rules.window)) + rules.contact(r));
     brightest = max(brightest, rules.is_paper ? sum(r, kBrightStretch) : picture[r]);
   });
   brightest = __reduce_max_sync(cuda::kWholeWarp, brightest);

@@ -85,7 +85,8 @@ Trace trace_frame(const Job& job, Index frame, const Byte* grey) {
   mark_shadows(rules, picture, roles);
   const auto costs = tabulate<Cost>(shape, [&](int radius, int ray) {
     const int inside = sum(picture, radius - rules.window, rules.window, ray);
-    return Rules::cost_on(roles[ray], radius, rules.cost(inside, sum(picture, radius, rules.window, ray)));
+    return Rules::cost_on(roles[ray], radius,
+                          rules.cost(inside, sum(picture, radius, rules.window, ray)) + rules.contact(radius));
   });
 
   Image<Cost> totals({rules.radii, path_rows(kRays)});

@@ -127,7 +127,7 @@ HWY_EXPORT(norms_of_strip);
 
 void fine_norms(Context& context, Plane b, const Nodes& nodes, Norms norms, Image<float>& scratch) {
   // Wider strips repeat less of their neighbours' work, as long as every thread has one.
-  const int strips = round_up(divide_up(norms.size.x, 96), context.threads());
+  const int strips = round_up(divide_up(norms.size.x, 288), context.threads());
   const Index columns = round_up(std::max(divide_up(norms.size.x, strips), 16), 4);
   const Index width = kPhases * round_up<Index>(columns + nodes.kernel.x, 16) + 16;
   const Index each = (kTaps + Index{kPhases} * (nodes.kernel.z + 2)) * width;
