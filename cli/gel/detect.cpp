@@ -1,6 +1,6 @@
 // `biokern gel detect`.
 #include "cli/command.hpp"
-#include "cli/run.hpp"
+#include "cli/gel/review.hpp"
 #include "report/gel.hpp"
 
 namespace biokern::cli {
@@ -9,23 +9,22 @@ namespace {
 class Detect : public Command {
  public:
   OptionList positionals() override { return {option("image", path_, "A scanned gel").required()}; }
-  OptionList flags() override { return describe(output_) + describe(options_) + describe(read_options_); }
+  OptionList flags() override {
+    return describe(output_) + describe(options_) + review_.flags() + describe(read_options_);
+  }
 
   void run(Context& context) override {
     Run run(context, "gel detect", output_);
-    const io::Array scan = run.read("image", path_, read_options_);
-    if (scan.extent().z > 1)
-      io::refuse_file(path_, "holds {} frames but a gel is one; save that alone", scan.extent().z);
-    const Image<float> image = run.timed("read", [&] { return io::to_grey(context, scan); });
-    gel::Result result = run.timed("compute", [&] { return gel::detect(context, image, options_); });
+    review_.read(run);
+    const Image<float> image =
+        run.timed("read", [&] { return gel_image(context, run.read("image", path_, read_options_)); });
+    gel::Result result = run.timed("compute", [&] { return gel::detect(context, image, options_, review_.edits); });
 
     run.record(describe(result.settings));
     run.summary()["spots"] = result.spots.size();
     run.summary()["saturated_spots"] = std::ranges::count(result.spots, true, &gel::Spot::saturated);
-    io::write_csv(run.file("spots.csv"), gel::to_table(result.spots));
-    const bool fits_16_bits = result.spots.size() <= 65535;
-    io::write(context, run.file("labels.tif"),
-              io::to_scalar(context, io::as_array(result.labels), fits_16_bits ? io::Scalar::u16 : io::Scalar::i32));
+    review_.write_table(run, "spots.csv", gel::to_table(result.spots));
+    review_.write_outlines(context, run, result);
     run.report("Protein spots", [&](report::Page& page) {
       report::Picture overlay = report::gel_overlay(image, result);
       report::add_gel(page, overlay, result);
@@ -38,6 +37,7 @@ class Detect : public Command {
   std::filesystem::path path_;
   Output output_;
   gel::Options options_;
+  GelReview review_;
   io::ReadOptions read_options_;
 };
 

@@ -10,38 +10,72 @@ namespace {
 
 using simulate::GelSpot;
 
+Table truth_table(const std::vector<GelSpot>& spots) {
+  Table truth;
+  truth.add("x", spots, &GelSpot::x);
+  truth.add("y", spots, &GelSpot::y);
+  truth.add("sigma_x", spots, &GelSpot::sigma_x);
+  truth.add("sigma_y", spots, &GelSpot::sigma_y);
+  truth.add("height", spots, &GelSpot::height);
+  truth.add("volume", spots, &GelSpot::volume);
+  return truth;
+}
+
 class SimulateGel : public Command {
  public:
-  OptionList flags() override { return describe(output_, false) + describe(options_); }
+  OptionList flags() override { return describe(output_, false) + settings(); }
 
   void run(Context& context) override {
     Run run(context, "simulate gel", output_);
-    const simulate::Gel phantom = run.timed("compute", [&] { return simulate::gel(options_); });
-    options_.spots = std::ssize(phantom.spots);
-    run.record(describe(options_));
-    run.summary()["spots"] = phantom.spots.size();
-    Table truth;
-    truth.add("x", phantom.spots, &GelSpot::x);
-    truth.add("y", phantom.spots, &GelSpot::y);
-    truth.add("sigma_x", phantom.spots, &GelSpot::sigma_x);
-    truth.add("sigma_y", phantom.spots, &GelSpot::sigma_y);
-    truth.add("height", phantom.spots, &GelSpot::height);
-    truth.add("volume", phantom.spots, &GelSpot::volume);
+    const Table truth = replicates_ ? write_study(context, run) : write_one(context, run);
     io::write_csv(run.file("truth.csv"), truth);
-    io::write(context, run.file("gel.tif"), io::to_scalar(context, io::as_array(phantom.image), io::Scalar::u16));
+    run.summary()["spots"] = options_.spots.emplace(truth.rows());
+    run.record(settings());
     run.finish();
   }
 
  private:
+  OptionList settings() {
+    return describe(options_) +
+           OptionList{option("replicates", replicates_, "Write a study, design.csv, with two groups of this many gels",
+                             between(2, 50))};
+  }
+
+  static void write_gel(Context& context, const std::filesystem::path& path, const Image<float>& image) {
+    io::write(context, path, io::to_scalar(context, io::as_array(image), io::Scalar::u16));
+  }
+
+  Table write_one(Context& context, Run& run) const {
+    const simulate::Gel phantom = run.timed("compute", [&] { return simulate::gel(options_); });
+    write_gel(context, run.file("gel.tif"), phantom.image);
+    return truth_table(phantom.spots);
+  }
+
+  Table write_study(Context& context, Run& run) const {
+    const simulate::GelStudy study = run.timed("compute", [&] { return simulate::gel_study(options_, *replicates_); });
+    std::vector<std::string> files;
+    std::vector<std::string> groups;
+    for (int i = 0; i < std::ssize(study.images); ++i) {
+      groups.emplace_back(i < *replicates_ ? "control" : "treated");
+      files.push_back(fmt::format("{}{}.tif", groups.back(), i % *replicates_ + 1));
+      write_gel(context, run.file(files.back()), study.images[i]);
+    }
+    io::write_csv(run.file("design.csv"), {{{"file", files}, {"group", groups}}});
+    Table truth = truth_table(study.spots);
+    truth.add("log2_fold_change", study.log2_fold_changes);
+    return truth;
+  }
+
   Output output_;
   simulate::GelOptions options_;
+  std::optional<int> replicates_;
 };
 
 const Registered<SimulateGel> registered({"simulate gel", "Write a simulated gel, gel.tif, and its spots, truth.csv",
                                           "biokern simulate gel --seed 7 -o phantom"});
 
 Demonstration demonstrate(Context& context) {
-  const simulate::Gel phantom = simulate::gel({.size = 300, .spots = 60, .spot_sigma = 4, .artefacts = false});
+  const simulate::Gel phantom = simulate::gel({.size = 300, .spots = 60, .spot_sigma = 4});
   const gel::Result result = gel::detect(context, phantom.image);
   std::vector<std::array<double, 2>> centres;
   for (const gel::Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
@@ -54,12 +88,14 @@ Demonstration demonstrate(Context& context) {
     const report::Point centre{2 * spot.x + 0.5, 2 * spot.y + 0.5};
     report::draw_line(truth, centre, centre, report::kSkyBlue, 7);
   }
-  return {"A 16-bit gel with an uneven background and noise. Dots mark the true centres, and outlines the spots found.",
-          std::move(truth),
-          std::move(found),
-          {{"True spots found",
-            fmt::format("{} of {}", simulate::count_found(phantom.spots, centres), phantom.spots.size())},
-           {"Spots reported", std::to_string(result.spots.size())}}};
+  return {
+      "A 16-bit gel with an uneven background, noise, streaks and dust. Dots mark the true centres, and outlines the "
+      "spots found.",
+      std::move(truth),
+      std::move(found),
+      {{"True spots found",
+        fmt::format("{} of {}", simulate::count_found(phantom.spots, centres), phantom.spots.size())},
+       {"Spots reported", std::to_string(result.spots.size())}}};
 }
 
 const DemoSection section(1, "Gel spots", demonstrate);

@@ -2,8 +2,10 @@
 #pragma once
 
 #ifdef __CUDACC__
+#define BIOKERN_LAMBDA __host__ __device__
 #define BIOKERN_HOST_DEVICE __host__ __device__ __forceinline__
 #else
+#define BIOKERN_LAMBDA
 #define BIOKERN_HOST_DEVICE inline
 #endif
 

@@ -4,19 +4,18 @@
 
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
+#include "ops/planes.hpp"
 
 namespace biokern::gel {
-namespace {
 
-/// One candidate for each 8-connected plateau: the one nearest to its centroid. `candidates` are in raster order.
-std::vector<Candidate> plateau_centres(Shape shape, const std::vector<Candidate>& candidates) {
-  std::vector<Candidate> centres;
+std::vector<std::vector<Candidate>> plateaus_of(Shape shape, std::vector<Candidate> candidates) {
+  std::ranges::sort(candidates, {}, &Candidate::pixel);
+  std::vector<std::vector<Candidate>> plateaus;
   std::vector<bool> seen(candidates.size());
-  std::vector<Candidate> plateau;
   for (std::size_t first = 0; first < candidates.size(); ++first) {
     if (seen[first]) continue;
     seen[first] = true;
-    plateau = {candidates[first]};
+    std::vector<Candidate>& plateau = plateaus.emplace_back(1, candidates[first]);
     Index sum_x = 0;
     Index sum_y = 0;
     for (std::size_t next = 0; next < plateau.size(); ++next) {
@@ -24,7 +23,6 @@ std::vector<Candidate> plateau_centres(Shape shape, const std::vector<Candidate>
       const Index y = plateau[next].pixel / shape.x;
       sum_x += x;
       sum_y += y;
-      // Neighbouring candidates lie in each other's windows, so they are of one height.
       for (Index row = std::max<Index>(y - 1, 0) * shape.x; row <= (y + 1) * shape.x; row += shape.x) {
         auto other = std::ranges::lower_bound(candidates, row + std::max<Index>(x - 1, 0), {}, &Candidate::pixel);
         for (; other != candidates.end() && other->pixel <= row + std::min(x + 1, shape.x - 1); ++other) {
@@ -34,17 +32,34 @@ std::vector<Candidate> plateau_centres(Shape shape, const std::vector<Candidate>
       }
     }
     const Index count = std::ssize(plateau);
-    centres.push_back(std::ranges::min(plateau, {}, [&](const Candidate& candidate) {
-      return std::pair(
-          std::abs(candidate.pixel % shape.x * count - sum_x) + std::abs(candidate.pixel / shape.x * count - sum_y),
-          candidate.pixel);
-    }));
+    std::swap(plateau.front(), *std::ranges::min_element(plateau, {}, [&](const Candidate& candidate) {
+                return std::pair(std::abs(candidate.pixel % shape.x * count - sum_x) +
+                                     std::abs(candidate.pixel / shape.x * count - sum_y),
+                                 candidate.pixel);
+              }));
   }
-  std::ranges::sort(centres, {}, &Candidate::pixel);
-  return centres;
+  return plateaus;
 }
 
-}  // namespace
+Plan plan_for(Context& context, ImageView<const float> image, const Options& settings, std::vector<Edit> edits,
+              const Box& region) {
+  for (Edit& edit : edits) {
+    for (Point& point : edit.points)
+      point = {point.x - static_cast<double>(region.x.begin), point.y - static_cast<double>(region.y.begin)};
+  }
+  const auto middle_row =
+      host_copy(context, image.crop({{0, image.shape.x}, {image.shape.y / 2, image.shape.y / 2 + 1}}));
+  const double sigma = *settings.spot_sigma;
+  return {.polarity = settings.polarity,
+          .taps = ops::gaussian_taps(std::max(0.7, 0.35 * sigma)),
+          .ground_radius = std::llround(6 * sigma),
+          .peak_radius = std::llround(std::max(2.0, sigma)),
+          .threshold = *settings.threshold,
+          .spot_sigma = sigma,
+          .is_whole = std::ranges::all_of(middle_row, [](float value) { return value == std::floor(value); }),
+          .fit = settings.fit,
+          .edits = std::move(edits)};
+}
 
 Quantiser quantiser_for(Context& context, const Plan& plan, Span span, ImageView<const float> image) {
   const float range = span.high - span.low;
@@ -80,14 +95,17 @@ Floor find_floor(const Plan& plan, std::span<const Level> sample) {
   // Spots only add to the top-hat, so the noise is read from its lower half.
   const int median = quantile(0.5);
   const double sigma = std::max(1, median - quantile(0.16));
-  return {static_cast<Level>(median), static_cast<Level>(std::min(median + plan.min_height * sigma, 65535.0))};
+  return {static_cast<Level>(median), static_cast<Level>(std::min(median + plan.threshold * sigma, 65535.0)),
+          static_cast<Level>(sigma)};
 }
 
 std::vector<std::uint32_t> choose_markers(const Plan& plan, Shape shape, std::vector<Candidate> candidates) {
-  std::ranges::sort(candidates, {}, &Candidate::pixel);
-  const std::vector<Candidate> peaks = plateau_centres(shape, candidates);
+  // Neighbouring candidates lie in each other's windows, so a plateau is of one height.
+  std::vector<Candidate> peaks;
+  for (const auto& plateau : plateaus_of(shape, std::move(candidates))) peaks.push_back(plateau.front());
+  std::ranges::sort(peaks, {}, &Candidate::pixel);
   const Index radius = plan.peak_radius;
-  std::vector<std::uint32_t> markers;
+  std::vector<Marker> markers;
   for (const Candidate& peak : peaks) {
     const Index x = peak.pixel % shape.x;
     const Index y = peak.pixel / shape.x;
@@ -99,12 +117,10 @@ std::vector<std::uint32_t> choose_markers(const Plan& plan, Shape shape, std::ve
       beaten |= dx * dx + dy * dy < radius * radius &&
                 std::pair(other->height, peak.pixel) > std::pair(peak.height, other->pixel);
     }
-    if (!beaten) markers.push_back(peak.pixel);
+    if (!beaten) markers.push_back({peak.pixel});
   }
-  if (markers.size() >= ops::kClaimStep) {
-    refuse("the image has {} peaks, far more than a gel; raise spot-sigma or min-height", markers.size());
-  }
-  return markers;
+  finish_markers(plan, shape, markers);
+  return pixels_of(markers);
 }
 
 }  // namespace biokern::gel

@@ -3,6 +3,7 @@
 
 #include "biokern/gel.hpp"
 #include "core/dispatch.hpp"
+#include "gel/model.hpp"
 #include "gel/rules.hpp"
 
 namespace biokern::gel {
@@ -15,8 +16,18 @@ struct Plan {
   Index ground_radius = 0;
   /// The paper's minR: the least distance between two peaks.
   Index peak_radius = 0;
-  float min_height = 0;
+  float threshold = 0;
+  double spot_sigma = 0;
+  /// The input holds whole numbers, whose rounding is noise.
+  bool is_whole = false;
+  bool fit = false;
+  /// In the analysed image's own pixels.
+  std::vector<Edit> edits;
 };
+
+/// For the pixels of `region`, which `image` is. `settings` has its automatic values filled in.
+[[nodiscard]] Plan plan_for(Context& context, ImageView<const float> image, const Options& settings,
+                            std::vector<Edit> edits, const Box& region);
 
 /// The least and greatest pixel.
 struct Span {
@@ -37,6 +48,7 @@ struct Floor {
   Level residual = 0;
   /// A peak must be above this.
   Level threshold = 0;
+  Level sigma = 0;
 };
 
 [[nodiscard]] Floor find_floor(const Plan& plan, std::span<const Level> sample);
@@ -47,8 +59,23 @@ struct Candidate {
   std::uint32_t height = 0;
 };
 
-/// The inner markers, as pixel indices in rising order: the middle of each plateau of candidates, and of any two closer
-/// than the peak radius only the higher, or else the earlier.
+/// The 8-connected groups of `candidates`, each starting with the member nearest to its centroid.
+[[nodiscard]] std::vector<std::vector<Candidate>> plateaus_of(Shape shape, std::vector<Candidate> candidates);
+
+/// Where a spot is, before it has an outline.
+struct Marker {
+  std::uint32_t pixel = 0;
+  /// The radius of its flat top, or of the markers merged into it; 0 for an ordinary peak.
+  float extent = 0;
+  bool is_flat = false;
+};
+
+/// Applies the plan's edits, and puts the markers in raster order with at most one on a pixel.
+void finish_markers(const Plan& plan, Shape shape, std::vector<Marker>& markers);
+[[nodiscard]] std::vector<std::uint32_t> pixels_of(const std::vector<Marker>& markers);
+
+/// The paper's inner markers, as pixel indices in rising order: the middle of each plateau of candidates, and of any
+/// two closer than the peak radius only the higher, or else the earlier.
 [[nodiscard]] std::vector<std::uint32_t> choose_markers(const Plan& plan, Shape shape,
                                                         std::vector<Candidate> candidates);
 
@@ -58,10 +85,27 @@ struct Detection {
   Floor floor;
   Image<std::int32_t> labels;
   std::vector<Sums> sums;
+  /// One for each spot, or none.
+  std::vector<Model> models;
+  /// The standard deviation of the pixels' noise, in levels.
+  double noise = 0;
 };
 
-[[nodiscard]] Detection detect_reference(Context& context, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] Detection detect_cpu(Context& context, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] Detection detect_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection paper_reference(Context& context, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection paper_cpu(Context& context, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection paper_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
+
+[[nodiscard]] Detection best_reference(Context& context, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection best_cpu(Context& context, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection best_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
+
+/// Replaces the dust on a host image as the default detector does.
+void remove_dust(Context& context, Image<float>& image, const Plan& plan);
+
+/// Fits the heights and backgrounds of `models` to `image`, in its own units, keeping their places and shapes.
+[[nodiscard]] std::vector<Model> fit_heights(Context& context, ImageView<const float> image,
+                                             const std::vector<Model>& models);
+[[nodiscard]] std::vector<Model> fit_heights_cuda(cuda::Gpu& gpu, ImageView<const float> image,
+                                                  const std::vector<Model>& models);
 
 }  // namespace biokern::gel

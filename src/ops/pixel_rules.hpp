@@ -22,6 +22,14 @@ BIOKERN_HOST_DEVICE Level weighted(Level value, Level tap) {
   return static_cast<Level>(std::uint32_t{value} * tap >> 16);
 }
 
+/// A symmetric filter in the one order of operations that every back end keeps; `at(i)` is the value i away.
+template <class At>
+BIOKERN_HOST_DEVICE float symmetric_sum(const float* taps, int count, const At& at) {
+  float sum = taps[0] * at(0);
+  for (int i = 1; i < count; ++i) sum += taps[i] * (at(-i) + at(i));
+  return sum;
+}
+
 /// Half the Euclidean norm of Sobel's two responses, capped; `at(dx, dy)` gives a neighbour as an int.
 template <class At>
 BIOKERN_HOST_DEVICE Level sobel_level(const At& at) {

@@ -15,4 +15,13 @@ Taps gaussian_taps(double sigma) {
   return taps;
 }
 
+std::vector<float> wide_taps(double sigma) {
+  std::vector<float> taps(static_cast<std::size_t>(std::ceil(3.5 * sigma)) + 1);
+  double sum = -1;
+  for (std::size_t i = 0; i < taps.size(); ++i)
+    sum += 2 * (taps[i] = static_cast<float>(std::exp(-0.5 * std::pow(i / sigma, 2))));
+  for (float& tap : taps) tap = static_cast<float>(tap / sum);
+  return taps;
+}
+
 }  // namespace biokern::ops

@@ -13,7 +13,9 @@ Picture gel_picture(ImageView<const float> image, gel::Polarity polarity) {
 }
 
 Picture gel_overlay(ImageView<const float> image, const gel::Result& result) {
-  Picture picture = gel_picture(image, result.settings.polarity);
+  // Optical density runs against the scan's own values.
+  const bool dark = (result.settings.polarity == gel::Polarity::dark) != result.settings.white.has_value();
+  Picture picture = gel_picture(image, dark ? gel::Polarity::dark : gel::Polarity::bright);
   draw_outlines(picture, result.labels.view(), kVermilion);
   return picture;
 }
@@ -23,7 +25,9 @@ void add_gel(Page& page, const Picture& overlay, const gel::Result& result) {
               {"Saturated", std::to_string(std::ranges::count(result.spots, true, &gel::Spot::saturated))},
               {"Spot sigma", fmt::format("{:.1f} px", *result.settings.spot_sigma)},
               {"Polarity", result.settings.polarity == gel::Polarity::dark ? "dark spots" : "bright spots"}});
-  page.pictures({{overlay, "Outlines follow the steepest slope, and hold about 40% of a Gaussian spot's volume."}});
+  page.pictures({{overlay, result.settings.method == Method::paper
+                               ? "Outlines follow the steepest slope, and hold about 40% of a Gaussian spot's volume."
+                               : "Outlines reach down to 15% of each spot's height, or to the noise."}});
   page.heading("Spots");
   page.table(gel::to_table(result.spots));
 }

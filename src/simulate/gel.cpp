@@ -65,6 +65,22 @@ void add_artefacts(Image<float>& image, Random& random) {
   }
 }
 
+Image<float> render(const std::vector<GelSpot>& spots, const GelOptions& options, Random& random) {
+  Image<float> image({options.size, options.size});
+  for (const GelSpot& spot : spots) subtract(image, spot);
+  if (options.artefacts) add_artefacts(image, random);
+  const double phase = random.uniform(0, 2 * std::numbers::pi);
+  for (Index y = 0; y < options.size; ++y) {
+    const double swell = 600 * std::cos(static_cast<double>(y) / 210 + phase);
+    for (Index x = 0; x < options.size; ++x) {
+      const double ground = kGround + swell * std::sin(static_cast<double>(x) / 170 + phase);
+      float& pixel = image(x, y);
+      pixel = static_cast<float>(std::clamp(std::round(random.normal(ground + pixel, options.noise)), 0.0, 65535.0));
+    }
+  }
+  return image;
+}
+
 }  // namespace
 
 OptionList describe(GelOptions& options) {
@@ -82,19 +98,32 @@ Gel gel(const GelOptions& options) {
   GelOptions checked = options;
   validate(describe(checked));
   Random random(options.seed);
-  Gel result{Image<float>({options.size, options.size}), place_spots(options, random)};
-  for (const GelSpot& spot : result.spots) subtract(result.image, spot);
-  if (options.artefacts) add_artefacts(result.image, random);
-  const double phase = random.uniform(0, 2 * std::numbers::pi);
-  for (Index y = 0; y < options.size; ++y) {
-    const double swell = 600 * std::cos(static_cast<double>(y) / 210 + phase);
-    for (Index x = 0; x < options.size; ++x) {
-      const double ground = kGround + swell * std::sin(static_cast<double>(x) / 170 + phase);
-      float& pixel = result.image(x, y);
-      pixel = static_cast<float>(std::clamp(std::round(random.normal(ground + pixel, options.noise)), 0.0, 65535.0));
+  std::vector<GelSpot> spots = place_spots(options, random);
+  return {render(spots, options, random), std::move(spots)};
+}
+
+GelStudy gel_study(const GelOptions& options, int replicates) {
+  GelOptions checked = options;
+  validate(describe(checked));
+  Random random(options.seed);
+  GelStudy study{place_spots(options, random)};
+  for (std::size_t i = 0; i < study.spots.size(); ++i)
+    study.log2_fold_changes.push_back(i % 10 != 0 ? 0 : i % 20 == 0 ? 1 : -1);
+  const auto size = static_cast<double>(options.size);
+  for (int replicate = 0; replicate < 2 * replicates; ++replicate) {
+    const double bend = replicate == 0 ? 0 : 0.01 * size;
+    const std::array phases{random.uniform(0, 7), random.uniform(0, 7)};
+    const double load = 0.7 * std::exp(random.normal(0, 0.15));
+    std::vector<GelSpot> spots = study.spots;
+    for (std::size_t i = 0; i < spots.size(); ++i) {
+      spots[i].x += bend * std::sin(4 * study.spots[i].y / size + phases[0]);
+      spots[i].y += bend * std::sin(4 * study.spots[i].x / size + phases[1]);
+      spots[i].height *=
+          load * std::exp(random.normal(0, 0.2)) * std::exp2(replicate < replicates ? 0 : study.log2_fold_changes[i]);
     }
+    study.images.push_back(render(spots, options, random));
   }
-  return result;
+  return study;
 }
 
 Index count_found(const std::vector<GelSpot>& truth, std::vector<std::array<double, 2>> found) {

@@ -47,7 +47,7 @@ def test_files_of_others_and_inputs_are_never_replaced(biokern, gel, tmp_path):
 
 @pytest.mark.parametrize("size", [100, 20_000, 200_000])
 def test_a_full_disk_damages_no_earlier_result(biokern, gel, tmp_path, size):
-    biokern("gel", "detect", gel, "--min-height", 9, "-o", tmp_path / "old")
+    biokern("gel", "detect", gel, "--threshold", 9, "-o", tmp_path / "old")
     before = contents(tmp_path / "old")
     for name in "old", "new":
         done = biokern.attempt("gel", "detect", gel, "-o", tmp_path / name, preexec_fn=limit_file_size(size))
@@ -72,7 +72,7 @@ def test_an_unwritable_folder_is_told_before_any_work(biokern, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_in_mid_write_leaves_the_earlier_result(biokern, gel, tmp_path, stop):
-    biokern("gel", "detect", gel, "--min-height", 9, "-o", tmp_path)
+    biokern("gel", "detect", gel, "--threshold", 9, "-o", tmp_path)
     before = contents(tmp_path)
     process = subprocess.Popen([biokern.path, "gel", "detect", gel, "-o", tmp_path], stderr=subprocess.DEVNULL)
     # Stepping the process along in short slices catches it between its first file and its last.

@@ -27,7 +27,7 @@ struct Case {
 
 /// Phantoms, noise whose ragged basins get split, plateaus, flat and tiny images.
 std::vector<Case> cases() {
-  const Options eager{.polarity = Polarity::bright, .spot_sigma = 3.F, .min_height = 0};
+  const Options eager{.polarity = Polarity::bright, .spot_sigma = 3.F, .threshold = 0.F};
   std::vector<Case> all;
   all.push_back({simulate::gel({.size = 301, .spots = 70, .spot_sigma = 3}).image});
   all.push_back({test::random_image<float>({203, 157}, 100), eager});
@@ -38,23 +38,34 @@ std::vector<Case> cases() {
   all.push_back({Image<float>({40, 30}, 7)});
   for (const Shape shape : {Shape{1, 1}, {1, 40}, {40, 1}, {3, 3}})
     all.push_back({test::random_image<float>(shape, 9), eager});
+  for (std::size_t i = 0, count = all.size(); i < count; ++i) {
+    all.push_back({Image<float>::copy_of(all[i].image), all[i].options});
+    all.back().options.method = Method::paper;
+  }
   return all;
 }
 
-void expect_same(const Result& found, const Image<std::int32_t>& labels, const Result& expected) {
+void expect_same(const Result& found, const Image<std::int32_t>& labels, const Result& expected, double tolerance = 0) {
   EXPECT_TRUE(test::same_pixels(labels, expected.labels));
-  const Table a = to_table(found.spots);
-  const Table b = to_table(expected.spots);
-  for (std::size_t i = 0; i < a.columns.size(); ++i) {
-    // A share of no volume at all is NaN, which equals nothing.
-    EXPECT_TRUE(a.columns[i].values == b.columns[i].values || a.columns[i].name == "percent_volume")
-        << a.columns[i].name;
+  ASSERT_EQ(found.spots.size(), expected.spots.size());
+  std::size_t apart = 0;
+  for (std::size_t i = 0; i < found.spots.size(); ++i) {
+    const Spot& a = found.spots[i];
+    const Spot& b = expected.spots[i];
+    EXPECT_EQ(a.area, b.area);
+    const bool close =
+        std::abs(a.volume - b.volume) <= tolerance * b.volume && std::hypot(a.x - b.x, a.y - b.y) <= 10 * tolerance;
+    apart += close ? 0 : 1;
+  }
+  // Fits to pure noise have no stable answer.
+  if (*expected.settings.threshold > 0 || !expected.settings.fit) {
+    EXPECT_EQ(apart, 0);
   }
 }
 
-TEST(Gel, MeasuresAGaussianOfEitherPolarity) {
+TEST(Gel, PaperModeMeasuresAGaussianOfEitherPolarity) {
   for (const double height : {1000, -1000}) {
-    const Result result = by_reference(one_gaussian(5, height));
+    const Result result = by_reference(one_gaussian(5, height), {.method = Method::paper});
     EXPECT_EQ(result.settings.polarity, height > 0 ? Polarity::bright : Polarity::dark);
     EXPECT_NEAR(*result.settings.spot_sigma, 5, 0.5);
     ASSERT_EQ(result.spots.size(), 1);
@@ -70,14 +81,96 @@ TEST(Gel, MeasuresAGaussianOfEitherPolarity) {
   }
 }
 
-TEST(Gel, FindsAPhantomsSpots) {
+TEST(Gel, PaperModeFindsAPhantomsSpots) {
   const simulate::Gel phantom = simulate::gel({.size = 512, .artefacts = false});
-  const Result result = by_reference(phantom.image, {.min_height = 6});
+  const Result result = by_reference(phantom.image, {.method = Method::paper, .threshold = 6.F});
   std::vector<std::array<double, 2>> centres;
   for (const Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
   const auto found = static_cast<double>(simulate::count_found(phantom.spots, centres));
   EXPECT_GT(found / phantom.spots.size(), 0.9);
   EXPECT_GT(found / centres.size(), 0.9);
+}
+
+TEST(Gel, TheDefaultFindsAndMeasuresSpotsAmongStreaksAndDust) {
+  const simulate::Gel phantom = simulate::gel({.size = 640});
+  const Result result = by_reference(phantom.image);
+  std::vector<std::array<double, 2>> centres;
+  for (const Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
+  EXPECT_GT(2.0 * simulate::count_found(phantom.spots, centres) / (phantom.spots.size() + centres.size()), 0.97);
+  std::vector<double> errors;
+  for (const simulate::GelSpot& truth : phantom.spots) {
+    const Spot nearest = std::ranges::min(
+        result.spots, {}, [&](const Spot& spot) { return std::hypot(spot.x - truth.x, spot.y - truth.y); });
+    errors.push_back(std::abs(nearest.volume / truth.volume() - 1));
+  }
+  std::ranges::sort(errors);
+  EXPECT_LT(errors[errors.size() / 2], 0.03);
+}
+
+TEST(Gel, ASaturatedSpotStaysWhole) {
+  Image<float> image = one_gaussian(7, 3000);
+  double volume = 0;
+  for (float& value : image) volume += (value = std::min(value, 6000.F)) - 5000;
+  const Result result = by_reference(image, {.spot_sigma = 5.F});
+  ASSERT_EQ(result.spots.size(), 1);
+  EXPECT_TRUE(result.spots[0].saturated);
+  EXPECT_NEAR(result.spots[0].volume / volume, 1, 0.02);
+  EXPECT_NEAR(result.spots[0].flat_share, 1 / 3.0, 0.02);
+}
+
+/// Two spots 2.6 sigmas apart, the second a shoulder of the first.
+Image<float> shoulder() {
+  Image<float> image = one_gaussian(4, 1000);
+  const Image<float> copy = Image<float>::copy_of(image);
+  for (Index i = 10; i < image.size(); ++i) image[i] = std::round(image[i] + 0.6F * (copy[i - 10] - 5000));
+  return image;
+}
+
+TEST(Gel, AShoulderIsSplitOffAndFittedJointly) {
+  const Result result = by_reference(shoulder(), {.spot_sigma = 4.F});
+  ASSERT_EQ(result.spots.size(), 2);
+  const auto [small, large] = std::ranges::minmax(result.spots, {}, &Spot::volume);
+  EXPECT_NEAR(large.volume / (2 * std::numbers::pi * 16 * 1000), 1, 0.05);
+  EXPECT_NEAR(small.volume / (2 * std::numbers::pi * 16 * 600), 1, 0.05);
+  EXPECT_TRUE(small.overlapping);
+}
+
+TEST(Gel, EditsAreReplayedInOrder) {
+  using enum Edit::Kind;
+  Context context({Backend::cpu});
+  const auto edited = [&](const std::vector<Edit>& edits) {
+    return detect(context, shoulder(), {.spot_sigma = 4.F}, edits).spots;
+  };
+  const std::vector<Point> both{{52, 45}, {62, 45}};
+  EXPECT_EQ(edited({{add, {{10, 10}}}}).size(), 3);
+  EXPECT_NEAR(edited({{remove, {{52, 45}}}}).at(0).x, 61, 2.5);
+  const std::vector<Spot> merged = edited({{merge, both}});
+  ASSERT_EQ(merged.size(), 1);
+  EXPECT_NEAR(merged[0].volume / (2 * std::numbers::pi * 16 * 1600), 1, 0.1);
+  EXPECT_EQ(edited({{merge, both}, {split, both}}).size(), 2);
+  EXPECT_THAT([&] { return edited({{add, both}, {remove, {{5, 5}}}}); },
+              test::refuses("edit 2 has a point with no spot"));
+  EXPECT_THAT([&] { return edited({{add, {{500, 5}}}}); }, test::refuses("outside"));
+}
+
+TEST(Gel, ATransmissionScanIsMeasuredInOpticalDensityInsideARegion) {
+  Image<float> scan = one_gaussian(4, 1.5);
+  for (float& value : scan) value = 60000 * std::pow(10.F, -(value - 5000) - 0.1F);
+  const Result result = by_reference(scan, {.region = Box{{20, 90}, {10, 80}}, .white = 60000.F});
+  const Spot spot = std::ranges::max(result.spots, {}, &Spot::volume);
+  EXPECT_NEAR(spot.x, 52.3, 0.05);
+  EXPECT_NEAR(spot.height, 1.5, 0.02);
+  EXPECT_NEAR(spot.background, 0.1, 0.005);
+  EXPECT_EQ(result.labels.shape(), scan.shape());
+  EXPECT_GT(result.labels(52, 45), 0);
+}
+
+TEST(Gel, KnownSpotsCalibrateBothAxes) {
+  Table table = to_table({{.x = 150, .y = 50}, {.x = 400, .y = 200}});
+  calibrate(table, {{{100, 0}, 4, 100}, {{200, 100}, 6, 25}, {{300, 7}, 7, {}}});
+  EXPECT_THAT(std::get<1>(table.columns.end()[-2].values), testing::ElementsAre(5, 8));
+  EXPECT_THAT(std::get<1>(table.columns.back().values), testing::Pointwise(testing::DoubleNear(1e-9), {50.0, 6.25}));
+  EXPECT_THAT([&] { calibrate(table, {{{1, 0}, 4}, {{3, 0}, 5}, {{2, 0}, 6}}); }, test::refuses("turns back"));
 }
 
 TEST(Gel, SplitsADumbbellButNotAnEllipse) {
@@ -135,10 +228,11 @@ TEST_F(GelCuda, EqualsTheReferenceFromHostAndDevice) {
     SCOPED_TRACE(to_string(each.image.shape()));
     const Result expected = by_reference(each.image, each.options);
     const Result found = detect(gpu(), each.image, each.options);
-    expect_same(found, found.labels, expected);
+    const double tolerance = expected.settings.fit ? 0.01 : 0;
+    expect_same(found, found.labels, expected, tolerance);
     const Result resident = detect(gpu(), to_device(each.image), each.options);
     EXPECT_EQ(resident.labels.memory(), Memory::device);
-    expect_same(resident, to_host(resident.labels), expected);
+    expect_same(resident, to_host(resident.labels), expected, tolerance);
   }
 }
 

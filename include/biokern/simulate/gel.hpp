@@ -41,6 +41,19 @@ struct Gel {
 
 [[nodiscard]] Gel gel(const GelOptions& options = {});
 
+/// Two groups of gels with the same spots.
+struct GelStudy {
+  /// Where the spots lie on the first gel, at their usual heights.
+  std::vector<GelSpot> spots;
+  /// Of each spot, in the second group against the first: 1 or -1 for one spot in ten, else 0.
+  std::vector<double> log2_fold_changes;
+  /// The first group's, then the second's. All but the first are bent and shifted.
+  std::vector<Image<float>> images;
+};
+
+/// Each spot varies by 20% between replicates, and each gel's load by 15%.
+[[nodiscard]] GelStudy gel_study(const GelOptions& options, int replicates);
+
 /// How many of `truth` have a centre of their own among `found` (x, y), within their smaller sigma or 3 pixels.
 [[nodiscard]] Index count_found(const std::vector<GelSpot>& truth, std::vector<std::array<double, 2>> found);
 

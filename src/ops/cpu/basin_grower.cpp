@@ -54,4 +54,11 @@ void BasinGrower::grow(const Plane& relief, Image<std::int32_t>& labels, std::ve
   }
 }
 
+void watershed(const Plane& relief, Image<std::int32_t>& labels) {
+  BasinGrower grower;
+  for (std::uint32_t pixel = 0; pixel < labels.size(); ++pixel) {
+    if (labels[pixel] == kUnlabelled) grower.resolve(relief, labels, pixel);
+  }
+}
+
 }  // namespace biokern::ops::cpu

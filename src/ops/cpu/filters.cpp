@@ -16,19 +16,19 @@ namespace {
 template <class T>
 class Line {
  public:
-  explicit Line(Index width) : width_(width), values_(width + 2 * kMargin) {}
+  explicit Line(Index width, Index margin = 4) : width_(width), margin_(margin), values_(width + 2 * margin) {}
 
-  T* data() { return values_.data() + kMargin; }
+  T* data() { return values_.data() + margin_; }
   void mirror() {
-    for (Index i = 1; i <= kMargin; ++i) {
+    for (Index i = 1; i <= margin_; ++i) {
       data()[-i] = data()[reflect(-i, width_)];
       data()[width_ - 1 + i] = data()[reflect(width_ - 1 + i, width_)];
     }
   }
 
  private:
-  static constexpr Index kMargin = 4;
   Index width_;
+  Index margin_;
   std::vector<T> values_;
 };
 
@@ -90,6 +90,34 @@ void blur_rows(const Plane& image, const Taps& taps, Range rows, Plane& result) 
   }
 }
 
+void wide_blur_rows(const Plane& image, std::span<const float> taps, Range rows, Image<float>& result) {
+  const Index width = image.shape().x;
+  const Index reach = std::ssize(taps) - 1;
+  Line<float> line(width, reach);
+  float* columns = line.data();
+  for (Index y = rows.begin; y < rows.end; ++y) {
+    // A pass for each tap keeps the sums of a row independent of each other. Two levels add exactly, as in floats.
+    for (Index i = 0; i <= reach; ++i) {
+      const Level* above = image.row(reflect(y - i, image.shape().y));
+      const Level* below = image.row(reflect(y + i, image.shape().y));
+      for_lanes<float>(width, [=, tap = taps[i]](auto d, Index x) HWY_ATTR {
+        const auto at = [&](const Level* row) HWY_ATTR {
+          return hn::PromoteTo(hn::RebindToSigned<decltype(d)>(), hn::LoadU(hn::Rebind<Level, decltype(d)>(), row + x));
+        };
+        const auto term = hn::Set(d, tap) * hn::ConvertTo(d, i == 0 ? at(above) : at(above) + at(below));
+        hn::StoreU(i == 0 ? term : hn::LoadU(d, columns + x) + term, d, columns + x);
+      });
+    }
+    line.mirror();
+    for_lanes<float>(width, [=, out = result.row(y)](auto d, Index x) HWY_ATTR {
+      auto sum = hn::Set(d, taps[0]) * hn::LoadU(d, columns + x);
+      for (Index i = 1; i <= reach; ++i)
+        sum += hn::Set(d, taps[i]) * (hn::LoadU(d, columns + x - i) + hn::LoadU(d, columns + x + i));
+      hn::StoreU(sum, d, out + x);
+    });
+  }
+}
+
 void sobel_rows(const Plane& image, Range rows, Plane& result) {
   const Index width = image.shape().x;
   Line<std::int32_t> sums(width);
@@ -131,6 +159,7 @@ namespace biokern::ops::cpu {
 
 HWY_EXPORT(median_rows);
 HWY_EXPORT(blur_rows);
+HWY_EXPORT(wide_blur_rows);
 HWY_EXPORT(sobel_rows);
 
 Plane median3x3(Context& context, const Plane& image) {
@@ -142,6 +171,13 @@ Plane median3x3(Context& context, const Plane& image) {
 Plane blur(Context& context, const Plane& image, const Taps& taps) {
   Plane result(context, image.shape());
   for_rows(context, image.shape(), [&](Range rows) { HWY_DYNAMIC_DISPATCH(blur_rows)(image, taps, rows, result); });
+  return result;
+}
+
+Image<float> blur(Context& context, const Plane& image, std::span<const float> taps) {
+  Image<float> result(context, image.shape());
+  for_rows(context, image.shape(),
+           [&](Range rows) { HWY_DYNAMIC_DISPATCH(wide_blur_rows)(image, taps, rows, result); });
   return result;
 }
 

@@ -68,7 +68,42 @@ __global__ void sobel_pixel(const Level* __restrict__ image, int width, int heig
       [&](int dx, int dy) -> int { return image[Index{reflect(y + dy, height)} * width + reflect(x + dx, width)]; });
 }
 
+__global__ void median_pixel(const Level* image, int width, int height, Level* result) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x < width && y < height) result[Index{y} * width + x] = median_at(image, width, height, x, y);
+}
+
+/// One pass of a wide blur, along the direction (Dx, Dy).
+template <int Dx, int Dy, class T>
+__global__ void blur_pixel(const T* __restrict__ image, int width, int height, const float* __restrict__ taps,
+                           int count, float* result) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x >= width || y >= height) return;
+  result[Index{y} * width + x] = symmetric_sum(taps, count, [&](int i) -> float {
+    return image[Index{Dy == 0 ? y : reflect(y + i, height)} * width + (Dx == 0 ? x : reflect(x + i, width))];
+  });
+}
+
 }  // namespace
+
+Buffer<Level> median3x3(Gpu& gpu, const Level* image, Shape shape) {
+  Buffer<Level> result(gpu, shape.size());
+  cuda::launch(gpu, median_pixel, cuda::grid_for(shape), image, shape.x, shape.y, result.data());
+  return result;
+}
+
+Buffer<float> blur(Gpu& gpu, const Level* image, Shape shape, std::span<const float> taps) {
+  const Buffer<float> weights(gpu, taps);
+  const Buffer<float> columns(gpu, shape.size());
+  Buffer<float> result(gpu, shape.size());
+  cuda::launch(gpu, blur_pixel<0, 1, Level>, cuda::grid_for(shape), image, shape.x, shape.y, weights.data(),
+               weights.size(), columns.data());
+  cuda::launch(gpu, blur_pixel<1, 0, float>, cuda::grid_for(shape), columns.data(), shape.x, shape.y, weights.data(),
+               weights.size(), result.data());
+  return result;
+}
 
 Buffer<Level> median_and_blur(Gpu& gpu, const Level* image, Shape shape, const Taps& taps) {
   Buffer<Level> result(gpu, shape.size());

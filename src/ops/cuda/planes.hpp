@@ -9,6 +9,8 @@ namespace biokern::ops::gpu {
 using cuda::Buffer;
 using cuda::Gpu;
 
+[[nodiscard]] Buffer<Level> median3x3(Gpu& gpu, const Level* image, Shape shape);
+[[nodiscard]] Buffer<float> blur(Gpu& gpu, const Level* image, Shape shape, std::span<const float> taps);
 /// `blur(median3x3(image), taps)` in one pass.
 [[nodiscard]] Buffer<Level> median_and_blur(Gpu& gpu, const Level* image, Shape shape, const Taps& taps);
 [[nodiscard]] Buffer<Level> sobel(Gpu& gpu, const Level* image, Shape shape);

@@ -51,6 +51,21 @@ Plane median3x3(const Plane& image) {
 
 Plane blur(const Plane& image, const Taps& taps) { return blur_along(blur_along(image, taps, 0, 1), taps, 1, 0); }
 
+Image<float> blur(const Plane& image, std::span<const float> taps) {
+  const Shape shape = image.shape();
+  Image<float> columns(shape);
+  Image<float> result(shape);
+  for (Index y = 0; y < shape.y; ++y) {
+    for (Index x = 0; x < shape.x; ++x)
+      columns(x, y) =
+          symmetric_sum(taps.data(), taps.size(), [&](int i) -> float { return mirrored(image, x, y + i); });
+    for (Index x = 0; x < shape.x; ++x)
+      result(x, y) =
+          symmetric_sum(taps.data(), taps.size(), [&](int i) { return columns(reflect(x + i, shape.x), y); });
+  }
+  return result;
+}
+
 Plane sobel(const Plane& image) {
   return each_pixel(image.shape(), [&](Index x, Index y) {
     return sobel_level([&](Index dx, Index dy) -> int { return mirrored(image, x + dx, y + dy); });

@@ -1,6 +1,7 @@
 // The outer markers wall each inner marker in, so from the watershed on every spot is a task of its own.
 #include <mutex>
 
+#include "gel/cpu/engine.hpp"
 #include "gel/cpu/row_steps.hpp"
 #include "gel/cpu/splitter.hpp"
 #include "ops/cpu/rows.hpp"
@@ -25,20 +26,8 @@ struct Basin {
   std::vector<Sums> sums;
 };
 
-Span span_of(Context& context, ImageView<const float> image) {
-  std::vector<Span> spans(image.shape.y);
-  for_rows(context, image.shape, [&](Range rows) {
-    for (Index y = rows.begin; y < rows.end; ++y) spans[y] = cpu::span_of({image.row(y), image.row(y) + image.shape.x});
-  });
-  return {std::ranges::min(spans, {}, &Span::low).low, std::ranges::max(spans, {}, &Span::high).high};
-}
-
-Planes preprocess(Context& context, ImageView<const float> image, const Plan& plan, Quantiser quantiser) {
-  Planes planes{Plane(context, image.shape)};
-  for_rows(context, image.shape, [&](Range rows) {
-    for (Index y = rows.begin; y < rows.end; ++y)
-      cpu::quantise({image.row(y), image.row(y) + image.shape.x}, quantiser, planes.raw.row(y));
-  });
+Planes preprocess(Context& context, ImageView<const float> image, const Plan& plan, Quantiser& quantiser) {
+  Planes planes{CpuEngine{context, image.shape}.quantise(image, plan, quantiser)};
   planes.top_hat = blur(context, median3x3(context, planes.raw), plan.taps);
   planes.ground = square_extreme(context, square_extreme(context, planes.top_hat, plan.ground_radius, Extreme::least),
                                  plan.ground_radius, Extreme::greatest);
@@ -109,9 +98,9 @@ void grow_and_split(Context& context, const Planes& planes, Image<std::int32_t>&
 
 }  // namespace
 
-Detection detect_cpu(Context& context, ImageView<const float> image, const Plan& plan) {
+Detection paper_cpu(Context& context, ImageView<const float> image, const Plan& plan) {
   const Shape shape = image.shape;
-  Detection detection{.quantiser = quantiser_for(context, plan, span_of(context, image), image)};
+  Detection detection;
   const Planes planes = preprocess(context, image, plan, detection.quantiser);
   detection.floor = find_floor(plan, sample_of(planes.top_hat));
   const auto markers =

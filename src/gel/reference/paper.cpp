@@ -1,21 +1,17 @@
 // The paper's steps in order.
 #include "gel/mask.hpp"
-#include "gel/plan.hpp"
+#include "gel/reference/engine.hpp"
 #include "ops/planes.hpp"
 
 namespace biokern::gel {
 
-Detection detect_reference(Context& context, ImageView<const float> image, const Plan& plan) {
+Detection paper_reference(Context& context, ImageView<const float> image, const Plan& plan) {
   using namespace ops::reference;
   using ops::Extreme;
   using ops::Plane;
   const Shape shape = image.shape;
-  require_finite(image, "the image");
-  const auto values = Image<float>::copy_of(image);
-  const auto [low, high] = std::ranges::minmax(values);
-  Detection detection{.quantiser = quantiser_for(context, plan, {low, high}, image)};
-  Plane raw(shape);
-  std::ranges::transform(values, raw.begin(), detection.quantiser);
+  Detection detection;
+  const Plane raw = ReferenceEngine{context, shape}.quantise(image, plan, detection.quantiser);
 
   // 1 to 3: median, Gaussian, top-hat.
   const Plane smooth = blur(median3x3(raw), plan.taps);

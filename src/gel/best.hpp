@@ -1,0 +1,234 @@
+// The default detector, written once over an engine that supplies the filters and the loops; see reference/engine.hpp.
+#pragma once
+
+#include "gel/curvature.hpp"
+#include "gel/decisions.hpp"
+#include "ops/planes.hpp"
+
+namespace biokern::gel {
+
+inline constexpr int kClippedLevel = ops::kTopLevel / 100 * 98;
+
+template <class Engine>
+struct Prepared {
+  using Plane = typename Engine::template Array<Level>;
+
+  /// The levels with dust replaced by the median.
+  Plane clean;
+  Plane smooth;
+  Plane ground;
+  Plane top_hat;
+  Calibration calibration;
+};
+
+template <class Engine>
+Prepared<Engine> prepare(const Engine& engine, ImageView<const float> image, const Plan& plan, Quantiser& quantiser) {
+  using ops::Extreme;
+  Prepared<Engine> planes{engine.quantise(image, plan, quantiser)};
+  // Three passes of the median remove specks of up to three pixels a side.
+  const auto twice = engine.median(engine.median(planes.clean));
+  const auto medians = engine.median(twice);
+  planes.smooth = engine.median_and_blur(twice, plan.taps);
+  const auto opened = [&](const auto& plane, Index radius) {
+    return engine.extreme(engine.extreme(plane, radius, Extreme::least), radius, Extreme::greatest);
+  };
+  planes.ground = opened(planes.smooth, plan.ground_radius);
+  const auto wide_ground = opened(planes.ground, 4 * plan.ground_radius);
+  planes.top_hat = engine.template plane<Level>();
+
+  Level* clean = planes.clean.data();
+  Level* top_hat = planes.top_hat.data();
+  const Level* median = medians.data();
+  const Level* smooth = planes.smooth.data();
+  const Level* far_ground = wide_ground.data();
+  Level* ground = planes.ground.data();
+  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
+    // A clipped area may be wider than the opening, and is no background.
+    const Level near = ground[i];
+    const Level far = far_ground[i];
+    ground[i] = smooth[i] > kClippedLevel ? far : near;
+  });
+  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) { top_hat[i] = smooth[i] - ground[i]; });
+  const auto greatest = engine.extreme(planes.top_hat, plan.peak_radius, Extreme::greatest);
+  const Level* nearby = greatest.data();
+  const Index step = sample_step(engine.shape);
+  planes.calibration =
+      calibrate(plan, quantiser,
+                engine.template list<Probe>(divide_up(engine.shape.size(), step), [=] BIOKERN_LAMBDA(Index probe) {
+                  const Index i = probe * step;
+                  return Probe{top_hat[i], nearby[i], static_cast<Level>(std::abs(clean[i] - median[i]))};
+                }));
+
+  // The median also clips small spots, so only what stands far above both the noise and the spot beneath is dust.
+  const int dust = static_cast<int>(5 * planes.calibration.roughness);
+  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
+    clean[i] = clean[i] - median[i] > dust + 2 * top_hat[i] ? median[i] : clean[i];
+  });
+  return planes;
+}
+
+/// The peaks of least curvature at one scale. `noise` is that of the finest scale, which sets it.
+template <class Engine>
+std::vector<Candidate> find_peaks(const Engine& engine, const Prepared<Engine>& planes, const Plan& plan, int scale,
+                                  double& noise) {
+  const int width = static_cast<int>(engine.shape.x);
+  const int height = static_cast<int>(engine.shape.y);
+  const double sigma = scale_sigma(plan, scale);
+  const std::vector<float> taps = ops::wide_taps(sigma);
+  const auto blurred = engine.blur(planes.clean, taps);
+  const float* smooth = blurred.data();
+  // The pixels that have all eight neighbours in memory. Those in the first and last column are never peaks.
+  const Index first = width + 1;
+  const Index end = engine.shape.size() - first;
+  const Index step = sample_step(engine.shape);
+  const std::vector<float> twists = engine.template list<float>(
+      divide_up(engine.shape.size(), step),
+      [=] BIOKERN_LAMBDA(Index probe) { return twist(smooth + std::clamp(probe * step, first, end - 1), width); });
+  // Coarse scales mistake crowded spots for noise.
+  const double own_noise = white_noise(planes.calibration, twists, taps);
+  if (scale == 0) noise = own_noise;
+  const auto threshold = static_cast<float>(plan.threshold * std::min(own_noise, 1.3 * noise) * curvature_gain(taps));
+
+  auto curvatures = engine.template plane<float>();
+  float* curvature = curvatures.data();
+  engine.each(first, end, [=] BIOKERN_LAMBDA(Index i) { curvature[i] = least_curvature(smooth + i, width); });
+  engine.each(0, std::max(width, height), [=] BIOKERN_LAMBDA(Index i) {
+    if (i < width) curvature[i] = curvature[Index{height - 1} * width + i] = 0;
+    if (i > 0 && i < height - 1) curvature[i * width] = curvature[i * width + width - 1] = 0;
+  });
+  const Level* top_hat = planes.top_hat.data();
+  // Trains of real spots also lie on streaks, but crossings are faint.
+  const int faint = planes.calibration.top / 10;
+  const int reach = static_cast<int>(4 * sigma) + 2;
+  const int stride = static_cast<int>(std::lround(1.5 * sigma));
+  return engine.collect(
+      [=] BIOKERN_LAMBDA(std::uint32_t i) {
+        if (!(curvature[i] > threshold)) return false;
+        const int x = i % width;
+        const int y = i / width;
+        return is_prominent({curvature, width, height}, x, y, reach) &&
+               (top_hat[i] > faint || !is_crossing({smooth, width, height}, x, y, stride));
+      },
+      top_hat);
+}
+
+template <class Engine>
+std::vector<Marker> find_markers(const Engine& engine, const Prepared<Engine>& planes, const Plan& plan,
+                                 double& noise) {
+  std::vector<Marker> markers;
+  const Shape shape = engine.shape;
+  for (int scale = 0; scale < kScales && std::min(shape.x, shape.y) >= 3; ++scale) {
+    add_peaks(shape, find_peaks(engine, planes, plan, scale, noise), 1.8 * scale_sigma(plan, scale), markers);
+  }
+  // Only the brightest spots can be saturated.
+  const auto bright = static_cast<int>(std::max(0.85 * planes.calibration.top, 10 * planes.calibration.roughness));
+  const int radius = std::max<int>(1, std::lround(0.6 * plan.spot_sigma));
+  const Grid<Level> smooth{planes.smooth.data(), static_cast<int>(shape.x), static_cast<int>(shape.y)};
+  const Level* top_hat = planes.top_hat.data();
+  add_flat_tops(plan, shape,
+                engine.collect(
+                    [=] BIOKERN_LAMBDA(std::uint32_t i) {
+                      return (top_hat[i] > bright || (smooth.values[i] > kClippedLevel && 2 * top_hat[i] > bright)) &&
+                             is_level(smooth, i % smooth.width, i / smooth.width, radius, top_hat[i]);
+                    },
+                    top_hat),
+                markers);
+  finish_markers(plan, shape, markers);
+  return markers;
+}
+
+/// Floods the top-hat from a small disc at each marker, down to 15% of the spot's height or to the noise.
+template <class Engine>
+void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& plan, const std::vector<Marker>& found,
+             typename Engine::template Array<std::int32_t>& result, std::vector<Sums>& sums) {
+  const auto marker_list = engine.upload(found);
+  const auto claim_plane = engine.nearest_sites(pixels_of(found));
+  auto relief_plane = engine.template plane<Level>();
+  const Marker* markers = marker_list.data();
+  const ops::Claim* claims = claim_plane.data();
+  const Level* top_hat = planes.top_hat.data();
+  Level* relief = relief_plane.data();
+  std::int32_t* labels = result.data();
+  const int width = static_cast<int>(engine.shape.x);
+  const int height = static_cast<int>(engine.shape.y);
+  const Floor floor = planes.calibration.floor;
+  const auto sigma = static_cast<float>(plan.spot_sigma);
+  const auto beyond = [=] BIOKERN_LAMBDA(const Marker& marker, std::uint32_t i, float radius) {
+    const auto dx = static_cast<float>(static_cast<int>(i % width - marker.pixel % width));
+    const auto dy = static_cast<float>(static_cast<int>(i / width - marker.pixel / width));
+    return dx * dx + dy * dy > (radius + marker.extent) * (radius + marker.extent);
+  };
+  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
+    relief[i] = ops::kTopLevel - top_hat[i];
+    labels[i] = 0;
+    const bool low = top_hat[i] <= floor.residual + 3 * floor.sigma;
+    if (claims[i] == ops::kUnclaimed || (low && claims[i] >= 2 * ops::kClaimStep)) return;
+    const auto site = static_cast<std::int32_t>(ops::site_of(claims[i]));
+    if (!beyond(markers[site], i, 3.5F * sigma))
+      labels[i] = beyond(markers[site], i, 0.7F * sigma) ? ops::kUnlabelled : site + 1;
+  });
+  if (!found.empty()) engine.watershed(relief_plane, result);
+  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
+    if (labels[i] == 0) return;
+    const Marker& marker = markers[labels[i] - 1];
+    const bool low = 20 * (top_hat[i] - floor.residual) < 3 * (top_hat[marker.pixel] - floor.residual);
+    if (i != marker.pixel && (low || beyond(marker, i, 3.5F * sigma))) labels[i] = 0;
+  });
+
+  const Level* clean = planes.clean.data();
+  const Level* ground = planes.ground.data();
+  sums = engine.template list<Sums>(std::ssize(found), [=] BIOKERN_LAMBDA(Index spot) {
+    const int reach = static_cast<int>(3.5F * sigma + markers[spot].extent) + 1;
+    const int centre_x = markers[spot].pixel % width;
+    const int centre_y = markers[spot].pixel / width;
+    Sums own;
+    for (int y = std::max(0, centre_y - reach); y <= std::min(height - 1, centre_y + reach); ++y) {
+      for (int x = std::max(0, centre_x - reach); x <= std::min(width - 1, centre_x + reach); ++x) {
+        const Index i = Index{y} * width + x;
+        if (labels[i] == spot + 1) own.add(x, y, clean[i], ground[i], top_hat[i]);
+      }
+    }
+    return own;
+  });
+}
+
+template <class Engine>
+std::vector<Model> fit_spots(const Engine& engine, const Prepared<Engine>& planes, const Plan& plan,
+                             const std::vector<Marker>& found) {
+  const auto marker_list = engine.upload(found);
+  const Marker* markers = marker_list.data();
+  const Level* top_hat = planes.top_hat.data();
+  const Level* ground = planes.ground.data();
+  const auto width = static_cast<std::uint32_t>(engine.shape.x);
+  const auto sigma = static_cast<float>(plan.spot_sigma);
+  const int residual = planes.calibration.floor.residual;
+  const std::vector<Model> starts = engine.template list<Model>(std::ssize(found), [=] BIOKERN_LAMBDA(Index spot) {
+    const Marker marker = markers[spot];
+    const std::uint32_t row = marker.pixel / width;
+    const auto seen = static_cast<float>(std::max(top_hat[marker.pixel] - residual, 1));
+    const float spread = marker.is_flat ? std::max(sigma, 0.8F * marker.extent) : sigma + 0.5F * marker.extent;
+    return Model{static_cast<float>(marker.pixel % width),
+                 static_cast<float>(row),
+                 spread,
+                 spread,
+                 marker.is_flat ? 2 * seen : seen,
+                 marker.is_flat ? seen : INFINITY,
+                 static_cast<float>(ground[marker.pixel] + residual)};
+  });
+  return fit_with<Freedom::all>(engine, planes.clean.data(), starts);
+}
+
+template <class Engine>
+Detection detect_best(const Engine& engine, ImageView<const float> image, const Plan& plan) {
+  Detection detection;
+  const Prepared<Engine> planes = prepare(engine, image, plan, detection.quantiser);
+  detection.floor = planes.calibration.floor;
+  const std::vector<Marker> markers = find_markers(engine, planes, plan, detection.noise);
+  auto labels = engine.template plane<std::int32_t>();
+  outline(engine, planes, plan, markers, labels, detection.sums);
+  if (plan.fit) detection.models = fit_spots(engine, planes, plan, markers);
+  detection.labels = engine.finish(std::move(labels), image.memory);
+  return detection;
+}
+
+}  // namespace biokern::gel

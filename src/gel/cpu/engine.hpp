@@ -1,0 +1,64 @@
+// The reference engine with SIMD filters and threaded loops in place of its own.
+#pragma once
+
+#include "gel/reference/engine.hpp"
+#include "ops/cpu/rows.hpp"
+
+namespace biokern::gel {
+
+struct CpuEngine : ReferenceEngine {
+  CpuEngine(Context& owner, Shape extent) : ReferenceEngine{owner, extent} {}
+
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): engines are chosen at compile time.
+  [[nodiscard]] ops::Plane quantise(ImageView<const float> image, const Plan& plan, Quantiser& quantiser) const;
+  [[nodiscard]] ops::Plane median(const ops::Plane& image) const { return ops::cpu::median3x3(context, image); }
+  [[nodiscard]] ops::Plane median_and_blur(const ops::Plane& image, const ops::Taps& taps) const {
+    return ops::cpu::blur(context, median(image), taps);
+  }
+  [[nodiscard]] Image<float> blur(const ops::Plane& image, std::span<const float> taps) const {
+    return ops::cpu::blur(context, image, taps);
+  }
+  [[nodiscard]] ops::Plane extreme(const ops::Plane& image, Index radius, ops::Extreme which) const {
+    return ops::cpu::square_extreme(context, image, radius, which);
+  }
+  [[nodiscard]] Image<ops::Claim> nearest_sites(const std::vector<std::uint32_t>& sites) const {
+    return ops::cpu::nearest_sites(context, shape, sites);
+  }
+  static void watershed(const ops::Plane& relief, Image<std::int32_t>& labels) { ops::cpu::watershed(relief, labels); }
+
+  template <class Body>
+  void each(Index begin, Index end, const Body& body) const {
+    parallel_for(context, end - begin, Index{1} << 16, [&](Range part) {
+      const Body own = body;  // A local copy's captures stay in registers, so that the loop can be vectorised.
+      for (Index i = begin + part.begin, last = begin + part.end; i < last; ++i) own(i);
+    });
+  }
+  template <class Body>
+  void each_team(Index count, const Body& body) const {
+    parallel_for(context, count, 16, [&](Range part) {
+      for (Index i = part.begin; i < part.end; ++i) body(i, Solo());
+    });
+  }
+  template <class T, class Make>
+  [[nodiscard]] std::vector<T> list(Index count, const Make& make) const {
+    std::vector<T> values(count);
+    each_team(count, [&](Index i, Solo) { values[i] = make(i); });
+    return values;
+  }
+  template <class Test>
+  [[nodiscard]] std::vector<Candidate> collect(const Test& test, const Level* heights) const {
+    std::vector<std::vector<Candidate>> by_row(shape.y);
+    ops::cpu::for_rows(context, shape, [&](Range rows) {
+      const Test own = test;
+      for (std::uint32_t i = rows.begin * shape.x, end = rows.end * shape.x; i < end; ++i) {
+        if (own(i)) by_row[rows.begin].push_back({i, heights[i]});
+      }
+    });
+    std::vector<Candidate> found;
+    for (const auto& part : by_row) found.insert(found.end(), part.begin(), part.end());
+    return found;
+  }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+};
+
+}  // namespace biokern::gel

@@ -1,0 +1,55 @@
+#include "gel/best.hpp"
+#include "gel/cuda/engine.cuh"
+
+namespace biokern::gel {
+namespace {
+
+using cuda::Buffer;
+using cuda::grid_for;
+using cuda::launch;
+using cuda::thread_index;
+
+/// One span for each warp.
+__global__ void find_spans(const float* image, Index size, Span* spans) {
+  Span span{image[0], image[0]};
+  for (Index i = thread_index(); i < size; i += Index{gridDim.x} * blockDim.x) {
+    span = {fminf(span.low, image[i]), isfinite(image[i]) ? fmaxf(span.high, image[i]) : INFINITY};
+  }
+  for (int lanes = cuda::kWarpSize / 2; lanes > 0; lanes /= 2) {
+    span = {fminf(span.low, __shfl_xor_sync(cuda::kWholeWarp, span.low, lanes)),
+            fmaxf(span.high, __shfl_xor_sync(cuda::kWholeWarp, span.high, lanes))};
+  }
+  if (threadIdx.x % cuda::kWarpSize == 0) spans[thread_index() / cuda::kWarpSize] = span;
+}
+
+__global__ void quantise_pixels(const float* image, Index size, Quantiser quantiser, Level* levels) {
+  if (const Index i = thread_index(); i < size) levels[i] = quantiser(image[i]);
+}
+
+Span span_of(cuda::Gpu& gpu, const float* image, Index size) {
+  constexpr Index kWarps = 4096;
+  const Buffer<Span> partial(gpu, kWarps);
+  launch(gpu, find_spans, grid_for(kWarps * cuda::kWarpSize), image, size, partial.data());
+  const std::vector<Span> spans = partial.to_vector();
+  return {std::ranges::min(spans, {}, &Span::low).low, std::ranges::max(spans, {}, &Span::high).high};
+}
+
+}  // namespace
+
+Buffer<Level> CudaEngine::quantise(ImageView<const float> image, const Plan& plan, Quantiser& quantiser) const {
+  const cuda::Resident<float> values(gpu, image);
+  quantiser = quantiser_for(gpu.context(), plan, span_of(gpu, values.data(), shape.size()), image);
+  Buffer<Level> raw(gpu, shape.size());
+  launch(gpu, quantise_pixels, grid_for(shape.size()), values.data(), shape.size(), quantiser, raw.data());
+  return raw;
+}
+
+Detection best_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
+  return detect_best(CudaEngine{gpu, image.shape}, image, plan);
+}
+
+std::vector<Model> fit_heights_cuda(cuda::Gpu& gpu, ImageView<const float> image, const std::vector<Model>& models) {
+  return fit_with<Freedom::height>(CudaEngine{gpu, image.shape}, cuda::Resident<float>(gpu, image).data(), models);
+}
+
+}  // namespace biokern::gel

@@ -1,0 +1,120 @@
+// The engine of reference/engine.hpp on the GPU: each loop is a kernel, and a fit's team is a warp.
+#pragma once
+
+#include "core/cuda/launch.cuh"
+#include "gel/plan.hpp"
+#include "ops/cuda/planes.hpp"
+
+namespace biokern::gel {
+
+struct Warp {
+  __device__ static int member() { return static_cast<int>(threadIdx.x % cuda::kWarpSize); }
+  __device__ static int size() { return cuda::kWarpSize; }
+  __device__ static float sum(float value) {
+    for (int lanes = cuda::kWarpSize / 2; lanes > 0; lanes /= 2)
+      value += __shfl_xor_sync(cuda::kWholeWarp, value, lanes);
+    return value;
+  }
+};
+
+template <class Body>
+__global__ void each_kernel(Index begin, Index end, Body body) {
+  if (const Index i = begin + cuda::thread_index(); i < end) body(i);
+}
+
+template <class Body>
+__global__ void team_kernel(Index count, Body body) {
+  if (const Index i = cuda::thread_index() / cuda::kWarpSize; i < count) body(i, Warp());
+}
+
+template <class T, class Make>
+__global__ void list_kernel(Index count, Make make, T* values) {
+  if (const Index i = cuda::thread_index(); i < count) values[i] = make(i);
+}
+
+/// Counts all pixels that pass, and stores those that there is room for, in any order.
+template <class Test>
+__global__ void collect_kernel(Index size, Test test, const Level* heights, Index room, Candidate* found,
+                               unsigned* count) {
+  const auto i = static_cast<unsigned>(cuda::thread_index());
+  if (i >= size || !test(i)) return;
+  if (const unsigned place = atomicAdd(count, 1); place < room) found[place] = {i, heights[i]};
+}
+
+struct CudaEngine {
+  template <class T>
+  using Array = cuda::Buffer<T>;
+  using Plane = Array<Level>;
+
+  cuda::Gpu& gpu;
+  Shape shape;
+
+  [[nodiscard]] Plane quantise(ImageView<const float> image, const Plan& plan, Quantiser& quantiser) const;
+  [[nodiscard]] Plane median(const Plane& image) const { return ops::gpu::median3x3(gpu, image.data(), shape); }
+  [[nodiscard]] Plane median_and_blur(const Plane& image, const ops::Taps& taps) const {
+    return ops::gpu::median_and_blur(gpu, image.data(), shape, taps);
+  }
+  [[nodiscard]] Array<float> blur(const Plane& image, std::span<const float> taps) const {
+    return ops::gpu::blur(gpu, image.data(), shape, taps);
+  }
+  [[nodiscard]] Plane extreme(const Plane& image, Index radius, ops::Extreme which) const {
+    return ops::gpu::square_extreme(gpu, image.data(), shape, radius, which);
+  }
+  [[nodiscard]] Array<ops::Claim> nearest_sites(const std::vector<std::uint32_t>& sites) const {
+    return ops::gpu::nearest_sites(gpu, shape, upload(sites));
+  }
+  void watershed(const Plane& relief, Array<std::int32_t>& labels) const {
+    ops::gpu::watershed(gpu, relief.data(), shape, labels.data());
+  }
+
+  template <class T>
+  [[nodiscard]] Array<T> plane() const {
+    return {gpu, shape.size()};
+  }
+  template <class T>
+  [[nodiscard]] Array<T> upload(const std::vector<T>& values) const {
+    return {gpu, std::span(values)};
+  }
+  template <class T>
+  static std::vector<T> download(const Array<T>& values) {
+    return values.to_vector();
+  }
+  [[nodiscard]] Image<std::int32_t> finish(const Array<std::int32_t>& labels, Memory memory) const {
+    return cuda::to_result(gpu, labels.data(), shape, memory);
+  }
+
+  template <class Body>
+  void each(Index begin, Index end, const Body& body) const {
+    cuda::launch(gpu, each_kernel<Body>, cuda::grid_for(end - begin), begin, end, body);
+  }
+  template <class Body>
+  void each_team(Index count, const Body& body) const {
+    cuda::launch(gpu, team_kernel<Body>, cuda::grid_for(count * cuda::kWarpSize, 128), count, body);
+  }
+  template <class T, class Make>
+  [[nodiscard]] std::vector<T> list(Index count, const Make& make) const {
+    const Array<T> values(gpu, count);
+    cuda::launch(gpu, list_kernel<T, Make>, cuda::grid_for(count, cuda::kWarpSize), count, make, values.data());
+    return values.to_vector();
+  }
+  template <class Test>
+  [[nodiscard]] std::vector<Candidate> collect(const Test& test, const Level* heights) const {
+    const Array<unsigned> count(gpu, 1);
+    // Only wide plateaus need a second pass.
+    for (Index room = shape.size() / 16;;) {
+      const Array<Candidate> stored(gpu, room);
+      count.fill_bytes(0);
+      cuda::launch(gpu, collect_kernel<Test>, cuda::grid_for(shape.size()), shape.size(), test, heights, room,
+                   stored.data(), count.data());
+      if (const Index total = count.to_vector()[0]; total > room) {
+        room = total;
+      } else {
+        std::vector<Candidate> found = stored.to_vector(total);
+        std::ranges::sort(found, {}, &Candidate::pixel);
+        return found;
+      }
+    }
+  }
+};
+
+}  // namespace biokern::gel

@@ -1,0 +1,87 @@
+// An engine: the arrays, filters and loops that the detector is written over. This one is serial and plain.
+#pragma once
+
+#include "gel/plan.hpp"
+#include "ops/planes.hpp"
+
+namespace biokern::gel {
+
+/// The team of a fit on the host: one thread.
+struct Solo {
+  static int member() { return 0; }
+  static int size() { return 1; }
+  static float sum(float value) { return value; }
+};
+
+struct ReferenceEngine {
+  template <class T>
+  using Array = Image<T>;
+
+  Context& context;
+  /// Of every plane.
+  Shape shape;
+
+  [[nodiscard]] ops::Plane quantise(ImageView<const float> image, const Plan& plan, Quantiser& quantiser) const;
+  static ops::Plane median(const ops::Plane& image) { return ops::reference::median3x3(image); }
+  static ops::Plane median_and_blur(const ops::Plane& image, const ops::Taps& taps) {
+    return ops::reference::blur(median(image), taps);
+  }
+  static Image<float> blur(const ops::Plane& image, std::span<const float> taps) {
+    return ops::reference::blur(image, taps);
+  }
+  static ops::Plane extreme(const ops::Plane& image, Index radius, ops::Extreme which) {
+    return ops::reference::square_extreme(image, radius, which);
+  }
+  [[nodiscard]] Image<ops::Claim> nearest_sites(const std::vector<std::uint32_t>& sites) const {
+    return ops::reference::nearest_sites(shape, sites);
+  }
+  static void watershed(const ops::Plane& relief, Image<std::int32_t>& labels) {
+    ops::reference::watershed(relief, labels);
+  }
+
+  /// Uninitialised.
+  template <class T>
+  [[nodiscard]] Image<T> plane() const {
+    return {context, shape};
+  }
+  template <class T>
+  static std::vector<T> upload(std::vector<T> values) {
+    return values;
+  }
+  template <class T>
+  static std::vector<T> download(const std::vector<T>& values) {
+    return values;
+  }
+  /// The labels as a result for an input in `memory`.
+  static Image<std::int32_t> finish(Image<std::int32_t> labels, Memory /*memory*/) { return labels; }
+
+  /// Calls `body(i)` from `begin` to `end`, in any order.
+  template <class Body>
+  void each(Index begin, Index end, const Body& body) const {
+    context.check_cancelled();
+    for (Index i = begin; i < end; ++i) body(i);
+  }
+  /// Calls `body(i, team)` with each member of a team, for each i below `count`.
+  template <class Body>
+  void each_team(Index count, const Body& body) const {
+    each(0, count, [&](Index i) { body(i, Solo()); });
+  }
+  /// `make(i)` for each i below `count`, on the host.
+  template <class T, class Make>
+  [[nodiscard]] std::vector<T> list(Index count, const Make& make) const {
+    std::vector<T> values(count);
+    each(0, count, [&](Index i) { values[i] = make(i); });
+    return values;
+  }
+  /// The pixels that pass `test` with their `heights`, in raster order, on the host.
+  template <class Test>
+  [[nodiscard]] std::vector<Candidate> collect(const Test& test, const Level* heights) const {
+    std::vector<Candidate> found;
+    for (std::uint32_t i = 0; i < shape.size(); ++i) {
+      if (test(i)) found.push_back({i, heights[i]});
+    }
+    return found;
+  }
+};
+
+}  // namespace biokern::gel

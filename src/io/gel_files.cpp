@@ -1,0 +1,102 @@
+#include "io/gel_files.hpp"
+
+#include "core/text.hpp"
+#include "io/json.hpp"
+#include "io/sheet.hpp"
+#include "io/staging.hpp"
+
+namespace biokern::io {
+namespace {
+
+constexpr Schema kEdits{"biokern.gel-edits", 1};
+constexpr std::array<std::string_view, 4> kActions{"add", "delete", "split", "merge"};
+
+/// Refuses a name that differs from an earlier one only in letter case, since it may or may not be the same.
+void require_one_spelling(const SheetRow& row, const std::string& name, const std::vector<gel::Sample>& earlier,
+                          std::string gel::Sample::* member) {
+  for (const gel::Sample& sample : earlier) {
+    if (sample.*member != name && lower_case(sample.*member) == lower_case(name)) {
+      refuse_file(row.path, "row {} has '{}' but an earlier one '{}'; spell them alike, or more differently",
+                  row.number, name, sample.*member);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<gel::Edit> read_edits(const Path& path) {
+  return read_document(path, kEdits, [](const Json& document) {
+    std::vector<gel::Edit> edits;
+    for (const Json& entry : document.at("edits").get<Json::array_t>()) {
+      const std::string action = entry.at("action");
+      const auto* known = std::ranges::find(kActions, action);
+      if (known == kActions.end()) refuse("the action '{}' is not add, delete, split or merge", action);
+      edits.push_back({static_cast<gel::Edit::Kind>(known - kActions.begin())});
+      for (const Json& point : entry.at("points").get<Json::array_t>())
+        edits.back().points.push_back({point.at("x"), point.at("y")});
+    }
+    return edits;
+  });
+}
+
+void write_edits(const Path& path, const std::vector<gel::Edit>& edits) {
+  Json document = new_document(kEdits);
+  document["edits"] = Json::array();
+  for (const auto& [kind, points] : edits) {
+    Json entry{{"action", kActions.at(static_cast<std::size_t>(kind))}, {"points", Json::array()}};
+    for (const gel::Point point : points) entry["points"].push_back({{"x", point.x}, {"y", point.y}});
+    document["edits"].push_back(entry);
+  }
+  write_json(path, document);
+}
+
+std::vector<gel::KnownSpot> read_known_spots(const Path& path) {
+  std::vector<gel::KnownSpot> known;
+  for (const SheetRow& row : read_sheet(path, {"x", "y"})) {
+    known.push_back(
+        {{row.required_number("x"), row.required_number("y")}, row.number_in("pi"), row.number_in("weight_kda")});
+    if (!known.back().pi && !known.back().weight_kda)
+      refuse_file(path, "row {} has neither pi nor weight_kda; fill one in", row.number);
+  }
+  return known;
+}
+
+Design read_design(const Path& path) {
+  Design design;
+  std::vector<std::pair<std::string, std::string>> channels;
+  for (const SheetRow& row : read_sheet(path, {"file", "group"})) {
+    gel::Sample sample{row.required_text("file"), row.required_text("group"), row.text("gel")};
+    if (lower_case(sample.group) == "standard") sample.group.clear();
+    require_one_spelling(row, sample.group, design.samples, &gel::Sample::group);
+    require_one_spelling(row, sample.gel, design.samples, &gel::Sample::gel);
+    if (!row.text("channel").empty()) {
+      const std::pair channel(row.required_text("gel"), lower_case(row.text("channel")));
+      if (std::ranges::count(channels, channel) > 0)
+        refuse_file(path, "row {} repeats the channel {} of the gel {}", row.number, channel.second, channel.first);
+      channels.push_back(channel);
+    }
+    const Path file = path.parent_path() / sample.name;
+    if (!std::filesystem::exists(file))
+      refuse_file(path, "row {}: there is no file {}; paths are relative to the sheet", row.number, file.string());
+    if (std::ranges::any_of(design.files, [&](const Path& other) { return same_file(file, other); })) {
+      refuse_file(path, "row {} lists {} again; each image counts once", row.number, sample.name);
+    }
+    design.samples.push_back(sample);
+    design.files.push_back(file);
+  }
+  return design;
+}
+
+void read_landmarks(const Path& path, Design& design) {
+  for (const SheetRow& row : read_sheet(path, {"file", "x", "y", "reference_x", "reference_y"})) {
+    auto sample = std::ranges::find(design.samples, row.required_text("file"), &gel::Sample::name);
+    if (sample == design.samples.end())
+      refuse_file(path, "row {}: {} is not a file of the design", row.number, row.text("file"));
+    // The channels of a gel are aligned through its first.
+    if (!sample->gel.empty()) sample = std::ranges::find(design.samples, sample->gel, &gel::Sample::gel);
+    sample->landmarks.push_back({{row.required_number("reference_x"), row.required_number("reference_y")},
+                                 {row.required_number("x"), row.required_number("y")}});
+  }
+}
+
+}  // namespace biokern::io

@@ -1,0 +1,129 @@
+"""`gel detect` and `gel compare`."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from scipy import ndimage, stats
+
+
+def rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def column(path, name):
+    return np.array([float(row[name]) for row in rows(path)])
+
+
+@pytest.fixture(scope="module")
+def study(biokern, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    biokern("simulate", "gel", "--size", 200, "--spots", 50, "--spot-sigma", 3, "--replicates", 3, "-o", folder)
+    return folder
+
+
+def design(folder, study, groups, separator=",", start=""):
+    names = [f"{group}{i}.tif" for group in ("control", "treated") for i in (1, 2, 3)]
+    lines = [f"file{separator}group"] + [
+        f"{study / name}{separator}{group}" for name, group in zip(names, groups, strict=True)
+    ]
+    (folder / "design.csv").write_text(start + "\n".join(lines))
+    return folder / "design.csv"
+
+
+def test_labels_table_edits_and_calibration_agree(biokern, study, tmp_path):
+    biokern("gel", "detect", study / "control1.tif", "-o", tmp_path / "a")
+    spots = rows(tmp_path / "a/spots.csv")
+    labels = tifffile.imread(tmp_path / "a/labels.tif")
+    assert np.bincount(labels.ravel())[1:].tolist() == [int(spot["area"]) for spot in spots]
+
+    point = {axis: float(spots[3][axis]) for axis in "xy"}
+    edits = {"schema": "biokern.gel-edits/1", "edits": [{"action": "delete", "points": [point]}]}
+    (tmp_path / "edits.json").write_text(json.dumps(edits))
+    (tmp_path / "known.csv").write_text("x;y;pI;weight_kDa\n0;0;4,5;100\n100;100;6,5;10\n")
+    flags = "--edits", tmp_path / "edits.json", "--known-spots", tmp_path / "known.csv"
+    assert (
+        biokern.result("gel", "detect", study / "control1.tif", *flags, out=tmp_path / "b")["summary"]["spots"]
+        == len(spots) - 1
+    )
+    assert json.loads((tmp_path / "b/edits.json").read_text()) == edits
+    table = tmp_path / "b/spots.csv"
+    np.testing.assert_allclose(column(table, "pi"), 4.5 + column(table, "x") / 50, rtol=1e-5)
+
+
+def test_a_blank_gel_gives_an_empty_table(biokern, tmp_path):
+    tifffile.imwrite(tmp_path / "blank.tif", np.full((50, 60), 200, np.uint8))
+    biokern("gel", "detect", tmp_path / "blank.tif", "-o", tmp_path / "out")
+    assert (tmp_path / "out/spots.csv").read_text().startswith("id,x,y,area,height,volume")
+    assert not rows(tmp_path / "out/spots.csv")
+
+
+@pytest.mark.parametrize("groups", ["aaabbb", "aabbcc"])
+def test_statistics_equal_scipys(biokern, study, tmp_path, groups):
+    biokern("gel", "compare", design(tmp_path, study, groups), "--test", "welch", "-o", tmp_path / "out")
+    logs = np.log2(np.loadtxt(tmp_path / "out/volumes.csv", delimiter=",", skiprows=1)[:, 3:])
+    logs -= np.median(logs - logs.mean(1, keepdims=True), axis=0)
+    parts = np.split(logs, len(set(groups)), axis=1)
+    p = (
+        stats.ttest_ind(*parts, axis=1, equal_var=False).pvalue
+        if len(parts) == 2
+        else stats.f_oneway(*parts, axis=1).pvalue
+    )
+    table = tmp_path / "out/differential.csv"
+    np.testing.assert_allclose(column(table, "log2_fold_change"), parts[1].mean(1) - parts[0].mean(1), atol=1e-5)
+    np.testing.assert_allclose(column(table, "p"), p, rtol=1e-3)
+    np.testing.assert_allclose(column(table, "q"), stats.false_discovery_control(p), rtol=1e-3)
+
+
+def test_a_spreadsheets_design_gives_the_same_result_and_its_text_stays_text(biokern, study, tmp_path):
+    biokern("gel", "compare", design(tmp_path, study, "aaabbb"), "-o", tmp_path / "clean")
+    sheet = design(tmp_path, study, ["<i>"] * 3 + ["=1+1"] * 3, ";", "\ufeffMy study;\r\n;\r\n")
+    biokern("gel", "compare", sheet, "-o", tmp_path / "out")
+    assert (tmp_path / "out/differential.csv").read_text() == (tmp_path / "clean/differential.csv").read_text()
+    assert "<i>" not in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("groups", "words"),
+    [("aaaaab", "'b' has one replicate"), ("aaAbbb", "row 4 has 'A'"), (["a"] * 5 + [""], "row 7 has no group")],
+)
+def test_a_bad_design_is_explained(biokern, study, tmp_path, groups, words):
+    assert words in biokern.refusal("gel", "compare", design(tmp_path, study, groups), "-o", tmp_path / "out")
+
+
+def test_known_warps_of_a_real_gel_are_recovered(biokern, real_data, tmp_path):
+    gel = np.array(Image.open(real_data / "gel/plasma/swiss.tif").convert("L")).astype(float)
+    rng = np.random.default_rng(1)
+
+    def source(x, y, k):
+        """Where pixel (x, y) of copy k comes from: shifted, turned, stretched and bent."""
+        bent_x, bent_y = x + 6 * np.sin(y / 90 + k), y + 6 * np.sin(x / 110 + 2 * k)
+        return (1 + 0.02 * k) * bent_x - 0.03 * k * (bent_y - 290) - 9 * k, bent_y + 0.03 * k * (bent_x - 290) + 7 * k
+
+    y, x = np.indices(gel.shape)
+    for k in range(4):
+        copy = ndimage.map_coordinates(gel, source(x, y, k)[::-1], mode="nearest") if k else gel
+        tifffile.imwrite(tmp_path / f"{k}.tif", (copy + rng.normal(0, 1, gel.shape)).astype("f4"))
+    (tmp_path / "design.csv").write_text("file,group\n0.tif,a\n1.tif,a\n2.tif,b\n3.tif,b\n")
+    biokern(
+        "gel",
+        "compare",
+        tmp_path / "design.csv",
+        "--max-q",
+        1,
+        "--min-fold-change",
+        1,
+        "--no-report",
+        "-o",
+        tmp_path / "out",
+    )
+    table = tmp_path / "out/picking.csv"
+    for k in 1, 2, 3:
+        back_x, back_y = source(column(table, f"x {k}.tif"), column(table, f"y {k}.tif"), k)
+        error = np.median(np.hypot(back_x - column(table, "x"), back_y - column(table, "y")))
+        print(f"median alignment error of copy {k}: {error:.3f} px")
+        assert error <= 0.5
