@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "harness/bench.hpp"
+#include "harness/relay.hpp"
 #include "io/staging.hpp"
 
 namespace biokern::bench {
@@ -26,6 +27,10 @@ bool wanted(std::string_view device) {
 }
 
 int run(const std::vector<std::string>& selection) {
+  if (selection.size() > 1 && selection[0] == kPeakOf) {
+    fmt::print("{}\n", peak_bytes_of({selection.begin() + 1, selection.end()}));
+    return 0;
+  }
   const std::int64_t targets = hwy::SupportedTargets();
   fmt::print("{} threads, {}, {} GPU(s)\n", Context().threads(), hwy::TargetName(targets & -targets), gpu_count());
   int status = 0;

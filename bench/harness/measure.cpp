@@ -12,6 +12,7 @@
 
 #include "core/fail.hpp"
 #include "harness/bench.hpp"
+#include "harness/relay.hpp"
 
 namespace biokern::bench {
 namespace {
@@ -85,13 +86,20 @@ double host_bytes_per_second() {
 }
 
 Measurement measure_command(const std::vector<std::string>& words) {
-  Ending ending;
   const Measurement timing = measure([&] {
-    ending = run_program(words, "/dev/null");
+    const Ending ending = run_program(words, "/dev/null");
     if (ending.status != 0) fail("{} ended with status {}", words[0], ending.status);
   });
-  return {timing.seconds, ending.peak_bytes};
+  // A child's peak starts at its parent's size, so a fresh and small copy of this program runs it once more.
+  std::vector<std::string> relayed{"/proc/self/exe", std::string(kPeakOf)};
+  relayed.insert(relayed.end(), words.begin(), words.end());
+  run_program(relayed, scratch("peak.out"));
+  Measurement measurement{timing.seconds};
+  std::ifstream(scratch("peak.out")) >> measurement.peak_bytes;
+  return measurement;
 }
+
+double peak_bytes_of(const std::vector<std::string>& words) { return run_program(words, "/dev/null").peak_bytes; }
 
 std::string executable() { return program_folder() / "biokern"; }
 

@@ -5,7 +5,7 @@
 namespace biokern::report {
 
 Picture gel_picture(ImageView<const float> image, gel::Polarity polarity) {
-  Window window = auto_window(image, 0.002);
+  Window window = auto_window(image, 0.01);
   if (polarity == gel::Polarity::bright) std::swap(window.black, window.white);
   const Index side = std::max(image.shape.x, image.shape.y);
   const Index shown = std::min<Index>(side * std::max<Index>(1, 1200 / side), 4096);

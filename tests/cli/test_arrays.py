@@ -127,3 +127,24 @@ def test_hdf5_datasets_are_found_in_groups(read, refused, tmp_path):
     np.testing.assert_array_equal(read(tmp_path / "a.h5"), VOLUME)
     np.testing.assert_array_equal(read(tmp_path / "a.h5", "--variable", "/scan/rf"), VOLUME)
     assert "compression 'lzf'" in refused(tmp_path / "a.h5", "--variable", "packed")
+
+
+@pytest.mark.parametrize("orientation", ["LPS", "RAS", "SLA"])
+def test_labels_and_masks_meet_their_image_in_patient_space(biokern, tmp_path, orientation):
+    z, y, x = np.indices((12, 30, 36))
+    ball = (z - 5) ** 2 * 4 + (y - 12) ** 2 + (x - 20) ** 2 < 50
+    sitk.WriteImage(oblique((100 * ball + RNG.normal(0, 3, ball.shape)).astype("f4")), tmp_path / "image.nrrd")
+    seeds = oblique(((z == 5) & (y == 12) & (abs(x - 20) < 3)).astype("u1"))
+    sitk.WriteImage(sitk.DICOMOrient(seeds, orientation), tmp_path / "seeds.nii.gz")
+    command = "tumor", tmp_path / "image.nrrd", "--box", "x=10:31,y=2:23,z=0:11", "--seeds", tmp_path / "seeds.nii.gz"
+    biokern(*command, "-o", tmp_path / "out")
+    mask = sitk.ReadImage(tmp_path / "out/mask.nii.gz")
+    np.testing.assert_allclose(geometry(mask), geometry(seeds), atol=1e-4)
+    assert ((sitk.GetArrayFromImage(mask) > 0) != ball).sum() < 0.15 * ball.sum()
+    corner = nibabel.load(tmp_path / "out/mask.nii.gz").affine @ [3, 4, 5, 1]
+    np.testing.assert_allclose(corner[:3] * [-1, -1, 1], seeds.TransformIndexToPhysicalPoint((3, 4, 5)), atol=1e-4)
+
+    sitk.WriteImage(seeds[::2, ::2, :], tmp_path / "seeds.nii.gz")
+    message = biokern.refusal(*command, "-o", tmp_path / "out")
+    assert all(words in message for words in ("18x15x12", "36x30x12", "--resample"))
+    assert "resampled" in biokern(*command, "--resample", "-o", tmp_path / "out").stderr

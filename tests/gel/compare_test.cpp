@@ -85,7 +85,8 @@ TEST(GelCompare, LandmarksAlignWhatTheSearchCannot) {
   std::ranges::transform(gel, gel.begin(), std::negate());
   auto turned = Image<float>::copy_of(gel);
   std::ranges::reverse(turned);
-  EXPECT_LT(align(context, gel, turned, 3).correlation, 0.25);
+  const Warp unaided = align(context, gel, turned, 3);
+  EXPECT_LT(unaided.correlation, unaided.chance);
   const Warp warp =
       align(context, gel, turned, 3, {{{20, 20}, {237, 233}}, {{230, 40}, {25, 217}}, {{100, 220}, {153, 35}}});
   EXPECT_NEAR(warp({70, 150}).x, 185, 0.2);

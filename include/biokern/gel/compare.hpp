@@ -19,6 +19,8 @@ struct Warp {
   double spacing = 1;
   /// The correlation of the two gels' spot patterns under the warp.
   double correlation = 1;
+  /// What unrelated gels of this size stay below; a smaller one is easier to bend into agreement.
+  double chance = 0;
 
   [[nodiscard]] Point operator()(Point reference) const;
 };
@@ -26,7 +28,7 @@ struct Warp {
 /// Aligns two host images whose spots are bright and about `spot_sigma` wide on the reference.
 ///
 /// Without landmarks it finds shifts of up to a quarter of the gel, 15% in scale and 8° of rotation; three or more
-/// landmarks lift those limits. Check the result's `correlation`.
+/// landmarks lift those limits. Trust the result if its `correlation` is above its `chance`.
 [[nodiscard]] Warp align(Context& context, ImageView<const float> reference, ImageView<const float> other,
                          double spot_sigma, const std::vector<Landmark>& landmarks = {});
 

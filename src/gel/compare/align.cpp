@@ -152,6 +152,7 @@ Warp align(Context& context, ImageView<const float> reference, ImageView<const f
       warp = fit_warp(shape, cells, matches, stiffness, 0.7 * fixed.factor);
       warp.correlation = before;
     }
+    warp.chance = 0.15 + 30 / std::sqrt(fixed.values.size());
     if (factor == finest) return warp;
   }
 }

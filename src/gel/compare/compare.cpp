@@ -10,9 +10,6 @@
 namespace biokern::gel {
 namespace {
 
-/// Unrelated gels reach about half of this.
-constexpr double kLeastCorrelation = 0.25;
-
 /// An image in its own units, with its spots bright.
 struct Signal {
   Image<float> values;
@@ -50,7 +47,7 @@ Signal signal_of(Context& context, Image<float> image, const Options& options, c
 Warp find_warp(Context& context, const Signal& reference, const Signal& other, const Sample& first,
                const Sample& sample) {
   Warp warp = align(context, reference.values, other.values, reference.spot_sigma, sample.landmarks);
-  if (warp.correlation >= kLeastCorrelation) return warp;
+  if (warp.correlation > warp.chance) return warp;
   if (sample.landmarks.size() < 3) {
     refuse(
         "{} cannot be aligned to {}: their spot patterns correlate at only {:.2f}; check that it is the right way "
