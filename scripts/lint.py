@@ -22,7 +22,7 @@ def passes(*command: str | Path) -> bool:
 def clang_arguments(entry: dict[str, str]) -> list[str]:
     """A compile command's includes and definitions, in a form that clang takes for C++ and for CUDA."""
     words = shlex.split(entry["command"].replace("-isystem=", "-isystem "))
-    kept = ["-std=c++20"]
+    kept = ["-std=c++20", "-Wno-deprecated-declarations"]  # GCC 12's own stable_sort calls one.
     for before, word in zip(words, words[1:], strict=False):
         if word.startswith(("-I", "-D", "-march", "-mavx", "-isystem")) or before == "-isystem":
             kept.append(word)

@@ -49,7 +49,7 @@ T from_value(const Value& value) {
 }
 
 template <class T>
-Option number_option(std::string name, std::string help, Bounds bounds) {
+Option number_option(std::string&& name, std::string&& help, Bounds bounds) {
   bounds.low = std::max(bounds.low, static_cast<double>(std::numeric_limits<T>::lowest()));
   bounds.high = std::min(bounds.high, static_cast<double>(std::numeric_limits<T>::max()));
   return {.name = std::move(name),
@@ -59,7 +59,7 @@ Option number_option(std::string name, std::string help, Bounds bounds) {
 }
 
 template <class T>
-Option plain_option(std::string name, T& field, std::string help, Kind kind) {
+Option plain_option(std::string&& name, T& field, std::string&& help, Kind kind) {
   return {.name = std::move(name),
           .help = std::move(help),
           .kind = kind,

@@ -27,9 +27,10 @@ bool any_near(Shape shape, const std::vector<Item>& sorted, Index pixel, Index r
   const Index x = pixel % shape.x;
   const Index y = pixel / shape.x;
   auto other = std::ranges::lower_bound(sorted, (y - reach) * shape.x, {}, &Item::pixel);
-  for (; other != sorted.end() && other->pixel < (y + reach + 1) * shape.x; ++other) {
-    const auto [row, column] = std::div(static_cast<int>(other->pixel), static_cast<int>(shape.x));
-    if (is_near(column - x, row - y)) return true;
+  for (Index row = y - reach; row <= y + reach; ++row) {
+    for (; other != sorted.end() && other->pixel < (row + 1) * shape.x; ++other) {
+      if (is_near(other->pixel - row * shape.x - x, row - y)) return true;
+    }
   }
   return false;
 }

@@ -146,8 +146,8 @@ struct FitStep {
   /// Out to three sigmas, on at most 29 pixels.
   BIOKERN_HOST_DEVICE static Lattice lattice(float centre, float sigma, int size) {
     const int reach = static_cast<int>(3 * sigma) + 2;
-    const int first = std::clamp(static_cast<int>(centre + 0.5F) - reach, 0, size - 1);
-    const int last = std::clamp(static_cast<int>(centre + 0.5F) + reach, 0, size - 1);
+    const int first = std::clamp(static_cast<int>(std::round(centre)) - reach, 0, size - 1);
+    const int last = std::clamp(static_cast<int>(std::round(centre)) + reach, 0, size - 1);
     const int step = divide_up(reach, 14);
     return {first, step, (last - first) / step + 1};
   }

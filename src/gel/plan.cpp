@@ -73,7 +73,7 @@ Quantiser quantiser_for(Context& context, const Plan& plan, Span span, ImageView
 }
 
 Index sample_step(Shape shape) {
-  Index step = std::max<Index>(1, shape.size() >> 16);
+  Index step = std::max<Index>(1, shape.size() >> 14);
   while (std::gcd(step, shape.x) != 1) ++step;  // So that the sample visits every column.
   return step;
 }

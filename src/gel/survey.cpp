@@ -12,7 +12,8 @@ namespace {
 constexpr int kLevelsPerOctave = 3;
 /// The finest scale. Blobs are sought above it, which leaves out dust.
 constexpr double kFinestSigma = 1.2;
-constexpr Index kTileSide = 192;
+constexpr Index kTileSide = 144;
+constexpr Index kTilesAlong = 4;
 /// For an image without any blob.
 constexpr float kUsualSigma = 3;
 
@@ -85,12 +86,12 @@ std::vector<Blob> find_blobs(const Image<float>& tile, double pixel) {
   return blobs;
 }
 
-/// Tile `position` of the up to three along an axis: all of a short axis, else spread evenly.
+/// Tile `position` along an axis: all of a short axis, else spread evenly.
 Range tile_along(Index size, Index side, Index position) {
-  const Index count = std::min<Index>(3, divide_up(size, side));
+  const Index count = std::clamp<Index>(size / side, 1, kTilesAlong);
   if (position >= count) return {};
-  if (size <= 3 * side) return {size * position / count, size * (position + 1) / count};
-  const Index begin = (size - 3 * side) * (position + 1) / 4 + position * side;
+  if (size <= kTilesAlong * side) return {size * position / count, size * (position + 1) / count};
+  const Index begin = (size - kTilesAlong * side) * (position + 1) / (kTilesAlong + 1) + position * side;
   return {begin, begin + side};
 }
 
@@ -115,10 +116,10 @@ float typical_sigma(std::vector<Blob> blobs, Polarity polarity) {
 Options survey(Context& context, ImageView<const float> image, Options options) {
   // Scans beyond 3,000 pixels have spots too large for a tile, unless it is binned.
   const Index factor = divide_up<Index>(std::min(image.shape.x, image.shape.y), 3000);
-  std::array<std::vector<Blob>, 9> by_tile;
-  parallel_tasks(context, 9, [&](Index tile, int /*worker*/) {
-    const Box box{tile_along(image.shape.x, kTileSide * factor, tile % 3),
-                  tile_along(image.shape.y, kTileSide * factor, tile / 3)};
+  std::array<std::vector<Blob>, kTilesAlong * kTilesAlong> by_tile;
+  parallel_tasks(context, std::ssize(by_tile), [&](Index tile, int /*worker*/) {
+    const Box box{tile_along(image.shape.x, kTileSide * factor, tile % kTilesAlong),
+                  tile_along(image.shape.y, kTileSide * factor, tile / kTilesAlong)};
     if (box.shape().size() > 0)
       by_tile.at(tile) = find_blobs(binned(image.crop(box), factor), static_cast<double>(factor));
   });

@@ -1,4 +1,5 @@
 // Coarse to fine: a search for the overall placement, then block matches that an ever softer spline follows.
+#include <Eigen/Core>
 #include <numbers>
 
 #include "core/parallel.hpp"
@@ -42,20 +43,17 @@ struct Pattern {
 
 /// Of `a` with the equal part of `b` from (left, top).
 double correlation(ImageView<const float> a, const Image<float>& b, Index left, Index top) {
-  std::array<std::array<float, 4>, 3> sums{};
+  double both = 0;
+  double first = 0;
+  double second = 0;
   for (Index y = 0; y < a.shape.y; ++y) {
-    const float* p = a.row(y);
-    const float* q = &b(left, top + y);
-    for (Index x = 0; x + 4 <= a.shape.x; x += 4) {
-      for (int lane = 0; lane < 4; ++lane) {
-        sums[0][lane] += p[x + lane] * q[x + lane];
-        sums[1][lane] += p[x + lane] * p[x + lane];
-        sums[2][lane] += q[x + lane] * q[x + lane];
-      }
-    }
+    const Eigen::Map<const Eigen::VectorXf> p(a.row(y), a.shape.x);
+    const Eigen::Map<const Eigen::VectorXf> q(&b(left, top + y), a.shape.x);
+    both += p.dot(q);
+    first += p.squaredNorm();
+    second += q.squaredNorm();
   }
-  const auto total = [&](int i) -> double { return sums[i][0] + sums[i][1] + sums[i][2] + sums[i][3]; };
-  return total(0) / std::sqrt(total(1) * total(2) + 1e-60);
+  return both / std::sqrt(first * second + 1e-60);
 }
 
 /// The corners and middle of the reference under the best of a grid of similarity transforms.
@@ -132,7 +130,7 @@ Warp align(Context& context, ImageView<const float> reference, ImageView<const f
   const Shape shape = reference.shape;
   const Index shortest = std::min({shape.x, shape.y, other.shape.x, other.shape.y});
   if (shortest < kLeastSide) return {.correlation = 0};
-  Index factor = std::clamp<Index>(std::max(shape.x, shape.y) / 72, 1, shortest / kLeastSide);
+  Index factor = std::clamp<Index>(std::max(shape.x, shape.y) / 60, 1, shortest / kLeastSide);
   const Index finest = std::clamp<Index>(std::llround(spot_sigma / 2), 1, factor);
   std::vector<Match> anchors;
   anchors.reserve(landmarks.size());

@@ -21,7 +21,7 @@ class Builder {
  public:
   Builder& bytes(Tag tag, VR type, std::string_view value) {
     gdcm::DataElement element(to_gdcm(tag), 0, type);
-    element.SetByteValue(value.data(), static_cast<std::uint32_t>(value.size()));
+    element.SetByteValue(std::to_address(value.begin()), static_cast<std::uint32_t>(value.size()));
     set.Replace(element);
     return *this;
   }
