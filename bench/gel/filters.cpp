@@ -17,7 +17,10 @@ const Benchmark filters("filters", [] {
   Comparison table("2048x2048, 16 bits");
   const auto compare = [&](const std::string& step, int tolerance, const std::function<ops::Plane()>& run) {
     ops::Plane ours;
-    const Measurement time = measure([&] { ours = run(); });
+    const Measurement time = measure([&] {
+      ours = {};  // Back to the pool first, so that one output is reused, as the peer's is.
+      ours = run();
+    });
     if (const auto peer = measure_python("gel/opencv_peer.py", {scratch("image.npy"), step, scratch("filtered.npy")})) {
       const auto theirs = io::read(context, scratch("filtered.npy")).image<ops::Level>();
       require(std::ranges::equal(ours, theirs, [&](int a, int b) { return std::abs(a - b) <= tolerance; }), step);

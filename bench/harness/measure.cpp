@@ -69,9 +69,8 @@ Measurement measure(const std::function<void()>& work) {
   const double peak = peak_bytes() - before;
   if (first > 3) return {first, peak};
   std::vector<double> times;
-  for (double spent = 0; times.size() < 3 || (spent < 0.5 && times.size() < 1001); spent += times.back()) {
-    times.push_back(seconds_of(work));
-  }
+  double spent = 0;
+  while (times.size() < 3 || (spent < 0.5 && times.size() < 1001)) spent += times.emplace_back(seconds_of(work));
   std::ranges::sort(times);
   return {times[times.size() / 2], peak};
 }

@@ -78,6 +78,7 @@ Demonstration demonstrate(Context& context) {
   const simulate::Gel phantom = simulate::gel({.size = 300, .spots = 60, .spot_sigma = 4});
   const gel::Result result = gel::detect(context, phantom.image);
   std::vector<std::array<double, 2>> centres;
+  centres.reserve(result.spots.size());
   for (const gel::Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
 
   constexpr Index kSide = 600;

@@ -85,6 +85,7 @@ TEST(Gel, PaperModeFindsAPhantomsSpots) {
   const simulate::Gel phantom = simulate::gel({.size = 512, .artefacts = false});
   const Result result = by_reference(phantom.image, {.method = Method::paper, .threshold = 6.F});
   std::vector<std::array<double, 2>> centres;
+  centres.reserve(result.spots.size());
   for (const Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
   const auto found = static_cast<double>(simulate::count_found(phantom.spots, centres));
   EXPECT_GT(found / phantom.spots.size(), 0.9);
@@ -95,6 +96,7 @@ TEST(Gel, TheDefaultFindsAndMeasuresSpotsAmongStreaksAndDust) {
   const simulate::Gel phantom = simulate::gel({.size = 640});
   const Result result = by_reference(phantom.image);
   std::vector<std::array<double, 2>> centres;
+  centres.reserve(result.spots.size());
   for (const Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
   EXPECT_GT(2.0 * simulate::count_found(phantom.spots, centres) / (phantom.spots.size() + centres.size()), 0.97);
   std::vector<double> errors;

@@ -1,4 +1,4 @@
-// Median, Gaussian and Sobel filters. Each combines rows into a short buffer, then works along that.
+// Median, Gaussian and Sobel filters. The last two combine rows into a short buffer, then work along that.
 #include "ops/cpu/rows.hpp"
 #include "ops/planes.hpp"
 
@@ -44,29 +44,47 @@ HWY_INLINE V middle(V a, V b, V c) {
   return hn::Max(hn::Min(a, b), hn::Min(hn::Max(a, b), c));
 }
 
+/// The median around column `x` of three rows, whose neighbours lie at `left` and `right`.
+template <class D>
+HWY_INLINE auto median_at(D d, const std::array<const Level*, 3>& rows, Index left, Index x, Index right) {
+  // With each column sorted, it is that of the greatest low, the middle middle and the least high.
+  const auto sorted = [&](Index column, auto& low, auto& high) HWY_ATTR {
+    const auto a = hn::LoadU(d, rows[0] + column);
+    const auto b = hn::LoadU(d, rows[1] + column);
+    const auto c = hn::LoadU(d, rows[2] + column);
+    low = hn::Max(low, hn::Min(hn::Min(a, b), c));
+    high = hn::Min(high, hn::Max(hn::Max(a, b), c));
+    return middle(a, b, c);
+  };
+  auto low = hn::Zero(d);
+  auto high = hn::Set(d, kTopLevel);
+  const auto first = sorted(left, low, high);
+  const auto second = sorted(x, low, high);
+  const auto centre = middle(first, second, sorted(right, low, high));
+  return middle(low, centre, high);
+}
+
 void median_rows(const Plane& image, Range rows, Plane& result) {
-  // With each column of three sorted, the median of nine is that of the greatest low, the middle middle and the least
-  // high.
-  const Index width = image.shape().x;
-  std::array<Line<Level>, 3> sorted{Line<Level>(width), Line<Level>(width), Line<Level>(width)};
+  const Index last = image.shape().x - 1;
+  const hn::ScalableTag<Level> whole;
+  const hn::CappedTag<Level, 1> one;
+  const auto lanes = static_cast<Index>(hn::Lanes(whole));
   for (Index y = rows.begin; y < rows.end; ++y) {
     const auto in = rows_around<3>(image, y);
-    const std::array<Level*, 4> out{sorted[0].data(), sorted[1].data(), sorted[2].data(), result.row(y)};
-    for_lanes<Level>(width, [=](auto d, Index x) HWY_ATTR {
-      const auto a = hn::LoadU(d, in[0] + x);
-      const auto b = hn::LoadU(d, in[1] + x);
-      const auto c = hn::LoadU(d, in[2] + x);
-      hn::StoreU(hn::Min(hn::Min(a, b), c), d, out[0] + x);
-      hn::StoreU(middle(a, b, c), d, out[1] + x);
-      hn::StoreU(hn::Max(hn::Max(a, b), c), d, out[2] + x);
-    });
-    for (Line<Level>& line : sorted) line.mirror();
-    for_lanes<Level>(width, [=](auto d, Index x) HWY_ATTR {
-      const auto at = [&](int rank, Index dx) HWY_ATTR { return hn::LoadU(d, out[rank] + x + dx); };
-      hn::StoreU(middle(hn::Max(hn::Max(at(0, -1), at(0, 0)), at(0, 1)), middle(at(1, -1), at(1, 0), at(1, 1)),
-                        hn::Min(hn::Min(at(2, -1), at(2, 0)), at(2, 1))),
-                 d, out[3] + x);
-    });
+    Level* out = result.row(y);
+    const auto single = [&](Index x) HWY_ATTR {
+      out[x] = hn::GetLane(median_at(one, in, std::max<Index>(x - 1, 0), x, std::min(x + 1, last)));
+    };
+    const auto several = [&](Index x) HWY_ATTR { hn::StoreU(median_at(whole, in, x - 1, x, x + 1), whole, out + x); };
+    if (last <= lanes) {
+      for (Index x = 0; x <= last; ++x) single(x);
+      continue;
+    }
+    single(0);
+    several(1);
+    for (Index x = lanes; x + lanes <= last; x += lanes) several(x);
+    several(last - lanes);
+    single(last);
   }
 }
 
