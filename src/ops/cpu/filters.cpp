@@ -44,38 +44,57 @@ HWY_INLINE V middle(V a, V b, V c) {
   return hn::Max(hn::Min(a, b), hn::Min(hn::Max(a, b), c));
 }
 
-/// The median around column `x` of three rows, whose neighbours lie at `left` and `right`.
+/// The medians of a 3x3 window, gathered a sorted column at a time: that of the greatest low, the middle middle and the
+/// least high.
 template <class D>
-HWY_INLINE auto median_at(D d, const std::array<const Level*, 3>& rows, Index left, Index x, Index right) {
-  // With each column sorted, it is that of the greatest low, the middle middle and the least high.
-  const auto sorted = [&](Index column, auto& low, auto& high) HWY_ATTR {
-    const auto a = hn::LoadU(d, rows[0] + column);
-    const auto b = hn::LoadU(d, rows[1] + column);
-    const auto c = hn::LoadU(d, rows[2] + column);
-    low = hn::Max(low, hn::Min(hn::Min(a, b), c));
-    high = hn::Min(high, hn::Max(hn::Max(a, b), c));
-    return middle(a, b, c);
-  };
-  auto low = hn::Zero(d);
-  auto high = hn::Set(d, kTopLevel);
-  const auto first = sorted(left, low, high);
-  const auto second = sorted(x, low, high);
-  const auto centre = middle(first, second, sorted(right, low, high));
-  return middle(low, centre, high);
+struct Window {
+  using V = hn::Vec<D>;
+
+  /// `least` and `most` are two of the column's values in order, and `third` is the other.
+  HWY_INLINE void add(int column, V least, V most, V third) {
+    low = column == 0 ? hn::Min(least, third) : hn::Max(low, hn::Min(least, third));
+    high = column == 0 ? hn::Max(most, third) : hn::Min(high, hn::Max(most, third));
+    (column == 0 ? left : column == 1 ? centre : right) = hn::Max(least, hn::Min(most, third));
+  }
+  [[nodiscard]] HWY_INLINE V median() const { return middle(low, middle(left, centre, right), high); }
+
+  V low;
+  V high;
+  V left;
+  V centre;
+  V right;
+};
+
+/// Two result rows at once, since they share their middle two input rows.
+template <class D>
+HWY_INLINE void median_pair(D d, const std::array<const Level*, 4>& rows, const std::array<Index, 3>& columns,
+                            Level* upper_row, Level* lower_row) {
+  Window<D> upper{};
+  Window<D> lower{};
+  BIOKERN_UNROLL
+  for (int i = 0; i < 3; ++i) {
+    const auto b = hn::LoadU(d, rows[1] + columns[i]);
+    const auto c = hn::LoadU(d, rows[2] + columns[i]);
+    upper.add(i, hn::Min(b, c), hn::Max(b, c), hn::LoadU(d, rows[0] + columns[i]));
+    lower.add(i, hn::Min(b, c), hn::Max(b, c), hn::LoadU(d, rows[3] + columns[i]));
+  }
+  hn::StoreU(lower.median(), d, lower_row + columns[1]);
+  hn::StoreU(upper.median(), d, upper_row + columns[1]);
 }
 
 void median_rows(const Plane& image, Range rows, Plane& result) {
   const Index last = image.shape().x - 1;
   const hn::ScalableTag<Level> whole;
-  const hn::CappedTag<Level, 1> one;
   const auto lanes = static_cast<Index>(hn::Lanes(whole));
-  for (Index y = rows.begin; y < rows.end; ++y) {
-    const auto in = rows_around<3>(image, y);
-    Level* out = result.row(y);
+  for (Index y = rows.begin; y < rows.end; y += 2) {
+    const auto in = rows_around<4>(image, y + 1);
+    // An odd last row stands in for its partner, and is stored over it.
+    Level* upper = result.row(y);
+    Level* lower = result.row(std::min(y + 1, rows.end - 1));
     const auto single = [&](Index x) HWY_ATTR {
-      out[x] = hn::GetLane(median_at(one, in, std::max<Index>(x - 1, 0), x, std::min(x + 1, last)));
+      median_pair(hn::CappedTag<Level, 1>(), in, {std::max<Index>(x - 1, 0), x, std::min(x + 1, last)}, upper, lower);
     };
-    const auto several = [&](Index x) HWY_ATTR { hn::StoreU(median_at(whole, in, x - 1, x, x + 1), whole, out + x); };
+    const auto several = [&](Index x) HWY_ATTR { median_pair(whole, in, {x - 1, x, x + 1}, upper, lower); };
     if (last <= lanes) {
       for (Index x = 0; x <= last; ++x) single(x);
       continue;

@@ -1,4 +1,4 @@
-// Erosion and dilation by a square: van Herk's method down the columns, window doubling along the rows.
+// Erosion and dilation by a square: van Herk's method down the columns, windows that grow fourfold along the rows.
 #include "core/parallel.hpp"
 #include "ops/planes.hpp"
 
@@ -22,11 +22,24 @@ void combine(const Level* a, const Level* b, Index count, Level* out) {
   });
 }
 
+/// out[x] = the extreme of line[x + offset] over four offsets that rise from 0; `out` may be `line`.
+template <Extreme Which>
+void combine_four(const Level* line, std::array<Index, 3> offsets, Index count, Level* out) {
+  for_lanes<Level>(count, [=](auto d, Index x) HWY_ATTR {
+    auto best = hn::LoadU(d, line + x);
+    for (const Index offset : offsets) {
+      const auto other = hn::LoadU(d, line + x + offset);
+      best = Which == Extreme::least ? hn::Min(best, other) : hn::Max(best, other);
+    }
+    hn::StoreU(best, d, out + x);
+  });
+}
+
 /// Block b holds the `side` result rows from b * side. Their windows all contain one pivot row, so each is a suffix
 /// that ends there joined with a prefix that starts there.
 template <Extreme Which>
 void extreme_blocks(const Plane& image, Index radius, Range blocks, Plane& result) {
-  constexpr Index kSlack = 64;  // Lets each doubling pass run in whole vectors.
+  constexpr Index kSlack = 64;  // Lets each growing pass run in whole vectors.
   const Index width = image.shape().x;
   const Index height = image.shape().y;
   const Index side = 2 * radius + 1;
@@ -49,10 +62,12 @@ void extreme_blocks(const Plane& image, Index radius, Range blocks, Plane& resul
       std::fill_n(&line[radius + width], radius, line[radius + width - 1]);
       // line[x] is the extreme of `span` values from x.
       Index span = 1;
-      for (; 2 * span <= side; span *= 2) {
-        combine<Which>(line.data(), &line[span], round_up(width + side - 2 * span, kSlack), line.data());
+      for (; 4 * span < side; span *= 4) {
+        combine_four<Which>(line.data(), {span, 2 * span, 3 * span}, round_up(width + side - 4 * span, kSlack),
+                            line.data());
       }
-      combine<Which>(line.data(), &line[side - span], width, result.row(y));
+      const Index rest = side - span;
+      combine_four<Which>(line.data(), {std::min(span, rest), std::min(2 * span, rest), rest}, width, result.row(y));
     }
   }
 }
