@@ -137,10 +137,10 @@ def test_labels_and_masks_meet_their_image_in_patient_space(biokern, tmp_path, o
     seeds = oblique(((z == 5) & (y == 12) & (abs(x - 20) < 3)).astype("u1"))
     sitk.WriteImage(sitk.DICOMOrient(seeds, orientation), tmp_path / "seeds.nii.gz")
     command = "tumor", tmp_path / "image.nrrd", "--box", "x=10:31,y=2:23,z=0:11", "--seeds", tmp_path / "seeds.nii.gz"
-    biokern(*command, "-o", tmp_path / "out")
+    biokern(*command, "--method", "paper", "-o", tmp_path / "out")
     mask = sitk.ReadImage(tmp_path / "out/mask.nii.gz")
     np.testing.assert_allclose(geometry(mask), geometry(seeds), atol=1e-4)
-    assert ((sitk.GetArrayFromImage(mask) > 0) != ball).sum() < 0.15 * ball.sum()
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(mask), ball)
     corner = nibabel.load(tmp_path / "out/mask.nii.gz").affine @ [3, 4, 5, 1]
     np.testing.assert_allclose(corner[:3] * [-1, -1, 1], seeds.TransformIndexToPhysicalPoint((3, 4, 5)), atol=1e-4)
 

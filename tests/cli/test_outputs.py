@@ -33,7 +33,8 @@ def test_a_result_replaces_an_earlier_one_and_nothing_else(biokern, gel, tmp_pat
     assert set(result["files"]) == set(contents(tmp_path))
     (tmp_path / "notes.txt").write_text("mine")
     biokern("gel", "detect", gel, "--no-report", "-o", tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {"result.json", "spots.csv", "labels.tif", "notes.txt"}
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"result.json", "spots.csv", "labels.tif", "edits.json", "notes.txt"}
 
 
 def test_files_of_others_and_inputs_are_never_replaced(biokern, gel, tmp_path):
