@@ -13,6 +13,19 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
+/// "Weight (kDa)" as "weight_kda".
+std::string column_name(const std::string& heading) {
+  std::string name;
+  for (const char c : lower_case(heading)) {
+    if (std::string_view(" _-()[]").find(c) == std::string_view::npos) {
+      name += c;
+    } else if (!name.empty() && !name.ends_with('_')) {
+      name += '_';
+    }
+  }
+  return name.substr(0, name.find_last_not_of('_') + 1);
+}
+
 /// One row for each of the spreadsheet's, empty ones too.
 Rows split_cells(std::string_view text, char separator) {
   struct State {
@@ -39,7 +52,7 @@ Rows split_cells(std::string_view text, char separator) {
 std::vector<SheetRow> rows_below(const Path& path, const Rows& rows, std::size_t header, char separator) {
   std::vector<std::string> names = rows[header];
   for (std::string& name : names) {
-    name = lower_case(name);
+    name = column_name(name);
     if (!name.empty() && std::count(names.data(), &name, name) > 0)
       refuse_file(path, "has two columns named '{}'; rename one", name);
   }
@@ -55,6 +68,7 @@ std::vector<SheetRow> rows_below(const Path& path, const Rows& rows, std::size_t
     }
     if (!row.cells.empty()) filled.push_back(std::move(row));
   }
+  if (filled.empty()) refuse_file(path, "has no rows below its header; fill them in");
   return filled;
 }
 
@@ -91,7 +105,7 @@ std::vector<SheetRow> parse_sheet(const Path& path, std::string_view text, const
     const Rows rows = split_cells(text, separator);
     const auto header = std::ranges::find_if(rows, [&](const auto& cells) {
       return std::ranges::all_of(
-          columns, [&](const std::string& name) { return std::ranges::count(cells, name, lower_case) > 0; });
+          columns, [&](const std::string& name) { return std::ranges::count(cells, name, column_name) > 0; });
     });
     if (header != rows.end()) return rows_below(path, rows, header - rows.begin(), separator);
   }

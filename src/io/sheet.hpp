@@ -14,7 +14,7 @@ struct SheetRow {
   Path path;
   /// As the spreadsheet counts.
   int number = 0;
-  /// Trimmed, by the column's name in lower case.
+  /// Trimmed, by the column's name in lower case, with underscores between its words.
   std::map<std::string, std::string> cells;
   bool decimal_comma = false;
 

@@ -44,7 +44,7 @@ def test_labels_table_edits_and_calibration_agree(biokern, study, tmp_path):
     point = {axis: float(spots[3][axis]) for axis in "xy"}
     edits = {"schema": "biokern.gel-edits/1", "edits": [{"action": "delete", "points": [point]}]}
     (tmp_path / "edits.json").write_text(json.dumps(edits))
-    (tmp_path / "known.csv").write_text("x;y;pI;weight_kDa\n0;0;4,5;100\n100;100;6,5;10\n")
+    (tmp_path / "known.csv").write_text("x;y;pI;Weight (kDa)\n0;0;4,5;100\n100;100;6,5;10\n")
     flags = "--edits", tmp_path / "edits.json", "--known-spots", tmp_path / "known.csv"
     assert (
         biokern.result("gel", "detect", study / "control1.tif", *flags, out=tmp_path / "b")["summary"]["spots"]
@@ -52,6 +52,7 @@ def test_labels_table_edits_and_calibration_agree(biokern, study, tmp_path):
     )
     assert json.loads((tmp_path / "b/edits.json").read_text()) == edits
     table = tmp_path / "b/spots.csv"
+    np.testing.assert_allclose(column(table, "weight_kda"), 10 ** (2 - column(table, "y") / 100), rtol=1e-5)
     np.testing.assert_allclose(column(table, "pi"), 4.5 + column(table, "x") / 50, rtol=1e-5)
 
 
