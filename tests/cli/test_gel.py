@@ -128,3 +128,24 @@ def test_known_warps_of_a_real_gel_are_recovered(biokern, real_data, tmp_path):
         error = np.median(np.hypot(back_x - column(table, "x"), back_y - column(table, "y")))
         print(f"median alignment error of copy {k}: {error:.3f} px")
         assert error <= 0.5
+
+
+def test_dige_channels_share_a_warp_and_landmarks_place_a_turned_gel(biokern, study, tmp_path):
+    first, second = (tifffile.imread(study / f"{group}1.tif").astype("f4") for group in ("control", "treated"))
+    lines = ["file,group,gel,channel"]
+    for gel, turn in ("A", 0), ("B", 2):
+        for channel, group, image in ("Cy2", "Standard", first), ("Cy3", "a", first * 2), ("Cy5", "b", first / 2):
+            noise = np.roll(second - ndimage.median_filter(second, 3), len(lines), 0).clip(-60, 60)
+            tifffile.imwrite(tmp_path / f"{gel}{channel}.tif", np.rot90(image + noise / 9, turn))
+            lines.append(f"{gel}{channel}.tif,{group},{gel},{channel}")
+    (tmp_path / "design.csv").write_text("\n".join(lines))
+    command = "gel", "compare", tmp_path / "design.csv", "--no-report"
+    assert "BCy2.tif cannot be aligned" in biokern.refusal(*command, "-o", tmp_path / "out")
+
+    marks = "".join(f"BCy5.tif,{199 - x},{199 - y},{x},{y}\n" for x, y in [(20, 20), (180, 30), (90, 170)])
+    (tmp_path / "marks.csv").write_text("file,x,y,reference_x,reference_y\n" + marks)
+    result = biokern.result(*command, "--landmarks", tmp_path / "marks.csv", out=tmp_path / "out")
+    assert result["settings"]["normalisation"] == "standard"
+    assert (result["summary"]["groups"], result["summary"]["picked"]) == (["a", "b"], 0)
+    ratios = column(tmp_path / "out/volumes.csv", "BCy3.tif") / column(tmp_path / "out/volumes.csv", "ACy5.tif")
+    assert np.median(ratios) == pytest.approx(4, rel=0.02)
