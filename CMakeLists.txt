@@ -48,6 +48,8 @@ foreach(step IN LISTS method_steps)
   include(${step})
 endforeach()
 
+include(cmake/install.cmake)
+
 if(BIOKERN_TESTS)
   enable_testing()
   add_subdirectory(tests)

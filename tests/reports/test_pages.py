@@ -1,0 +1,127 @@
+"""Every kind of page, opened in Chromium. Screenshots go to the folder that BIOKERN_SCREENSHOTS names, if any."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("BIOKERN", ROOT / "build/bin/biokern")).resolve()
+
+# The phantom, the command that writes out/report.html, and the fewest pictures and charts on that page.
+PAGES = {
+    "gel": ("gel --size 600", "gel detect gel.tif", 1, 0),
+    "gel-compare": ("gel --size 512 --replicates 3", "gel compare design.csv", 7, 2),
+    "tumor": ("ct", "tumor ct.nii.gz --prompt prompt.json --truth truth.nii.gz", 2, 0),
+    "lumen": ("pullback --frames 40 --size 384 --branches 1", "lumen pullback.dcm", 2, 1),
+    "strain": (
+        "rf --samples 1400 --lines 160",
+        "strain pre.mha post.mha --target x=65:95,y=580:820 --background x=10:40,y=580:820",
+        6,
+        0,
+    ),
+    "strain-sequence": ("rf --samples 800 --lines 96 --radius 3 --frames 4", "strain frames.mha", 7, 0),
+    "cgra": ("sequences --pairs 1 --length 24", "cgra nw query.fa target.fa --mapping window", 1, 0),
+    "demo": (None, "demo", 10, 0),
+}
+
+# The number of colours that a picture or canvas shows, counted on a small copy.
+COLOURS = """source => {
+  const copy = new OffscreenCanvas(64, 64).getContext("2d");
+  copy.drawImage(source, 0, 0, 64, 64);
+  return new Set(new Uint32Array(copy.getImageData(0, 0, 64, 64).data.buffer)).size;
+}"""
+
+# For each series with points, whether the canvas has its colour inside the axes.
+SERIES_DRAWN = """canvas => {
+  const { left, top, width, height } = Chart.getChart(canvas).chartArea;
+  const pixels = canvas.getContext("2d").getImageData(left, top, width, height).data;
+  const colours = new Set();
+  for (let i = 0; i < pixels.length; i += 4) {
+    if (pixels[i + 3] === 255) colours.add(`rgb(${pixels[i]},${pixels[i + 1]},${pixels[i + 2]})`);
+  }
+  return JSON.parse(canvas.dataset.chart).series.filter(s => s.points.length).map(s => colours.has(s.colour));
+}"""
+
+
+def biokern(*words, cwd):
+    done = subprocess.run([PROGRAM, *words], cwd=cwd, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium")
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a lone copy of a page. Gives the tab, and a growing list of its errors, dialogs and requests."""
+    context = browser.new_context(viewport={"width": 1200, "height": 900}, offline=True)
+
+    def open_page(path):
+        (tmp_path / "alone").mkdir()
+        address = Path(shutil.copy(path, tmp_path / "alone")).as_uri()
+        tab, faults = context.new_page(), []
+        tab.on("console", lambda message: message.type in {"error", "warning"} and faults.append(message.text))
+        tab.on("pageerror", lambda error: faults.append(str(error)))
+        tab.on("dialog", lambda dialog: (faults.append("dialog"), dialog.dismiss()))
+        tab.on("request", lambda request: request.url == address or faults.append(request.url))
+        tab.goto(address)
+        return tab, faults
+
+    yield open_page
+    context.close()
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_draws_everything_by_itself(name, visit, tmp_path):
+    phantom, command, fewest_pictures, fewest_charts = PAGES[name]
+    if phantom:
+        biokern("simulate", *phantom.split(), "-o", ".", cwd=tmp_path)
+    biokern(*command.split(), "-o", "out", cwd=tmp_path)
+    tab, faults = visit(tmp_path / "out/report.html")
+    if "BIOKERN_SCREENSHOTS" in os.environ:
+        tab.screenshot(path=Path(os.environ["BIOKERN_SCREENSHOTS"], f"report-{name}.png"), full_page=True)
+
+    pictures, charts = tab.locator("img").all(), tab.locator("canvas").all()
+    assert len(pictures) >= fewest_pictures
+    assert len(charts) >= fewest_charts
+    for picture in pictures:
+        assert picture.is_visible()
+        assert picture.evaluate(COLOURS) > 8
+    for chart in charts:
+        assert chart.is_visible()
+        assert set(chart.evaluate(SERIES_DRAWN)) == {True}
+    for slider in tab.locator(".slider").all():
+        shown = []
+        for key in ["Home", "End"]:
+            slider.locator("input").press(key)
+            shown.append((slider.locator("img").get_attribute("src"), slider.locator("figcaption").inner_text()))
+        assert all(first != last for first, last in zip(*shown, strict=True))
+    assert not {"nan", "inf", "-inf", "null", "undefined"} & set(tab.inner_text("body").lower().split())
+
+    tab.set_viewport_size({"width": 420, "height": 800})
+    tab.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+    assert faults == []
+
+
+def test_a_file_name_stays_text(visit, tmp_path):
+    name = "<img src=x onerror=alert(1)> &amp; 'é'.tif"
+    biokern("simulate", "gel", "--size", "200", "-o", ".", cwd=tmp_path)
+    (tmp_path / "gel.tif").rename(tmp_path / name)
+    biokern("gel", "detect", name, "-o", "out", cwd=tmp_path)
+    tab, faults = visit(tmp_path / "out/report.html")
+    assert name in tab.inner_text("body")
+    assert faults == []
+
+
+def test_errors_and_requests_are_noticed(visit, tmp_path):
+    (tmp_path / "bad.html").write_text("<img src='beside.png'><script>missing()</script>")
+    _, faults = visit(tmp_path / "bad.html")
+    assert any("beside.png" in fault for fault in faults)
+    assert any("missing" in fault for fault in faults)
