@@ -1,9 +1,8 @@
 #include "biokern/core/context.hpp"
 
-#include <tbb/info.h>
-
 #include <algorithm>
 
+#include "core/cores.hpp"
 #include "core/dispatch.hpp"
 #include "core/fail.hpp"
 #include "core/runtime.hpp"
@@ -31,7 +30,7 @@ Device parse_device(std::string_view text) {
 Context::Context(Device device, int threads) : runtime_(std::make_unique<Runtime>()) {
   constexpr int kMostThreads = 1024;
   if (threads < 0 || threads > kMostThreads) refuse("threads is {} but must be from 0 to {}", threads, kMostThreads);
-  const int cores = tbb::info::default_concurrency();
+  const int cores = granted_cores();
   runtime_->requested = device;
   runtime_->threads = threads == 0 ? cores : threads;
   if (threads > cores) runtime_->thread_limit.emplace(tbb::global_control::max_allowed_parallelism, threads);

@@ -11,12 +11,15 @@ namespace {
 bool gpu_pays(Context& context, Work work) {
   constexpr double kStartSeconds = 0.4;
   constexpr double kCallSeconds = 0.001;
-  const bool started = context.runtime().gpu != nullptr;
+  Runtime& runtime = context.runtime();
   const double cpu_seconds = work.cpu_seconds / std::pow(context.threads(), 0.8);
-  if (cpu_seconds <= (started ? kCallSeconds : kStartSeconds)) return false;
-  if (started) return true;
+  if (cpu_seconds <= kCallSeconds) return false;
+  if (runtime.gpu) return true;
+  if (cpu_seconds * runtime.team.inputs_left <= kStartSeconds) return false;
   // Counting the GPUs starts the driver, so it comes last.
-  if (gpu_count() == 0) return false;
+  const int gpus = gpu_count();
+  if (gpus == 0) return false;
+  if (runtime.team.member) runtime.requested.index = gpu_of_member(*runtime.team.member, gpus);
   try {
     static_cast<void>(gpu_of(context));
     return true;
@@ -28,11 +31,17 @@ bool gpu_pays(Context& context, Work work) {
 
 }  // namespace
 
+void begin_input(Context& context, Team team) {
+  context.runtime().team = team;
+  context.runtime().used = {Backend::cpu};
+}
+
 Backend choose_backend(Context& context, Work work) {
   context.check_cancelled();
   Device device = context.requested_device();
   if (device.backend == Backend::automatic) {
     device.backend = work.input == Memory::device || gpu_pays(context, work) ? Backend::cuda : Backend::cpu;
+    device.index = context.requested_device().index;
   }
   if (work.input == Memory::device && device.backend != Backend::cuda) {
     refuse("the input is in GPU memory but the device is {}; use cuda or auto, or copy it to the host",

@@ -10,6 +10,7 @@
 
 #include "biokern/core/context.hpp"
 #include "core/block_pool.hpp"
+#include "core/team.hpp"
 
 namespace biokern {
 
@@ -29,6 +30,7 @@ class Runtime {
   std::shared_ptr<BlockPool> host_pool = make_host_pool();
   /// Started by its first use.
   std::shared_ptr<cuda::Gpu> gpu;
+  Team team;
 
   std::atomic<bool> cancelled = false;
   std::mutex progress_mutex;
