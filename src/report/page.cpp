@@ -49,6 +49,15 @@ std::string cell(double value) {
   return std::abs(value) >= 1e4 && std::abs(value) < 1e12 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
 }
 
+std::string link(std::string_view path, const std::string& html) {
+  std::string address;
+  for (const unsigned char c : path) {
+    const bool plain = (c < 128 && std::isalnum(c) != 0) || c == '/' || c == '.' || c == '-' || c == '_';
+    address += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  }
+  return path.empty() ? html : fmt::format("<a href='{}'>{}</a>", address, html);
+}
+
 }  // namespace
 
 std::string data_url(ImageView<const Rgb> picture, int quality) {
@@ -105,6 +114,25 @@ void Page::table(const Table& table, std::size_t most_rows) {
   }
   body_ += "</table></div>\n";
   if (table.rows() > most_rows) note(fmt::format("The first {} of {} rows.", most_rows, table.rows()));
+}
+
+void Page::index(const Table& table, const std::vector<std::string>& paths) {
+  // A browser lays out no folded part, so even a hundred thousand rows open quickly.
+  constexpr std::size_t kPart = 1000;
+  for (std::size_t first = 0; first < table.rows(); first += kPart) {
+    const std::size_t end = std::min(first + kPart, table.rows());
+    if (first > 0) body_ += fmt::format("<details class='part'><summary>Rows {} to {}</summary>", first + 1, end);
+    body_ += "<table class='index'><tr>";
+    for (const Table::Column& column : table.columns) body_ += fmt::format("<th>{}</th>", escaped(column.name));
+    for (std::size_t row = first; row < end; ++row) {
+      body_ += "\n<tr>";
+      for (const Table::Column& column : table.columns) {
+        const std::string html = std::visit([&](const auto& cells) { return cell(cells[row]); }, column.values);
+        body_ += "<td>" + (&column == table.columns.data() ? link(paths.at(row), html) : html);
+      }
+    }
+    body_ += first > 0 ? "</table></details>\n" : "</table>\n";
+  }
 }
 
 void Page::chart(const Chart& chart) {

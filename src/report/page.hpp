@@ -63,6 +63,8 @@ class Page {
   void slider(const std::vector<Slide>& slides, std::size_t first = 0);
   /// The first `most_rows` rows, in a box that scrolls.
   void table(const Table& table, std::size_t most_rows = 1000);
+  /// All rows, with the first cell of each linked to its file in `paths`, which are relative to the page or empty.
+  void index(const Table& table, const std::vector<std::string>& paths);
   void chart(const Chart& chart);
 
   [[nodiscard]] std::string html() const;
