@@ -11,14 +11,6 @@
 namespace biokern::cli {
 namespace {
 
-OptionList common_flags(Invocation& invocation) {
-  return {text_option(
-              "device", "auto, cpu, cuda, cuda:N or reference",
-              [&](std::string_view text) { invocation.device = parse_device(text); },
-              [&] { return to_string(invocation.device); }),
-          option("threads", invocation.threads, "CPU threads; 0 takes every granted core", between(0, 1024))};
-}
-
 std::string type_name(const Option& option) {
   if (!option.choices.empty()) return fmt::to_string(fmt::join(option.choices, "|"));
   constexpr std::array kNames{"", "N", "X", "TEXT", "PATH", "TEXT"};
@@ -48,22 +40,22 @@ void add_option(CLI::App& app, const Option& option, bool positional, Command& c
 }
 
 /// Takes the common flags out of `words`, and leaves the rest to the command.
-Invocation with_own_syntax(const CommandInfo& info, const std::vector<std::string>& words) {
-  Invocation invocation{info.create()};
-  const OptionList common = common_flags(invocation);
+std::unique_ptr<Command> with_own_syntax(const CommandInfo& info, const std::vector<std::string>& words) {
+  std::unique_ptr<Command> command = info.create();
+  const OptionList common = describe(command->resources);
   for (std::size_t i = 0; i < words.size(); ++i) {
     const auto sides = split(words[i], '=');
     const auto flag =
         std::ranges::find_if(common, [&](const Option& option) { return "--" + option.name == sides[0]; });
     if (flag == common.end()) {
-      invocation.command->words.push_back(words[i]);
+      command->words.push_back(words[i]);
     } else if (sides.size() == 1 && i + 1 == words.size()) {
       refuse("{} needs a value", words[i]);
     } else {
       flag->parse(sides.size() > 1 ? sides[1] : words[++i]);
     }
   }
-  return invocation;
+  return command;
 }
 
 /// The subcommand for `info`, below the group that its first word names if it has two.
@@ -84,7 +76,7 @@ CLI::App& add_subcommand(CLI::App& app, std::map<std::string, CLI::App*>& groups
 
 }  // namespace
 
-Invocation parse_arguments(std::vector<std::string> words) {
+std::unique_ptr<Command> parse_arguments(std::vector<std::string> words) {
   const std::string program = std::filesystem::path(words.front()).filename();
   words.erase(words.begin());
   for (const CommandInfo& info : commands()) {
@@ -97,14 +89,13 @@ Invocation parse_arguments(std::vector<std::string> words) {
   app.set_version_flag("--version", fmt::format("biokern {}", version()));
   app.footer("Example:\n  biokern demo -o demo");
   app.get_formatter()->column_width(34);
-  Invocation invocation;
   std::map<std::string, CLI::App*> groups;
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> candidates;
   for (const CommandInfo& info : commands()) {
     CLI::App& subcommand = add_subcommand(app, groups, info);
     Command& command = *candidates.emplace_back(&subcommand, info.create()).second;
     for (const Option& option : command.positionals()) add_option(subcommand, option, true, command);
-    for (const Option& option : command.flags() + common_flags(invocation))
+    for (const Option& option : command.flags() + describe(command.resources))
       add_option(subcommand, option, false, command);
   }
   app.require_subcommand(0, 1);
@@ -125,10 +116,9 @@ Invocation parse_arguments(std::vector<std::string> words) {
     refuse("{}; see {} --help", error.what(), name);
   }
   for (auto& [subcommand, command] : candidates) {
-    if (subcommand->parsed()) invocation.command = std::move(command);
+    if (subcommand->parsed()) return std::move(command);
   }
-  if (!invocation.command) refuse("name a command\n\n{}", app.help());
-  return invocation;
+  refuse("name a command\n\n{}", app.help());
 }
 
 }  // namespace biokern::cli

@@ -15,6 +15,28 @@ std::vector<CommandInfo>& registry() {
 
 }  // namespace
 
+OptionList describe(Resources& resources) {
+  return {text_option(
+              "device", "auto, cpu, cuda, cuda:N or reference",
+              [&](std::string_view text) {
+                resources.device = parse_device(text);
+                resources.names_gpu = text.starts_with("cuda:");
+              },
+              [&] { return to_string(resources.device); }),
+          option("threads", resources.threads, "CPU threads; 0 takes every granted core", between(0, 1024))};
+}
+
+bool Command::fits_batch() {
+  return std::ranges::any_of(flags(), [](const Option& flag) { return flag.name == "output" && flag.is_required; });
+}
+
+void Command::run_into(Context& context, const std::filesystem::path& folder) {
+  for (const Option& flag : flags()) {
+    if (flag.name == "output") flag.set(folder.string());
+  }
+  run(context);
+}
+
 const std::vector<CommandInfo>& commands() { return registry(); }
 
 void add_command(CommandInfo info) {

@@ -9,6 +9,16 @@
 
 namespace biokern::cli {
 
+/// What `--device` and `--threads` ask for.
+struct Resources {
+  Device device;
+  /// Whether the device was given as cuda:N.
+  bool names_gpu = false;
+  int threads = 0;
+};
+
+[[nodiscard]] OptionList describe(Resources& resources);
+
 /// One invocation: its options are filled in, then it runs. `--device` and `--threads` are already in the context.
 class Command {
  public:
@@ -23,6 +33,14 @@ class Command {
   /// Throws InvalidInput for exit status 2, anything else for 1. Warnings left in the context are printed.
   virtual void run(Context& context) = 0;
 
+  /// Whether it can be a row of a batch. By default, if it requires `-o`.
+  [[nodiscard]] virtual bool fits_batch();
+  /// Runs as a row of a batch, which needs a result in `folder`. By default, `run` with that as `-o`.
+  virtual void run_into(Context& context, const std::filesystem::path& folder);
+  /// If so, `run` gets a context for the CPU, and makes those that compute from `resources`.
+  [[nodiscard]] virtual bool makes_own_contexts() const { return false; }
+
+  Resources resources;
   /// The names of the options that the user gave.
   std::vector<std::string> given;
   /// For a command with `own_syntax`: its arguments, without `--device` and `--threads`.

@@ -32,6 +32,7 @@ void add_tile(report::Picture& strip, Index column, const std::string& title, co
 class Demo : public Command {
  public:
   OptionList flags() override { return describe(output_, false); }
+  bool fits_batch() override { return false; }
 
   void run(Context& context) override {
     Run run(context, "demo", output_);

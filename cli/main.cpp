@@ -69,12 +69,13 @@ int report(const char* message, int status) {
 
 int run(std::vector<std::string> words) {
   try {
-    const Invocation invocation = parse_arguments(std::move(words));
-    if (!invocation.command) return 0;
-    Context context(invocation.device, invocation.threads);
+    const std::unique_ptr<Command> command = parse_arguments(std::move(words));
+    if (!command) return 0;
+    const Resources& resources = command->resources;
+    Context context(command->makes_own_contexts() ? Device{Backend::cpu} : resources.device, resources.threads);
     const Interruptible interruptible(context);
     const Messages messages(context);
-    invocation.command->run(context);
+    command->run(context);
     return 0;
   } catch (const InvalidInput& error) {
     return report(error.what(), 2);

@@ -2,6 +2,7 @@
 #include "biokern/io.hpp"
 #include "biokern/io/dimacs.hpp"
 #include "cli/command.hpp"
+#include "cli/run.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/staging.hpp"
@@ -35,28 +36,52 @@ class Maxflow : public Command {
     std::optional<io::StagedFile> image;
     if (!cut_path_.empty()) image.emplace(cut_path_, std::vector{path_});
     const io::DimacsGrid grid = io::read_dimacs(path_, shape_);
+    const maxflow::Cut cut = solve(context, grid);
+    if (image) {
+      io::write(context, image->path(), io::as_array(cut.object));
+      image->commit();
+    }
+    print(solution(grid, cut));
+  }
+
+  bool fits_batch() override { return true; }
+
+  void run_into(Context& context, const io::Path& folder) override {
+    if (cut_path_.has_parent_path())
+      refuse("cut is '{}', but in a batch it goes to the row's folder; give a name alone", cut_path_.string());
+    Run run(context, "maxflow", {folder});
+    run.add_input("graph", path_);
+    const io::DimacsGrid grid = run.timed("read", [&] { return io::read_dimacs(path_, shape_); });
+    const maxflow::Cut cut = run.timed("compute", [&] { return solve(context, grid); });
+    run.record(flags());
+    run.summary() = {{"flow", cut.flow + grid.direct_flow}, {"source_nodes", std::ranges::count(cut.object, 1)}};
+    io::write_bytes(run.file("solution.txt"), solution(grid, cut));
+    if (!cut_path_.empty()) io::write(context, run.file(cut_path_), io::as_array(cut.object));
+    run.finish();
+  }
+
+ private:
+  maxflow::Cut solve(Context& context, const io::DimacsGrid& grid) const {
     maxflow::Solver solver(context, grid.graph.view());
-    const maxflow::Cut cut = solver.solve();
+    maxflow::Cut cut = solver.solve();
     if (verify_) {
       if (const auto fault = maxflow::find_fault(grid.graph.view(), cut, solver.residuals()))
         fail("the check failed: {}", *fault);
     }
+    return cut;
+  }
+
+  [[nodiscard]] std::string solution(const io::DimacsGrid& grid, const maxflow::Cut& cut) const {
     std::string text =
         fmt::format("c {} grid, {} neighbours, {} nodes on the source's side{}\ns {}\n", to_string(cut.object.shape()),
                     grid.graph.neighbours, std::ranges::count(cut.object, 1), verify_ ? ", verified" : "",
                     cut.flow + grid.direct_flow);
-    if (image) {
-      io::write(context, image->path(), io::as_array(cut.object));
-      image->commit();
-    } else {
-      for (Index i = 0; i < cut.object.size(); ++i) {
-        if (cut.object[i] != 0) fmt::format_to(std::back_inserter(text), "n {}\n", grid.node_number(i));
-      }
+    for (Index i = 0; cut_path_.empty() && i < cut.object.size(); ++i) {
+      if (cut.object[i] != 0) fmt::format_to(std::back_inserter(text), "n {}\n", grid.node_number(i));
     }
-    print(text);
+    return text;
   }
 
- private:
   std::filesystem::path path_;
   std::filesystem::path cut_path_;
   std::optional<Shape> shape_;

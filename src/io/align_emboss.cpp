@@ -137,8 +137,8 @@ std::string emboss_header(std::string_view program, std::span<const std::string>
   std::array<char, 64> date{};
   std::strftime(date.data(), date.size(), "%a %e %b %Y %H:%M:%S", localtime_r(&now, &local));
   const std::string rule(40, '#');
-  std::string text =
-      fmt::format("{0}\n# Program: {1}\n# Rundate: {2}\n# Commandline: {1}\n", rule, program, date.data());
+  const std::string run_date = program == "needle" ? fmt::format("# Rundate: {}\n", date.data()) : "";
+  std::string text = fmt::format("{0}\n# Program: {1}\n{2}# Commandline: {1}\n", rule, program, run_date);
   for (const std::string& argument : arguments) text += fmt::format("#    {}\n", argument);
   return text + fmt::format("# Align_format: {}\n# Report_file: {}\n{}\n", format, report_file, rule);
 }

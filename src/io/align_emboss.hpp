@@ -31,7 +31,7 @@ struct PairStyle {
   bool as_needle = false;
 };
 
-/// `arguments` are listed one a line.
+/// `arguments` are listed one a line. Only needle gets the date, so that the output of `align` repeats byte for byte.
 [[nodiscard]] std::string emboss_header(std::string_view program, std::span<const std::string> arguments,
                                         std::string_view format, std::string_view report_file);
 inline constexpr std::string_view kEmbossFooter =

@@ -13,11 +13,18 @@ constexpr Index kBlockLetters = Index{128} << 20;
 /// A batch's CIGARs consume at most this many letters, which bounds their memory.
 constexpr Index kTracedLetters = Index{256} << 20;
 
-/// Consecutive records of a file. The next block reuses their memory.
+constexpr Range kAllRecords{0, std::numeric_limits<Index>::max()};
+
+/// Consecutive records of a file, among those in `wanted`. The next block reuses their memory.
 class Blocks {
  public:
-  Blocks(Path path, Index max_length) : path_(std::move(path)), max_length_(max_length), reader_(path_, max_length) {
-    look_ahead();
+  Blocks(Path path, Index max_length, Range wanted)
+      : path_(std::move(path)),
+        max_length_(max_length),
+        wanted_(wanted),
+        reader_(path_, max_length),
+        first_(wanted.begin) {
+    for (Index i = 0; i <= wanted.begin; ++i) look_ahead();
   }
 
   /// Replaces the block with the next `count` records, or fewer if they reach `most_letters`, counting `extra` for
@@ -42,7 +49,7 @@ class Blocks {
 
   void rewind() {
     require_rereadable();
-    *this = Blocks(path_, max_length_);
+    *this = Blocks(path_, max_length_, wanted_);
   }
 
   void require_rereadable() const {
@@ -65,7 +72,7 @@ class Blocks {
   [[nodiscard]] align::Sequences letters() const { return letters_; }
 
  private:
-  void look_ahead() { file_has_more_ = reader_.next(next_); }
+  void look_ahead() { file_has_more_ = records_read_++ < wanted_.end && reader_.next(next_); }
 
   void hold_next() {
     if (held_ == std::ssize(records_)) records_.emplace_back();
@@ -75,31 +82,50 @@ class Blocks {
 
   Path path_;
   Index max_length_;
+  Range wanted_;
   SequenceReader reader_;
+  Index records_read_ = 0;
   Sequence next_;
   bool file_has_more_ = false;
   std::vector<Sequence> records_;
   /// The block, and the records read beyond it.
   Index held_ = 0;
   std::vector<std::string_view> letters_;
-  Index first_ = 0;
+  Index first_;
   Index total_ = 0;
 };
+
+/// The records whose pairs are aligned.
+struct Part {
+  Range queries = kAllRecords;
+  Range targets = kAllRecords;
+};
+
+[[noreturn]] void refuse_unequal(const Path& queries, Index query_count, const Path& targets, Index target_count) {
+  refuse(
+      "--paired needs equal numbers of records, but {} has {} and {} has {}; without it, every query meets every "
+      "target",
+      queries.string(), query_count, targets.string(), target_count);
+}
 
 class Stream {
  public:
   Stream(Context& context, const Path& queries, const Path& targets, align::Options options,
-         const AlignmentStreamOptions& stream, const TextSink& sink)
+         const AlignmentStreamOptions& stream, const TextSink& sink, Part part = {})
       : context_(context),
         options_(std::move(options)),
         stream_(stream),
         sink_(sink),
-        queries_(queries, stream.max_length),
-        targets_(targets, stream.max_length) {}
+        queries_(queries, stream.max_length, part.queries),
+        targets_(targets, stream.max_length, part.targets) {}
 
-  align::Options run() {
+  enum class Writes : std::uint8_t { nothing, header, pairs, header_and_pairs };
+
+  /// Returns the settings, which follow the first batch. Without pairs to write, it reads no further.
+  align::Options run(Writes writes) {
+    owes_header_ = writes == Writes::header || writes == Writes::header_and_pairs;
+    writes_pairs_ = writes == Writes::pairs || writes == Writes::header_and_pairs;
     options_.paired ? run_paired() : run_grid();
-    if (stream_.format == AlignmentFormat::pair) sink_(kEmbossFooter);
     return options_;
   }
 
@@ -115,12 +141,9 @@ class Stream {
       queries_.shorten(pairs);
       targets_.shorten(pairs);
       if (queries_.has_more() != targets_.has_more()) {
-        refuse(
-            "--paired needs equal numbers of records, but {} has {} and {} has {}; without it, every query meets every "
-            "target",
-            queries_.path().string(), queries_.count_all(), targets_.path().string(), targets_.count_all());
+        refuse_unequal(queries_.path(), queries_.count_all(), targets_.path(), targets_.count_all());
       }
-      align_batch();
+      if (!align_batch()) return;
     }
   }
 
@@ -133,7 +156,7 @@ class Stream {
           options_.score_only ? kBlockLetters : std::clamp<Index>(kTracedLetters / targets_.size(), 1, kBlockLetters);
       while (queries_.has_more()) {
         queries_.advance(count, most_letters, options_.score_only ? 0 : targets_.total_letters() / targets_.size());
-        align_batch();
+        if (!align_batch()) return;
       }
       return;
     }
@@ -141,8 +164,8 @@ class Stream {
     while (true) {
       queries_.advance(1, kBlockLetters);
       if (queries_.has_more()) targets_.require_rereadable();
-      for (align_batch(); targets_.has_more(); align_batch()) targets_.advance(stream_.batch_size, kBlockLetters);
-      if (!queries_.has_more()) return;
+      while (align_batch() && targets_.has_more()) targets_.advance(stream_.batch_size, kBlockLetters);
+      if (!writes_pairs_ || !queries_.has_more()) return;
       targets_.rewind();
       targets_.advance(stream_.batch_size, kBlockLetters);
     }
@@ -173,10 +196,14 @@ class Stream {
     }
   }
 
-  void align_batch() {
-    const align::Result result = aligned_batch();
+  /// Returns whether to go on.
+  bool align_batch() {
+    const align::Result result =
+        writes_pairs_ ? aligned_batch()
+                      : align::Result{.settings = align::resolve(options_, queries_.letters(), targets_.letters())};
     options_ = result.settings;
-    if (!std::exchange(has_started_, true)) sink_(header());
+    if (std::exchange(owes_header_, false)) sink_(header());
+    if (!writes_pairs_) return false;
     const CigarStyle style{options_.free_ends, stream_.cigar_m};
     const PairStyle pair_style(options_);
     const auto append = [&](std::string& text, Index i) {
@@ -195,6 +222,7 @@ class Stream {
       }
     };
     write_in_order(context_, std::ssize(result.scores), append, sink_);
+    return true;
   }
 
   Context& context_;
@@ -203,8 +231,41 @@ class Stream {
   const TextSink& sink_;
   Blocks queries_;
   Blocks targets_;
-  bool has_started_ = false;
+  bool owes_header_ = false;
+  bool writes_pairs_ = false;
 };
+
+/// The options with their matrix loaded.
+align::Options prepare(align::Options options, AlignmentStreamOptions stream) {
+  validate(describe(stream));
+  if (options.score_only && stream.format != AlignmentFormat::tsv) {
+    refuse("only the format tsv can do without the alignment; leave out --score-only or --format");
+  }
+  load_matrix(options);
+  return options;
+}
+
+Index count_records(Context& context, const Path& path, Index max_length) {
+  require_file(path);
+  if (!is_regular_file(path)) refuse_file(path, "is a pipe, but a shard reads it twice; save it as a file first");
+  SequenceReader reader(path, max_length);
+  Index count = 0;
+  for (Sequence record; reader.next(record); ++count) context.check_cancelled();
+  return count;
+}
+
+/// Consecutive `pairs` of a grid with one query a row: the end of a row, whole rows, and the start of a row.
+std::vector<Part> parts_of_grid(Range pairs, Index targets) {
+  std::vector<Part> parts;
+  while (pairs.size() > 0) {
+    const Index query = pairs.begin / targets;
+    const Index target = pairs.begin % targets;
+    const Index rows = target == 0 ? std::max<Index>(pairs.size() / targets, 1) : 1;
+    parts.push_back({{query, query + rows}, {target, std::min(targets, target + pairs.size())}});
+    pairs.begin += rows * parts.back().targets.size();
+  }
+  return parts;
+}
 
 }  // namespace
 
@@ -225,14 +286,34 @@ void load_matrix(align::Options& options) {
 
 align::Options align_files(Context& context, const Path& queries, const Path& targets, const align::Options& options,
                            const AlignmentStreamOptions& stream, const TextSink& sink) {
-  AlignmentStreamOptions checked = stream;
-  validate(describe(checked));
-  if (options.score_only && stream.format != AlignmentFormat::tsv) {
-    refuse("only the format tsv can do without the alignment; leave out --score-only or --format");
+  align::Options used =
+      Stream(context, queries, targets, prepare(options, stream), stream, sink).run(Stream::Writes::header_and_pairs);
+  if (stream.format == AlignmentFormat::pair) sink(kEmbossFooter);
+  return used;
+}
+
+align::Options align_shard(Context& context, const Path& queries, const Path& targets, const align::Options& options,
+                           const AlignmentStreamOptions& stream, Index index, Index count, const TextSink& sink) {
+  if (index < 0 || index >= count || count > 1 << 30) refuse("there is no shard {} of {}", index, count);
+  align::Options used = prepare(options, stream);
+  std::array<Index, 2> records{};
+  parallel_tasks(context, 2, [&](Index side, int /*worker*/) {
+    records.at(side) = count_records(context, side == 0 ? queries : targets, stream.max_length);
+  });
+  if (options.paired && records[0] != records[1]) refuse_unequal(queries, records[0], targets, records[1]);
+  // Automatic scoring and the header follow the start of the whole job, whichever shard this is.
+  used = Stream(context, queries, targets, used, stream, sink)
+             .run(index == 0 ? Stream::Writes::header : Stream::Writes::nothing);
+
+  const Index all = options.paired ? records[0] : records[0] * records[1];
+  const auto start_of = [&](Index shard) { return all / count * shard + std::min(all % count, shard); };
+  const Range pairs{start_of(index), start_of(index + 1)};
+  const bool is_diagonal = options.paired && pairs.size() > 0;
+  for (const Part& part : is_diagonal ? std::vector{Part{pairs, pairs}} : parts_of_grid(pairs, records[1])) {
+    Stream(context, queries, targets, used, stream, sink, part).run(Stream::Writes::pairs);
   }
-  align::Options loaded = options;
-  load_matrix(loaded);
-  return Stream(context, queries, targets, std::move(loaded), checked, sink).run();
+  if (stream.format == AlignmentFormat::pair && index == count - 1) sink(kEmbossFooter);
+  return used;
 }
 
 }  // namespace biokern::io

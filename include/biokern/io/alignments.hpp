@@ -32,6 +32,12 @@ using TextSink = std::function<void(std::string_view)>;
 align::Options align_files(Context& context, const std::filesystem::path& queries, const std::filesystem::path& targets,
                            const align::Options& options, const AlignmentStreamOptions& stream, const TextSink& sink);
 
+/// The same for part `index` of `count`, which differ by at most one pair. The parts' texts, joined in order, are that
+/// of `align_files`. Both files are read more than once, so neither can be a pipe.
+align::Options align_shard(Context& context, const std::filesystem::path& queries, const std::filesystem::path& targets,
+                           const align::Options& options, const AlignmentStreamOptions& stream, Index index,
+                           Index count, const TextSink& sink);
+
 /// If `options.matrix` names a file, loads it into `options.custom_matrix`. Built-in names win; write ./NAME for a
 /// file.
 void load_matrix(align::Options& options);
