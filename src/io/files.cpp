@@ -8,6 +8,7 @@
 #include "biokern/io/read.hpp"
 #include "biokern/io/write.hpp"
 #include "core/text.hpp"
+#include "io/input_watch.hpp"
 
 namespace biokern::io {
 
@@ -22,6 +23,7 @@ void fail_writing(const Path& path) {
 }
 
 void require_file(const Path& path) {
+  note_input(path);
   if (access(path.c_str(), R_OK) != 0) {
     if (errno == ENOENT) refuse_file(path, "no such file; check the path");
     refuse_file(path, "cannot be read: {}; check the path and its permissions", std::strerror(errno));

@@ -5,6 +5,7 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "io/formats.hpp"
+#include "io/input_watch.hpp"
 
 namespace biokern::io {
 namespace {
@@ -124,6 +125,7 @@ std::vector<Path> dicom_below(const Path& folder) {
 }  // namespace
 
 Decoder open_folder(Context& context, const Path& path, const ReadOptions& options) {
+  note_input(path);
   std::vector<Path> files;
   std::vector<std::string> folders;
   std::error_code error;

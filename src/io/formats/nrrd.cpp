@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "io/compression.hpp"
 #include "io/formats.hpp"
+#include "io/input_watch.hpp"
 #include "io/vector3.hpp"
 
 namespace biokern::io {
@@ -39,6 +40,13 @@ Owned load(const Path& path, NrrdIoState& state, bool values) {
     refuse_file(path, "its data file is missing ({}); put it there", reason);
   }
   refuse_file(path, "the data ends early or is damaged ({}); copy or export it again", reason);
+}
+
+/// The library opens detached data itself. Numbered data files are covered by their folder.
+void note_data_files(const Path& path, const NrrdIoState& state) {
+  const Path folder = path.parent_path();
+  if (state.dataFNFormat) note_input((folder / state.dataFNFormat).parent_path() / ".");
+  for (unsigned i = 0; i < state.dataFNArr->len; ++i) note_input(folder / state.dataFN[i]);
 }
 
 double to_millimetres(const char* unit) {
@@ -115,7 +123,9 @@ void set_geometry(Nrrd& nrrd, const Array& array) {
 
 Decoder open_nrrd(Context& /*context*/, const Path& path, const ReadOptions& options) {
   const std::scoped_lock lock(library_mutex);
-  const Header header = header_of(path, *load(path, *State(nrrdIoStateNew(), nrrdIoStateNix), false));
+  const State state(nrrdIoStateNew(), nrrdIoStateNix);
+  const Header header = header_of(path, *load(path, *state, false));
+  note_data_files(path, *state);
   check_size(header, options);
   if (extension_of(path) == ".nrrd") require_inflatable(path, header.bytes());
   const std::shared_ptr<Nrrd> nrrd = load(path, *State(nrrdIoStateNew(), nrrdIoStateNix), true);
