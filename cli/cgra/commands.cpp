@@ -4,6 +4,7 @@
 #include "cli/cgra/simulation.hpp"
 #include "cli/command.hpp"
 #include "core/text.hpp"
+#include "io/summaries.hpp"
 
 namespace biokern::cli {
 namespace {
@@ -34,12 +35,7 @@ class Nw : public Command {
     const cgra::NwProgram program = cgra::map_nw(query, target, nw_, machine, setup_.options);
     run.record(describe(nw_));
     const cgra::Result result = simulate(context, run, program.graph, program.memory, machine, setup_.options, traces_);
-    const cgra::Alignment alignment = cgra::read_alignment(program, result.memory);
-    io::Json& summary = run.summary();
-    for (const char* name : {"utilization", "array_utilization"})
-      summary[name] = summary[name].get<double>() * program.useful_share;
-    summary["score"] = alignment.score;
-    summary["cigar"] = alignment.cigar;
+    run.summary() = io::summary_of(result, machine, program);
     finish(run, result, machine);
   }
 
@@ -111,7 +107,7 @@ class Sweep : public GraphCommand {
       const cgra::Result result = run.timed("compute", [&, &g = graph, &m = memory] {
         return cgra::simulate(context, g, m, row.machine, setup.options);
       });
-      row.counts = counts(result);
+      row.counts = io::counts(result);
       row.utilization = result.utilization;
     }
     Table table;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "biokern/io/cgra.hpp"
+#include "io/summaries.hpp"
 #include "report/cgra.hpp"
 
 namespace biokern::cli {
@@ -53,22 +54,6 @@ Option trace_option(std::vector<std::string>& traces) {
   return option("trace", traces, "Also write a trace: perfetto, vcd or memory; may be repeated");
 }
 
-std::vector<std::pair<std::string, Index>> counts(const cgra::Result& result) {
-  const cgra::Traffic& traffic = result.traffic;
-  return {{"cycles", result.cycles},
-          {"configuration_cycles", std::ssize(result.graph.nodes)},
-          {"pes_used", result.pes_used},
-          {"loads", traffic.loads},
-          {"stores", traffic.stores},
-          {"cache_misses", traffic.cache_misses},
-          {"merged_misses", traffic.merged_misses},
-          {"bank_conflicts", traffic.bank_conflicts},
-          {"miss_register_stalls", traffic.miss_register_stalls},
-          {"write_backs", traffic.write_backs},
-          {"dram_row_hits", traffic.dram_row_hits},
-          {"dram_refreshes", traffic.dram_refreshes}};
-}
-
 cgra::Result simulate(Context& context, Run& run, const cgra::Graph& graph, const cgra::MemoryImage& memory,
                       const cgra::Machine& machine, cgra::Options options, const std::vector<std::string>& traces) {
   run.record(describe(options));
@@ -88,13 +73,7 @@ cgra::Result simulate(Context& context, Run& run, const cgra::Graph& graph, cons
       run.timed("compute", [&] { return cgra::simulate(context, placed, memory, machine, options, observer); });
   for (io::CgraTrace& file : files) file.close(result.cycles);
 
-  for (const auto& [name, count] : counts(result)) run.summary()[name] = count;
-  run.summary()["simulated_us"] = static_cast<double>(result.cycles) / machine.array.clock_mhz;
-  run.summary()["initiation_interval"] = result.initiation_interval;
-  run.summary()["least_interval"] = result.least_interval;
-  run.summary()["utilization"] = result.utilization;
-  run.summary()["array_utilization"] =
-      result.utilization * static_cast<double>(result.pes_used) / (machine.array.rows * machine.array.columns);
+  run.summary() = io::summary_of(result, machine);
   write_text(run.file("graph.dfg"), cgra::to_text(placed));
   write_text(run.file("graph.dot"), cgra::to_dot(placed));
   write_text(run.file("input.mem"), cgra::to_text(memory));

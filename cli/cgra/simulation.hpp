@@ -18,9 +18,6 @@ struct Setup {
 [[nodiscard]] OptionList describe(Setup& setup);
 [[nodiscard]] Option trace_option(std::vector<std::string>& traces);
 
-/// The whole-run counts, by the names that they have in result.json and sweep.csv.
-[[nodiscard]] std::vector<std::pair<std::string, Index>> counts(const cgra::Result& result);
-
 /// Simulates, and writes the summary, the traces and all that `cgra run` needs to repeat it.
 [[nodiscard]] cgra::Result simulate(Context& context, Run& run, const cgra::Graph& graph,
                                     const cgra::MemoryImage& memory, const cgra::Machine& machine,

@@ -1,6 +1,7 @@
 // `biokern gel compare`.
 #include "cli/command.hpp"
 #include "cli/gel/review.hpp"
+#include "io/summaries.hpp"
 #include "report/gel_compare.hpp"
 
 namespace biokern::cli {
@@ -35,10 +36,7 @@ class Compare : public Command {
         run.timed("compute", [&] { return gel::compare(context, design.samples, load, options_, review_.edits); });
 
     run.record(describe(result.settings));
-    run.summary() = {{"groups", result.statistics.groups},
-                     {"spots", result.volumes.size()},
-                     {"picked", std::ranges::count(result.statistics.differences, true, &gel::Difference::picked)},
-                     {"least_correlation", std::ranges::min(result.warps, {}, &gel::Warp::correlation).correlation}};
+    run.summary() = io::summary_of(result);
     io::write_csv(run.file("volumes.csv"), gel::volume_table(design.samples, result));
     review_.write_table(run, "differential.csv", gel::differential_table(result));
     review_.write_table(run, "picking.csv", gel::picking_table(design.samples, result));

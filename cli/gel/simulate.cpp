@@ -10,17 +10,6 @@ namespace {
 
 using simulate::GelSpot;
 
-Table truth_table(const std::vector<GelSpot>& spots) {
-  Table truth;
-  truth.add("x", spots, &GelSpot::x);
-  truth.add("y", spots, &GelSpot::y);
-  truth.add("sigma_x", spots, &GelSpot::sigma_x);
-  truth.add("sigma_y", spots, &GelSpot::sigma_y);
-  truth.add("height", spots, &GelSpot::height);
-  truth.add("volume", spots, &GelSpot::volume);
-  return truth;
-}
-
 class SimulateGel : public Command {
  public:
   OptionList flags() override { return describe(output_, false) + settings(); }
@@ -48,7 +37,7 @@ class SimulateGel : public Command {
   Table write_one(Context& context, Run& run) const {
     const simulate::Gel phantom = run.timed("compute", [&] { return simulate::gel(options_); });
     write_gel(context, run.file("gel.tif"), phantom.image);
-    return truth_table(phantom.spots);
+    return to_table(phantom.spots);
   }
 
   Table write_study(Context& context, Run& run) const {
@@ -61,9 +50,7 @@ class SimulateGel : public Command {
       write_gel(context, run.file(files.back()), study.images[i]);
     }
     io::write_csv(run.file("design.csv"), {{{"file", files}, {"group", groups}}});
-    Table truth = truth_table(study.spots);
-    truth.add("log2_fold_change", study.log2_fold_changes);
-    return truth;
+    return to_table(study);
   }
 
   Output output_;

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/demo.hpp"
 #include "cli/run.hpp"
+#include "io/phantoms.hpp"
 #include "report/lumen.hpp"
 
 namespace biokern::cli {
@@ -13,16 +14,11 @@ class SimulatePullback : public Command {
   OptionList flags() override { return describe(output_, false) + settings(); }
 
   void run(Context& context) override {
-    if (sepia_ && options_.a_lines > 0) refuse("polar frames are grey; drop --sepia or --a-lines");
     Run run(context, "simulate pullback", output_);
     const auto phantom = run.timed("compute", [&] { return simulate::pullback(context, options_); });
     run.record(settings());
-    const double pixel_mm = options_.field_mm / options_.size;
-    run.summary()["pixel_size_mm"] = pixel_mm;
-    io::Array frames =
-        sepia_ ? io::as_array(simulate::as_console_export(phantom.frames)) : io::as_array(phantom.frames);
-    if (options_.a_lines > 0) frames.polar = io::PolarScan{pixel_mm, std::vector<double>(options_.frames), 90};
-    io::write(context, run.file("pullback.dcm"), frames);
+    run.summary()["pixel_size_mm"] = options_.field_mm / options_.size;
+    io::write(context, run.file("pullback.dcm"), io::pullback_array(phantom, options_, sepia_));
     io::write(context, run.file("truth.nii.gz"), io::as_array(phantom.lumen));
     io::write_csv(run.file("truth.csv"), phantom.truth);
     run.finish();

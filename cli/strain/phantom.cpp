@@ -22,15 +22,7 @@ class SimulateRf : public Command {
     io::write(context, run.file("post.mha"), io::as_array(Image<float>::copy_of(frames.view().slice(last))));
     if (last > 1) io::write(context, run.file("frames.mha"), io::as_array(frames));
 
-    Image<float> axial({options_.lines, options_.samples});
-    Image<float> lateral(axial.shape());
-    for (int y = 0; y < options_.samples; ++y) {
-      for (int x = 0; x < options_.lines; ++x) {
-        const simulate::RfMotion motion = rf_motion(options_, y, x, last);
-        axial(x, y) = static_cast<float>(motion.axial);
-        lateral(x, y) = static_cast<float>(motion.lateral);
-      }
-    }
+    const auto [axial, lateral] = simulate::rf_truth(options_);
     io::write_mat(run.file("truth.mat"), {{"axial", io::as_array(axial)}, {"lateral", io::as_array(lateral)}});
     run.finish();
   }

@@ -1,8 +1,10 @@
 // `biokern strain`: displacement and strain from a pair, or a sequence, of RF frames.
 #include "biokern/io/strain.hpp"
 
+#include "biokern/strain/sequence.hpp"
 #include "cli/command.hpp"
 #include "cli/run.hpp"
+#include "io/summaries.hpp"
 #include "report/strain.hpp"
 
 namespace biokern::cli {
@@ -12,10 +14,6 @@ Option region_option(const std::string& name, std::optional<Box>& region, const 
   return text_option(
       name, help, [&region](std::string_view text) { region = parse_box(text); },
       [&region] { return region ? fmt::format("x={},y={}", to_string(region->x), to_string(region->y)) : ""; });
-}
-
-io::Json to_json(const strain::RegionStatistics& region) {
-  return {{"nodes", region.nodes}, {"mean_strain", region.mean}, {"deviation", region.deviation}, {"snr", region.snr}};
 }
 
 class Strain : public Command {
@@ -38,12 +36,10 @@ class Strain : public Command {
     }
     const ImageView<const float> frames = all.view().slices(range);
 
-    std::optional<strain::Stream> stream;
-    std::vector<strain::PairScore> pairs{{0, 1}};
-    if (range.size() > 2) {
-      stream.emplace(context, frames.slice(0).shape, options_, frames.spacing_mm);
-      pairs = run.timed("compute", [&] { return follow(context, *stream, frames); });
-    }
+    std::optional<strain::Sequence> sequence;
+    if (range.size() > 2)
+      sequence = run.timed("compute", [&] { return strain::follow(context, frames, max_gap_, options_); });
+    std::vector<strain::PairScore> pairs = sequence ? sequence->pairs : std::vector<strain::PairScore>{{0, 1}};
     for (strain::PairScore& pair : pairs) {
       pair.pre += range.begin;
       pair.post += range.begin;
@@ -59,15 +55,15 @@ class Strain : public Command {
     run.record(describe(settings) + own_flags() + describe(read_options_));
     summarise(run.summary(), result, pairs[0]);
     io::write_fields(run.file("fields.mat"), result);
-    if (stream) {
-      io::write_fields(run.file("accumulated.mat"), stream->total());
+    if (sequence) {
+      io::write_fields(run.file("accumulated.mat"), sequence->total);
       io::write_csv(run.file("pairs.csv"), strain::to_table(pairs));
     }
     run.report("Strain", [&](report::Page& page) {
-      if (stream) page.paragraph(fmt::format("The best pair is frames {} and {}.", pairs[0].pre, pairs[0].post));
+      if (sequence) page.paragraph(fmt::format("The best pair is frames {} and {}.", pairs[0].pre, pairs[0].post));
       const auto regions = target_ && background_ ? std::vector{*target_, *background_} : std::vector<Box>{};
       report::Picture overlay = report::describe_pair(page, pre, result, regions);
-      if (stream) report::describe_sequence(page, frames.slice(0), stream->total(), pairs);
+      if (sequence) report::describe_sequence(page, frames.slice(0), sequence->total, pairs);
       return overlay;
     });
     run.finish();
@@ -89,59 +85,17 @@ class Strain : public Command {
     std::vector<std::filesystem::path> paths{pre_};
     if (!post_.empty()) paths.push_back(post_);
     paths.insert(paths.end(), more_.begin(), more_.end());
-    std::vector<io::RfFrames> files;
-    Shape shape{0, 0, 0};
-    for (const auto& path : paths) {
-      run.add_input(files.empty() ? "pre" : "post", path);
-      files.push_back(io::read_rf(context, path, read_options_, options_.sampling_rate_hz));
-      const Shape own = files.back().frames.shape();
-      if (files.size() > 1 && (own.x != shape.x || own.y != shape.y)) {
-        io::refuse_file(path, "has {} samples and {} lines but {} has {} and {}; all frames must have the same shape",
-                        own.y, own.x, pre_.string(), shape.y, shape.x);
-      }
-      if (files.back().sampling_rate_hz != files.front().sampling_rate_hz) {
-        io::refuse_file(path, "was not sampled at the rate of {}; check the files, or give --sampling-rate",
-                        pre_.string());
-      }
-      shape = {own.x, own.y, shape.z + own.z};
-    }
-    options_.sampling_rate_hz = files.front().sampling_rate_hz;
-    read_options_.axes = files.front().axes;
-    if (files.size() == 1) return std::move(files.front().frames);
-    Image<float> frames(context, shape);
-    frames.spacing_mm = files.front().frames.spacing_mm;
-    float* next = frames.data();
-    for (const io::RfFrames& file : files) next = std::ranges::copy(file.frames, next).out;
-    return frames;
-  }
-
-  /// Accumulates the sequence in `stream`, and returns its pairs, best first.
-  std::vector<strain::PairScore> follow(Context& context, strain::Stream& stream, ImageView<const float> frames) const {
-    std::vector<strain::PairScore> pairs;
-    for (Index i = 0; i < frames.shape.z; ++i) {
-      context.progress("tracking", static_cast<double>(i) / static_cast<double>(frames.shape.z));
-      if (stream.push(frames.slice(i))) pairs.push_back(strain::score_of(stream.pair(), i - 1, i));
-    }
-    if (max_gap_ > 1) return strain::rank_pairs(context, frames, max_gap_, options_);
-    strain::sort_best_first(pairs);
-    return pairs;
+    for (std::size_t i = 0; i < paths.size(); ++i) run.add_input(i == 0 ? "pre" : "post", paths[i]);
+    io::RfFrames all = io::read_rf_files(context, paths, read_options_, options_.sampling_rate_hz);
+    options_.sampling_rate_hz = all.sampling_rate_hz;
+    read_options_.axes = all.axes;
+    return std::move(all.frames);
   }
 
   void summarise(io::Json& summary, const strain::Result& result, const strain::PairScore& pair) const {
-    summary = {{"pre_frame", pair.pre},
-               {"post_frame", pair.post},
-               {"nodes", result.valid.size()},
-               {"valid_share", result.valid_share},
-               {"mean_correlation", result.mean_correlation},
-               {"fallback_share", result.fallback_share},
-               {"quality", result.quality},
-               {"mean_axial_strain", strain::score_of(result, 0, 1).mean_axial_strain}};
-    if (!target_ || !background_) return;
-    const strain::Contrast contrast = strain::compare(result, *target_, *background_);
-    summary["strain_ratio"] = contrast.strain_ratio;
-    summary["cnr"] = contrast.cnr;
-    summary["target"] = to_json(contrast.target);
-    summary["background"] = to_json(contrast.background);
+    summary = {{"pre_frame", pair.pre}, {"post_frame", pair.post}};
+    summary.update(io::summary_of(result));
+    if (target_ && background_) summary.update(io::summary_of(strain::compare(result, *target_, *background_)));
   }
 
   std::filesystem::path pre_;

@@ -4,7 +4,8 @@
 #include "biokern/io/prompt.hpp"
 #include "cli/command.hpp"
 #include "cli/run.hpp"
-#include "cli/tumor/prompt_flags.hpp"
+#include "io/summaries.hpp"
+#include "io/tumor_flags.hpp"
 
 namespace biokern::cli {
 namespace {
@@ -19,15 +20,6 @@ io::Json rows_of(const Table& table) {
     }
   }
   return rows;
-}
-
-io::Json summary_of(const tumor::Agreement& agreement) {
-  const std::string unit = agreement.in_mm ? "_mm" : "";
-  return {{"dice", agreement.dice},
-          {"overlap", agreement.overlap},
-          {"mean_surface_distance" + unit, agreement.mean_distance},
-          {"surface_distance_95" + unit, agreement.distance_95},
-          {"hausdorff_distance" + unit, agreement.hausdorff}};
 }
 
 report::Facts facts_of(const tumor::Agreement& agreement) {
@@ -71,7 +63,7 @@ class Tumor : public Command {
     std::optional<tumor::Agreement> agreement;
     if (truth.size() > 0) {
       agreement = run.timed("compute", [&] { return tumor::compare(context, result, truth); });
-      run.summary().update(summary_of(*agreement));
+      run.summary().update(io::summary_of(*agreement));
     }
     run.report("Tumour segmentation", [&](report::Page& page) {
       if (agreement) page.facts(facts_of(*agreement));
@@ -155,7 +147,7 @@ class Tumor : public Command {
 
   std::filesystem::path path_;
   Output output_;
-  PromptFlags prompt_flags_;
+  io::PromptFlags prompt_flags_;
   tumor::Options options_;
   io::ReadOptions read_options_;
   std::filesystem::path truth_path_;

@@ -24,6 +24,35 @@ lumen::PolarLayout layout_of(const PolarScan& scan) {
   return layout;
 }
 
+lumen::Pullback decoded(Context& context, const Header& header, const std::function<Array(Index)>& frame,
+                        bool log_compress) {
+  require_volume(header);
+  const bool is_bytes = header.scalar == Scalar::u8;
+  const auto read = [&context, frame, is_bytes, log_compress, inverted = header.white_is_zero](Index z,
+                                                                                               std::uint8_t* pixels) {
+    const Array array = frame(z);
+    if (is_bytes) {
+      std::memcpy(pixels, array.storage.get(), array.bytes());
+    } else {
+      stretch(to_grey(context, array), log_compress, pixels);
+    }
+    if (!inverted) return;
+    for (std::uint8_t& pixel : std::span(pixels, array.extent().size())) pixel = 255 - pixel;
+  };
+  return {header.extent(), is_bytes ? header.channels : 1, read, header.geometry.spacing_mm};
+}
+
+lumen::Pullback calibrated(lumen::Pullback pullback, const Header& header, const PullbackReadOptions& options) {
+  if (options.polar) pullback.polar.emplace();
+  if (header.polar) {
+    pullback.polar = layout_of(*header.polar);
+    if (header.polar->sample_spacing_mm > 0) pullback.spacing_mm.x = header.polar->sample_spacing_mm;
+  }
+  // A writer's default of 1 mm, or a scanner's dots per inch, is no calibration.
+  if (pullback.spacing_mm.x > 0.1) pullback.spacing_mm = {};
+  return pullback;
+}
+
 }  // namespace
 
 OptionList describe(PullbackReadOptions& options) {
@@ -37,29 +66,24 @@ OptionList describe(PullbackReadOptions& options) {
 
 lumen::Pullback open_pullback(Context& context, const Path& path, const PullbackReadOptions& options) {
   const Reader reader(context, path, options.file);
-  const Header& header = reader.header();
-  require_volume(header);
-  const bool is_bytes = header.scalar == Scalar::u8;
-  const auto read = [&context, reader, is_bytes, log_compress = options.log_compress](Index frame,
-                                                                                      std::uint8_t* pixels) {
-    const Array array = reader.read({frame, frame + 1});
-    if (is_bytes) {
-      std::memcpy(pixels, array.storage.get(), array.bytes());
-    } else {
-      stretch(to_grey(context, array), log_compress, pixels);
-    }
-    if (!reader.header().white_is_zero) return;
-    for (std::uint8_t& pixel : std::span(pixels, array.extent().size())) pixel = 255 - pixel;
-  };
-  lumen::Pullback pullback(header.extent(), is_bytes ? header.channels : 1, read, header.geometry.spacing_mm);
-  if (options.polar) pullback.polar.emplace();
-  if (header.polar) {
-    pullback.polar = layout_of(*header.polar);
-    if (header.polar->sample_spacing_mm > 0) pullback.spacing_mm.x = header.polar->sample_spacing_mm;
+  const auto frame = [reader](Index z) { return reader.read({z, z + 1}); };
+  return calibrated(decoded(context, reader.header(), frame, options.log_compress), reader.header(), options);
+}
+
+lumen::Pullback as_pullback(Context& context, const Array& array, const PullbackReadOptions& options) {
+  require_volume(array);
+  if (array.scalar == Scalar::u8 && !array.white_is_zero) {
+    return calibrated(array.channels == 3 ? lumen::Pullback(array.image<Rgb>().view())
+                                          : lumen::Pullback(array.image<std::uint8_t>().view()),
+                      array, options);
   }
-  // A writer's default of 1 mm, or a scanner's dots per inch, is no calibration.
-  if (pullback.spacing_mm.x > 0.1) pullback.spacing_mm = {};
-  return pullback;
+  const auto frame = [array](Index z) {
+    Array one = array;
+    one.shape = {1, array.extent().y, array.extent().x};
+    one.storage = {array.storage, array.storage.get() + z * array.frame_bytes()};
+    return one;
+  };
+  return calibrated(decoded(context, array, frame, options.log_compress), array, options);
 }
 
 }  // namespace biokern::io

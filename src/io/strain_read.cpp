@@ -151,16 +151,43 @@ RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& option
                  std::optional<double> sampling_rate_hz) {
   RfReadOptions checked = options;
   validate(describe(checked));
-  RfFrames result{.sampling_rate_hz = sampling_rate_hz, .axes = options.axes};
-  Array array;
-  if (!options.raw_shape.empty()) {
-    array = read_raw(context, path, options);
-  } else if (extension_of(path) == ".rf") {
-    array = read_ultrasonix(context, path, result.sampling_rate_hz);
-    result.axes = "fls";
-  } else {
-    array = read(context, path, {.variable = options.variable});
+  if (!options.raw_shape.empty()) return to_rf(context, read_raw(context, path, options), options, sampling_rate_hz);
+  if (extension_of(path) != ".rf")
+    return to_rf(context, read(context, path, {.variable = options.variable}), options, sampling_rate_hz);
+  Array array = read_ultrasonix(context, path, sampling_rate_hz);
+  checked.axes = "fls";
+  return to_rf(context, std::move(array), checked, sampling_rate_hz);
+}
+
+RfFrames read_rf_files(Context& context, std::span<const Path> paths, const RfReadOptions& options,
+                       std::optional<double> sampling_rate_hz) {
+  if (paths.empty()) refuse("no file of RF frames was given");
+  std::vector<RfFrames> files;
+  Shape shape{0, 0, 0};
+  for (const Path& path : paths) {
+    files.push_back(read_rf(context, path, options, sampling_rate_hz));
+    const Shape own = files.back().frames.shape();
+    if (files.size() > 1 && (own.x != shape.x || own.y != shape.y)) {
+      refuse_file(path, "has {} samples and {} lines but {} has {} and {}; all frames must have the same shape", own.y,
+                  own.x, paths.front().string(), shape.y, shape.x);
+    }
+    if (files.back().sampling_rate_hz != files.front().sampling_rate_hz) {
+      refuse_file(path, "was not sampled at the rate of {}; check the files, or give --sampling-rate",
+                  paths.front().string());
+    }
+    shape = {own.x, own.y, shape.z + own.z};
   }
+  if (files.size() == 1) return std::move(files.front());
+  RfFrames all{Image<float>(context, shape), files.front().sampling_rate_hz, files.front().axes};
+  all.frames.spacing_mm = files.front().frames.spacing_mm;
+  float* next = all.frames.data();
+  for (const RfFrames& file : files) next = std::ranges::copy(file.frames, next).out;
+  return all;
+}
+
+RfFrames to_rf(Context& context, Array array, const RfReadOptions& options, std::optional<double> sampling_rate_hz) {
+  const Path path = array.source;
+  RfFrames result{.sampling_rate_hz = sampling_rate_hz, .axes = options.axes};
   while (array.shape.size() > std::max<std::size_t>(result.axes.size(), 2) && array.shape.front() == 1) {
     array.shape.erase(array.shape.begin());
   }

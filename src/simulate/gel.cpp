@@ -126,6 +126,23 @@ GelStudy gel_study(const GelOptions& options, int replicates) {
   return study;
 }
 
+Table to_table(const std::vector<GelSpot>& spots) {
+  Table truth;
+  truth.add("x", spots, &GelSpot::x);
+  truth.add("y", spots, &GelSpot::y);
+  truth.add("sigma_x", spots, &GelSpot::sigma_x);
+  truth.add("sigma_y", spots, &GelSpot::sigma_y);
+  truth.add("height", spots, &GelSpot::height);
+  truth.add("volume", spots, &GelSpot::volume);
+  return truth;
+}
+
+Table to_table(const GelStudy& study) {
+  Table truth = to_table(study.spots);
+  truth.add("log2_fold_change", study.log2_fold_changes);
+  return truth;
+}
+
 Index count_found(const std::vector<GelSpot>& truth, std::vector<std::array<double, 2>> found) {
   Index count = 0;
   for (const GelSpot& spot : truth) {

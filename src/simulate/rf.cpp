@@ -141,4 +141,17 @@ Image<float> rf(Context& context, const RfOptions& options) {
   return frames;
 }
 
+std::pair<Image<float>, Image<float>> rf_truth(const RfOptions& options) {
+  Image<float> axial({options.lines, options.samples});
+  Image<float> lateral(axial.shape());
+  for (int y = 0; y < options.samples; ++y) {
+    for (int x = 0; x < options.lines; ++x) {
+      const RfMotion motion = rf_motion(options, y, x, options.frames - 1);
+      axial(x, y) = static_cast<float>(motion.axial);
+      lateral(x, y) = static_cast<float>(motion.lateral);
+    }
+  }
+  return {std::move(axial), std::move(lateral)};
+}
+
 }  // namespace biokern::simulate

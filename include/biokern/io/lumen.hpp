@@ -20,6 +20,9 @@ struct PullbackReadOptions {
 /// over 0 to 255, frame by frame. Throws InvalidInput.
 [[nodiscard]] lumen::Pullback open_pullback(Context& context, const std::filesystem::path& path,
                                             const PullbackReadOptions& options = {});
+/// The same for frames in memory, which must outlive the pullback.
+[[nodiscard]] lumen::Pullback as_pullback(Context& context, const Array& array,
+                                          const PullbackReadOptions& options = {});
 
 /// "biokern.corrections/1". Throws InvalidInput if the file was made for a pullback of another `shape`.
 [[nodiscard]] lumen::Corrections read_corrections(const std::filesystem::path& path, Shape shape);

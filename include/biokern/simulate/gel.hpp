@@ -54,6 +54,10 @@ struct GelStudy {
 /// Each spot varies by 20% between replicates, and each gel's load by 15%.
 [[nodiscard]] GelStudy gel_study(const GelOptions& options, int replicates);
 
+/// The columns of truth.csv.
+[[nodiscard]] Table to_table(const std::vector<GelSpot>& spots);
+[[nodiscard]] Table to_table(const GelStudy& study);
+
 /// How many of `truth` have a centre of their own among `found` (x, y), within their smaller sigma or 3 pixels.
 [[nodiscard]] Index count_found(const std::vector<GelSpot>& truth, std::vector<std::array<double, 2>> found);
 

@@ -46,4 +46,7 @@ struct RfMotion {
 /// How the tissue at a place in the first frame has moved by `frame`.
 [[nodiscard]] RfMotion rf_motion(const RfOptions& options, double sample, double line, int frame = 1);
 
+/// The axial and the lateral `rf_motion` of every pixel by the last frame.
+[[nodiscard]] std::pair<Image<float>, Image<float>> rf_truth(const RfOptions& options);
+
 }  // namespace biokern::simulate

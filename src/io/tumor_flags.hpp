@@ -1,11 +1,11 @@
-// Boxes, strokes and diameters as flags.
+// Boxes, strokes and diameters as flags and keywords give them.
 #pragma once
 
 #include <filesystem>
 
 #include "biokern/tumor.hpp"
 
-namespace biokern::cli {
+namespace biokern::io {
 
 struct PromptFlags {
   std::vector<std::string> boxes;
@@ -24,4 +24,4 @@ struct PromptFlags {
 void add_prompts(std::vector<tumor::Prompt>& lesions, const PromptFlags& flags, std::vector<tumor::Stroke> painted,
                  Shape shape, const Spacing& spacing_mm);
 
-}  // namespace biokern::cli
+}  // namespace biokern::io

@@ -1,11 +1,11 @@
-#include "cli/tumor/prompt_flags.hpp"
+#include "io/tumor_flags.hpp"
 
 #include <cmath>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
 
-namespace biokern::cli {
+namespace biokern::io {
 namespace {
 
 /// "x=120,y=210,z=47/x=150,y=230": a point without z lies on the slice of the one before, or on slice 0.
@@ -63,4 +63,4 @@ void add_prompts(std::vector<tumor::Prompt>& lesions, const PromptFlags& flags, 
   }
 }
 
-}  // namespace biokern::cli
+}  // namespace biokern::io
