@@ -7,6 +7,7 @@ project(
 
 option(BIOKERN_CUDA "Build the CUDA back end if a CUDA compiler is found" ON)
 option(BIOKERN_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BIOKERN_PYTHON "Build the Python extension" OFF)
 option(BIOKERN_WERROR "Treat compiler warnings as errors" OFF)
 option(BIOKERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -51,6 +52,9 @@ endforeach()
 
 include(cmake/install.cmake)
 
+if(BIOKERN_PYTHON)
+  add_subdirectory(python)
+endif()
 if(BIOKERN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -56,7 +56,7 @@ def main() -> int:
     known = subprocess.check_output(["git", "ls-files", "--cached", "--others", "--exclude-standard"], text=True)
     files = [path for path in map(Path, sys.argv[1:] or known.splitlines()) if path.is_file()]
     native = [path for path in files if path.suffix in {".cpp", ".hpp", ".cu", ".cuh"}]
-    python = [path for path in files if path.suffix == ".py"]
+    python = [path for path in files if path.suffix in {".py", ".pyi"}]
     checks: list[tuple[list[str | Path], list[Path]]] = [
         (["clang-format-22", "--dry-run", "--Werror"], native),
         ([TOOLS / "ruff", "check"], python),

@@ -1,0 +1,217 @@
+"""The keywords of each function, for type checkers. scripts/python_stubs.py writes this from the extension."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from biokern._types import Box, Common, Line, PathLike, Spacing
+
+
+class Read(Common, total=False):
+    variable: str | None
+    series: int | None
+    volume: int | None
+    resample: bool | None
+    spacing: Spacing | None
+    max_pixels: int | None
+
+
+class Detect(Common, total=False):
+    method: Literal["default", "paper"] | None
+    polarity: Literal["auto", "dark", "bright"] | None
+    spot_sigma: float | None
+    threshold: float | None
+    fit: bool | None
+    region: Box | None
+    white: float | None
+
+
+class Compare(Common, total=False):
+    normalisation: Literal["auto", "median", "total", "standard"] | None
+    test: Literal["moderated", "welch"] | None
+    max_q: float | None
+    min_fold_change: float | None
+    polarity: Literal["auto", "dark", "bright"] | None
+    spot_sigma: float | None
+    threshold: float | None
+    region: Box | None
+    white: float | None
+
+
+class Prompt(Common, total=False):
+    box: Box | Sequence[Box] | None
+    stroke: Line | Sequence[Line] | None
+    background: Line | Sequence[Line] | None
+    stroke_width: float | None
+    diameter: Line | Sequence[Line] | None
+
+
+class Lumen(Common, total=False):
+    method: Literal["default", "paper"] | None
+    pixel_size: float | None
+    frame_pitch: float | None
+    centre: Sequence[float] | str | None
+    sheath_radius: float | None
+    independent_frames: bool | None
+    pin: Sequence[float] | Sequence[Sequence[float] | str] | str | None
+    exclude: int | Sequence[int | str] | str | None
+    frames: range | slice | str | None
+    polar: bool | None
+    log_compress: bool | None
+    variable: str | None
+    series: int | None
+    volume: int | None
+    max_pixels: int | None
+
+
+class ReadRf(Common, total=False):
+    variable: str | None
+    axes: str | None
+    raw_shape: str | None
+    raw_type: (
+        Literal[
+            "uint8",
+            "int8",
+            "uint16",
+            "int16",
+            "uint32",
+            "int32",
+            "uint64",
+            "int64",
+            "float32",
+            "float64",
+            "complex64",
+            "complex128",
+        ]
+        | None
+    )
+    raw_offset: int | None
+    demodulation_frequency: float | None
+    sampling_rate: float | None
+
+
+class Align(Common, total=False):
+    paired: bool | None
+    match: float | None
+    mismatch: float | None
+    matrix: PathLike | None
+    gap_open: float | None
+    gap_extend: float | None
+    end_gaps: str | None
+    end_gap_open: float | None
+    end_gap_extend: float | None
+    unknown_as: str | None
+    score_only: bool | None
+    method: Literal["default", "paper"] | None
+    strategy: Literal["auto", "lanes", "window", "band", "wavefront"] | None
+
+
+class Cgra(Common, total=False):
+    seed: int | None
+    jitter: int | None
+    ignore_placement: bool | None
+    place_moves: int | None
+    max_nodes: int | None
+    max_words: int | None
+    max_cycles: int | None
+
+
+class Nw(Common, total=False):
+    mapping: Literal["serial", "wavefront", "window"] | None
+    window: int | None
+    tile: int | None
+    match: int | None
+    mismatch: int | None
+    gap: int | None
+    seed: int | None
+    jitter: int | None
+    ignore_placement: bool | None
+    place_moves: int | None
+    max_nodes: int | None
+    max_words: int | None
+    max_cycles: int | None
+
+
+class SimulateGel(Common, total=False):
+    size: int | None
+    spots: int | None
+    spot_sigma: float | None
+    noise: float | None
+    artefacts: bool | None
+    seed: int | None
+
+
+class SimulateCt(Common, total=False):
+    size: int | None
+    slices: int | None
+    slice_step: float | None
+    diameter: float | None
+    contrast: float | None
+    noise: float | None
+    seed: int | None
+
+
+class SimulatePullback(Common, total=False):
+    seed: int | None
+    frames: int | None
+    size: int | None
+    field: float | None
+    frame_pitch: float | None
+    radius: float | None
+    stenosis: float | None
+    eccentricity: float | None
+    blood: float | None
+    struts: int | None
+    branches: int | None
+    branch_width: float | None
+    guide_frames: int | None
+    a_lines: int | None
+
+
+class SimulateRf(Common, total=False):
+    seed: int | None
+    samples: int | None
+    lines: int | None
+    frames: int | None
+    compression: float | None
+    radius: float | None
+    stiffness_ratio: float | None
+    axial_shift: float | None
+    lateral_shift: float | None
+    rotation: float | None
+    tilt: float | None
+    snr: float | None
+
+
+class SimulateSequences(Common, total=False):
+    pairs: int | None
+    length: int | None
+    alphabet: Literal["dna", "protein"] | None
+    substitution_rate: float | None
+    gap_rate: float | None
+    mean_gap_length: float | None
+    seed: int | None
+
+
+class Tumor(Prompt, total=False):
+    method: Literal["default", "paper"] | None
+    preset: Literal["liver", "brain"] | None
+    region_weight: float | None
+    box_weight: float | None
+    sigma: float | None
+    blur: float | None
+    neighbours: int | None
+    padding: float | None
+
+
+class Strain(ReadRf, total=False):
+    method: Literal["default", "paper"] | None
+    estimator: Literal["coupled", "quadratic", "parabolic"] | None
+    kernel: Sequence[float] | str | None
+    step: Sequence[float] | str | None
+    search: Sequence[float] | str | None
+    warps: int | None
+    level: float | None
+    min_correlation: float | None
+    strain_window: int | None
+    pitch: float | None
+    sound_speed: float | None

@@ -1,0 +1,167 @@
+"""The lumen of a vessel in every frame of an intravascular OCT pullback. Points are (y, x)."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biokern import _core
+from biokern._arrays import Place
+from biokern._call import Call, host_values
+from biokern._files import Mesh, existing
+from biokern._image import GREY, Header, header_of
+from biokern._notation import convert, point_text, range_text
+from biokern._signatures import takes
+from biokern._types import Array, ArrayInput, PathLike, Table
+from biokern.keywords import Lumen
+
+__all__ = ["Corrections", "Pin", "Result", "load_corrections", "save_corrections", "segment"]
+
+_Raw = tuple[Sequence[tuple[int, float, float]], Sequence[int], tuple[int, int] | None]
+
+
+class Pin(NamedTuple):
+    """A point that the contour of `frame` must pass through."""
+
+    frame: int
+    y: float
+    x: float
+
+
+class Corrections(NamedTuple):
+    """A reviewer's changes. Frames in `exclude`, or outside `frames`, keep their numbers but leave the summary."""
+
+    pins: Sequence[Pin] = ()
+    exclude: Sequence[int] = ()
+    frames: range | None = None
+
+
+def _raw(corrections: Corrections) -> _Raw:
+    pins, exclude, frames = corrections
+    return pins, exclude, None if frames is None else (frames.start, frames.stop)
+
+
+def _corrections_from(raw: _Raw) -> Corrections:
+    pins, exclude, frames = raw
+    return Corrections(tuple(Pin(*pin) for pin in pins), tuple(exclude), frames and range(*frames))
+
+
+def load_corrections(path: PathLike, shape: Sequence[int]) -> Corrections:
+    """Read a corrections.json, which must have been made for a pullback of `shape`: frames, rows and columns."""
+    return _corrections_from(_core.read_corrections(existing(path), shape[:3]))
+
+
+def save_corrections(path: PathLike, corrections: Corrections, shape: Sequence[int]) -> None:
+    """Write the corrections.json that ``biokern lumen --corrections`` replays on a pullback of `shape`."""
+    with Call() as call:
+        _core.write_corrections(call.worker, path, _raw(corrections), shape[:3])
+
+
+@dataclass
+class Result:
+    """The contours of a pullback, and what follows from them.
+
+    Attributes
+    ----------
+    frames
+        The columns of frames.csv.
+    radii_mm
+        For each frame, the wall's distance from the axis at each degree, from +x towards +y.
+    summary, settings, device
+        As in result.json.
+    shape, centre
+        The pullback's frames, rows and columns, and the catheter's axis in Cartesian frames.
+    corrections
+        All that were applied.
+    """
+
+    frames: Table
+    radii_mm: NDArray[np.float32]
+    summary: dict[str, Any]
+    settings: dict[str, Any]
+    shape: tuple[int, int, int]
+    centre: tuple[float, float]
+    corrections: Corrections
+    device: str
+    _polar: object = field(repr=False)
+    _place: Place | None = field(repr=False)
+
+    @cached_property
+    def mask(self) -> Array:
+        """1 inside the lumen, on the input's grid; made when first asked for."""
+        with Call({"device": self._place and self._place.device}) as call:
+            call.place = self._place
+            mask, spacing = _core.lumen_mask(call.worker, self)
+            return call.result(mask, Header(spacing=spacing))
+
+    @cached_property
+    def contours(self) -> NDArray[np.float64]:
+        """For each frame, 360 points (y, x) in the input's pixels."""
+        with Call() as call:
+            points: NDArray[np.float64] = _core.lumen_contours(call.worker, self)
+        return points
+
+    def surface(self) -> Mesh:
+        """A closed tube through the frames that are not excluded. Needs the frame pitch."""
+        with Call() as call:
+            return Mesh(*_core.lumen_mesh(call.worker, self))
+
+    def save_contours(self, path: PathLike) -> None:
+        """Write a contours.json."""
+        with Call() as call:
+            _core.write_contours(call.worker, path, self)
+
+
+def _pin_texts(pins: Any) -> list[str]:
+    several = [pins] if isinstance(pins, str) or (len(pins) > 0 and isinstance(pins[0], int | np.number)) else pins
+    return [pin if isinstance(pin, str) else f"frame={int(pin[0])},{point_text(pin[1:])}" for pin in several]
+
+
+def _frame_texts(frames: Any) -> list[str]:
+    return [frames] if isinstance(frames, str) else [str(frame) for frame in np.atleast_1d(frames)]
+
+
+@takes("Lumen")
+def segment(
+    pullback: ArrayInput | PathLike, corrections: Corrections | PathLike | None = None, **keywords: Unpack[Lumen]
+) -> Result:
+    """Outline and measure the lumen.
+
+    `centre` is (y, x), a `pin` is (frame, y, x), `exclude` is frame numbers and `frames` a range; the flags' texts
+    work too.
+
+    Parameters
+    ----------
+    pullback
+        Frames, grey or with colour last; on a GPU they must be uint8. A file is decoded a few frames at a time.
+    corrections
+        Or a corrections.json. `pin`, `exclude` and `frames` add to them.
+    **keywords
+
+    Returns
+    -------
+    Result
+    """
+    source: Any = pullback
+    with Call(keywords, source) as call:
+        convert(call.options, centre=point_text, pin=_pin_texts, exclude=_frame_texts, frames=range_text)
+        if isinstance(corrections, str | os.PathLike):
+            call.options["corrections"], corrections = existing(corrections), None
+        if isinstance(source, str | os.PathLike):
+            source, header = str(existing(source)), GREY
+        elif call.place:
+            if "uint8" not in str(source.dtype):
+                raise TypeError(f"a pullback on the GPU must hold uint8, not {source.dtype}; scale it to 0 to 255")
+            source, header = call.pixels(source, "pullback", np.uint8), header_of(source, source.shape)
+        else:
+            source, header = host_values(source)
+        raw = _core.lumen_segment(call.worker, source, header, _raw(corrections or Corrections()), call.options)
+        frames, radii, summary, settings, shape, centre, polar, applied = raw
+        device = call.worker.used_device
+        return Result(
+            frames, radii, summary, settings, shape, centre, _corrections_from(applied), device, polar, call.place
+        )

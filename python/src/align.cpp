@@ -1,0 +1,29 @@
+// Global alignment.
+#include "biokern/io/alignments.hpp"
+#include "python/src/values.hpp"
+
+namespace biokern::python {
+
+void bind_align(nb::module_& module) {
+  publish<align::Options>(module, "Align");
+  module.def("matrix_names", align::matrix_names);
+  // The tuples keep the letters alive, and no other thread can change them.
+  using Letters = nb::typed<nb::tuple, nb::str, nb::ellipsis>;
+  module.def("align_pairwise",
+             [](Worker& worker, const Letters& query_tuple, const Letters& target_tuple, const Dict& keywords) {
+               auto options = options_from<align::Options>(keywords);
+               const auto queries = nb::cast<std::vector<std::string_view>>(query_tuple);
+               const auto targets = nb::cast<std::vector<std::string_view>>(target_tuple);
+               std::vector<std::string> cigars;
+               const align::Result result = worker.run([&] {
+                 io::load_matrix(options);
+                 align::Result found = align::pairwise(worker.context, queries, targets, options);
+                 cigars.reserve(found.cigars.size());
+                 for (const align::Cigar& cigar : found.cigars) cigars.push_back(align::to_string(cigar));
+                 return found;
+               });
+               return pack(copy_of<double>(result.scores), cigars, settings_of(result.settings));
+             });
+}
+
+}  // namespace biokern::python

@@ -1,0 +1,166 @@
+#include "python/src/arrays.hpp"
+
+#include "core/fail.hpp"
+#include "python/src/values.hpp"
+
+namespace biokern::python {
+namespace {
+
+nb::dlpack::dtype dtype_of(io::Scalar scalar) {
+  if (io::is_complex(scalar)) {
+    return {static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex), static_cast<std::uint8_t>(8 * size_of(scalar)),
+            1};
+  }
+  return io::with_type(scalar,
+                       []<class T>(T) { return nb::dtype<std::conditional_t<std::is_arithmetic_v<T>, T, int>>(); });
+}
+
+io::Scalar scalar_of(nb::dlpack::dtype dtype) {
+  for (int i = 0; i <= static_cast<int>(io::Scalar::c128); ++i) {
+    if (dtype_of(static_cast<io::Scalar>(i)) == dtype) return static_cast<io::Scalar>(i);
+  }
+  throw nb::type_error("the array's type has no equal in a file");
+}
+
+/// Whether the elements of each row are adjacent, and rows and slices follow each other without overlap. Colours, and
+/// whatever lies on the GPU, must have no gaps at all.
+bool is_viewable(const Strided& layout, bool allows_gaps) {
+  Index least = 1;
+  for (int axis = 3; axis >= 0; --axis) {
+    if (layout.shape[axis] == 1) continue;
+    if (allows_gaps && axis < 3 ? layout.strides[axis] < least : layout.strides[axis] != least) return false;
+    least = layout.strides[axis] * layout.shape[axis];
+  }
+  return true;
+}
+
+/// Keeps an exported block from the pool for as long as Python holds it.
+struct Export {
+  std::shared_ptr<std::byte> storage;
+  std::optional<int> gpu;
+
+  static void release(void* pointer) noexcept {
+    const std::unique_ptr<Export> self(static_cast<Export*>(pointer));
+    if (!self->gpu) return;
+    // DLPack does not say which streams still use the block, and the pool would hand it out again at once.
+    const nb::gil_scoped_release no_gil;
+    finish_all_gpu_work(*self->gpu);
+  }
+};
+
+using PolarTuple = std::tuple<double, std::vector<double>, double, bool>;
+
+}  // namespace
+
+Spacing spacing_of(const SpacingTuple& spacing) {
+  const auto [z, y, x] = spacing;
+  return {x, y, z};
+}
+
+SpacingTuple to_tuple(const Spacing& spacing) { return {spacing.z, spacing.y, spacing.x}; }
+
+Shape shape_of(const std::vector<Index>& shape) { return io::Header{.shape = shape}.extent(); }
+
+Pixels::Pixels(Worker& worker, const AnyArray& array, Element element, const SpacingTuple& spacing,
+               std::string_view name)
+    : array_(array),
+      layout_{array.data(), array.dtype().code, array.dtype().bits},
+      spacing_(spacing_of(spacing)),
+      memory_(array.device_type() == nb::device::cpu::value ? Memory::host : Memory::device) {
+  if (rank() > 4) refuse("{} has {} axes, which is too many", name, rank());
+  std::copy_n(array.shape_ptr(), rank(), layout_.shape.end() - rank());
+  std::copy_n(array.stride_ptr(), rank(), layout_.strides.end() - rank());
+  constexpr std::array kScalars{io::Scalar::u8, io::Scalar::i32, io::Scalar::f32};
+  const io::Scalar scalar = kScalars.at(static_cast<std::size_t>(element));
+  const bool fits = array.dtype() == dtype_of(scalar);
+  if (memory_ == Memory::host) {
+    if (!fits || (array.size() > 0 && !is_viewable(layout_, true)))
+      throw nb::buffer_error("the array needs converting");
+    return;
+  }
+  // Kernels load several elements at once.
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(array.data()) % 16 == 0;
+  worker.perform([&] {
+    finish_gpu_work(worker.context);
+    if (fits && is_aligned && is_viewable(layout_, false)) return;
+    converted_ = convert_on_gpu(worker.context, layout_, element);
+    if (!converted_)
+      refuse("{} holds values that {} cannot hold; they must be whole numbers within its range", name,
+             to_string(scalar));
+    layout_.data = converted_.get();
+  });
+}
+
+Shape Pixels::extent(bool is_colour) const {
+  const auto [a, b, c, d] = layout_.shape;
+  return is_colour ? Shape{c, b, a} : Shape{d, c, a * b};
+}
+
+nb::any share(std::shared_ptr<std::byte> storage, io::Scalar scalar, const std::vector<Index>& shape,
+              const Context* context) {
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  void* data = storage.get();
+  const auto gpu = context ? std::optional(context->requested_device().index) : std::nullopt;
+  const nb::capsule owner(new Export{std::move(storage), gpu}, Export::release);
+  if (!gpu)
+    return to_python(nb::ndarray<nb::numpy>(data, sizes.size(), sizes.data(), owner, nullptr, dtype_of(scalar)));
+  return to_python(nb::ndarray<nb::array_api>(data, sizes.size(), sizes.data(), owner, nullptr, dtype_of(scalar),
+                                              nb::device::cuda::value, *gpu));
+}
+
+Geometry geometry_of(nb::handle header) {
+  Geometry geometry{spacing_of(field<SpacingTuple>(header, "spacing"))};
+  if (const auto origin = field<std::optional<Vector3>>(header, "origin")) {
+    const auto [z, y, x] = field<std::array<Vector3, 3>>(header, "directions");
+    geometry.placement = Placement{*origin, {x, y, z}};
+  }
+  return geometry;
+}
+
+io::Array array_of(nb::handle values, nb::handle header) {
+  const auto dense = nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>(values, false);
+  const bool is_colour = field<bool>(header, "colour");
+  io::Array array{{.source = field<io::Path>(header, "source"),
+                   .format = field<std::string>(header, "format"),
+                   .scalar = scalar_of(dense.dtype()),
+                   .shape = {dense.shape_ptr(), dense.shape_ptr() + dense.ndim() - (is_colour ? 1 : 0)},
+                   .channels = is_colour ? 3 : 1,
+                   .geometry = geometry_of(header),
+                   .white_is_zero = field<bool>(header, "white_is_zero"),
+                   .padding = field<std::optional<double>>(header, "padding"),
+                   .ceiling = field<std::optional<double>>(header, "ceiling")},
+                  {std::shared_ptr<void>(), static_cast<std::byte*>(const_cast<void*>(dense.data()))}};
+  if (array.bytes() != dense.nbytes()) refuse("the header says colour, but the array's last axis is not 3 long");
+  if (const auto polar = field<std::optional<PolarTuple>>(header, "polar")) {
+    const auto& [sample_spacing_mm, depth_offset, first_line_degrees, clockwise] = *polar;
+    if (std::ssize(depth_offset) != array.extent().z) refuse("the header's polar calibration is for other frames");
+    array.polar = io::PolarScan{sample_spacing_mm, depth_offset, first_line_degrees, clockwise};
+  }
+  return array;
+}
+
+nb::any share(const io::Array& array) {
+  std::vector<Index> shape = array.shape;
+  if (array.channels == 3) shape.push_back(3);
+  Dict header;
+  header["source"] = array.source;
+  header["format"] = array.format;
+  header["spacing"] = to_tuple(array.geometry.spacing_mm);
+  if (const auto& placement = array.geometry.placement) {
+    const auto point = [](const Vector3& v) { return nb::make_tuple(v[0], v[1], v[2]); };
+    header["origin"] = point(placement->origin_mm);
+    header["directions"] =
+        nb::make_tuple(point(placement->axes[2]), point(placement->axes[1]), point(placement->axes[0]));
+  }
+  header["colour"] = array.channels == 3;
+  header["white_is_zero"] = array.white_is_zero;
+  header["padding"] = array.padding;
+  header["ceiling"] = array.ceiling;
+  if (const auto& polar = array.polar) {
+    header["polar"] =
+        PolarTuple{polar->sample_spacing_mm, polar->depth_offset, polar->first_line_degrees, polar->clockwise};
+  }
+  return pack(share(array.storage, array.scalar, shape), header);
+}
+
+}  // namespace biokern::python

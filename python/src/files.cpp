@@ -1,0 +1,84 @@
+// Reading and writing images, tables, meshes and sequences.
+#include "biokern/io.hpp"
+#include "biokern/io/sequences.hpp"
+#include "python/src/values.hpp"
+
+namespace biokern::python {
+namespace {
+
+Table table_of(const Dict& columns) {
+  Table table;
+  for (const auto [name, values] : columns) {
+    Table::Column& column = table.columns.emplace_back(nb::cast<std::string>(name));
+    if (std::vector<std::string> texts; nb::try_cast(values, texts, false)) {
+      column.values = std::move(texts);
+    } else if (std::vector<std::int64_t> integers; nb::try_cast(values, integers, false)) {
+      column.values = std::move(integers);
+    } else {
+      column.values = nb::cast<std::vector<double>>(values);
+    }
+  }
+  return table;
+}
+
+/// Titles come in any encoding.
+nb::object text_of(const std::string& bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+void bind_images(nb::module_& module) {
+  publish<io::ReadOptions>(module, "Read");
+  module.def("read", [](Worker& worker, const io::Path& path, const Dict& keywords) {
+    const auto options = options_from<io::ReadOptions>(keywords);
+    return share(worker.run([&] { return io::read(worker.context, path, options); }));
+  });
+  module.def("write", [](Worker& worker, const io::Path& path, Any values, Any header) {
+    const io::Array array = array_of(values, header);
+    worker.save(path, [&](const io::Path& staged) { io::write(worker.context, staged, array); });
+  });
+  module.def("to_grey", [](Worker& worker, Any values, Any header) {
+    const io::Array array = array_of(values, header);
+    const Image<float> grey = worker.run([&] { return io::to_grey(worker.context, array); });
+    return share(grey.storage(), io::Scalar::f32, array.shape);
+  });
+  module.def("to_labels", [](Worker& worker, Any values, Any header, const std::vector<Index>& shape, Any grid,
+                             bool resample) {
+    const io::Array array = array_of(values, header);
+    const io::Header target{.source = field<io::Path>(grid, "source"), .shape = shape, .geometry = geometry_of(grid)};
+    // A copy, since labels that need no change would only be borrowed.
+    const auto labels = worker.run(
+        [&] { return Image<std::uint8_t>::copy_of(io::to_labels(worker.context, array, target, resample)); });
+    return share(labels.storage(), io::Scalar::u8, shape);
+  });
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  bind_images(module);
+  module.def("write_csv", [](Worker& worker, const io::Path& path, const Dict& columns) {
+    const Table table = table_of(columns);
+    worker.save(path, [&](const io::Path& staged) { io::write_csv(staged, table); });
+  });
+  module.def("write_stl", [](Worker& worker, const io::Path& path, Any vertices, Any triangles) {
+    const Mesh mesh{nb::cast<decltype(Mesh::vertices_mm)>(vertices), nb::cast<decltype(Mesh::triangles)>(triangles)};
+    worker.save(path, [&](const io::Path& staged) { io::write_stl(staged, mesh); });
+  });
+  module.def("read_sequences", [](Worker& worker, const io::Path& path) {
+    nb::list records;
+    for (const io::Sequence& record : worker.run([&] { return io::read_sequences(path); })) {
+      records.append(
+          pack(text_of(record.id), text_of(record.letters), text_of(record.description), text_of(record.qualities)));
+    }
+    return to_python(records);
+  });
+  module.def("write_fasta",
+             [](Worker& worker, const io::Path& path, const std::vector<std::array<std::string, 3>>& rows) {
+               std::vector<io::Sequence> records;
+               records.reserve(rows.size());
+               for (const auto& [id, letters, description] : rows) records.push_back({id, description, letters});
+               worker.save(path, [&](const io::Path& staged) { io::write_fasta(staged, records); });
+             });
+}
+
+}  // namespace biokern::python

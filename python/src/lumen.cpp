@@ -1,0 +1,132 @@
+// Lumen segmentation and its corrections.
+#include "biokern/io/lumen.hpp"
+
+#include "io/lumen_flags.hpp"
+#include "io/summaries.hpp"
+#include "python/src/values.hpp"
+
+namespace biokern::python {
+namespace {
+
+/// Pins as frame, y and x; the excluded frames; and the range.
+using CorrectionsTuple = std::tuple<std::vector<std::tuple<Index, double, double>>, std::vector<Index>,
+                                    std::optional<std::pair<Index, Index>>>;
+using PolarTuple = std::tuple<double, double, bool, std::vector<Index>>;
+
+lumen::Corrections corrections_of(const CorrectionsTuple& tuple) {
+  const auto& [pins, excluded, range] = tuple;
+  lumen::Corrections corrections{.excluded = excluded};
+  for (const auto& [frame, y, x] : pins) corrections.pins.push_back({frame, {x, y}});
+  if (range) corrections.range = Range{range->first, range->second};
+  return corrections;
+}
+
+CorrectionsTuple corrections_tuple(const lumen::Corrections& corrections) {
+  CorrectionsTuple tuple;
+  std::get<1>(tuple) = corrections.excluded;
+  for (const auto& [frame, point] : corrections.pins) std::get<0>(tuple).emplace_back(frame, point.y, point.x);
+  if (corrections.range) std::get<2>(tuple) = {corrections.range->begin, corrections.range->end};
+  return tuple;
+}
+
+struct Settings {
+  lumen::Options options;
+  io::CorrectionFlags flags;
+  io::PullbackReadOptions reading;
+};
+
+OptionList describe(Settings& settings) {
+  return describe(settings.options) + describe(settings.flags) + describe(settings.reading);
+}
+
+/// `source` is a path, a host array with its header, or bytes on the GPU.
+lumen::Pullback pullback_of(Worker& worker, Any source, Any header, const io::PullbackReadOptions& options) {
+  if (nb::isinstance<Pixels>(source)) {
+    const auto& pixels = nb::cast<const Pixels&>(source);
+    auto pullback = field<bool>(header, "colour") ? lumen::Pullback(pixels.view<Rgb>())
+                                                  : lumen::Pullback(pixels.view<std::uint8_t>());
+    if (options.polar) pullback.polar.emplace();
+    return pullback;
+  }
+  if (!nb::isinstance<nb::str>(source)) return io::as_pullback(worker.context, array_of(source, header), options);
+  const auto path = nb::cast<io::Path>(source);
+  return worker.run([&] { return io::open_pullback(worker.context, path, options); });
+}
+
+nb::any segment(Worker& worker, Any source, Any header, const CorrectionsTuple& given, const Dict& keywords) {
+  const auto settings = options_from<Settings>(keywords);
+  const lumen::Pullback pullback = pullback_of(worker, source, header, settings.reading);
+  const auto corrections = io::gather_corrections(settings.flags, pullback.shape, corrections_of(given));
+  const lumen::Result result =
+      worker.run([&] { return lumen::segment(worker.context, pullback, settings.options, corrections); });
+  const auto& polar = result.polar;
+  const lumen::Point centre = result.settings.centre.value_or(lumen::Point{});
+  return pack(
+      to_dict(lumen::to_table(result)), share(result.radii_mm, 2), from_json(io::summary_of(result)),
+      settings_of(result.settings), pack(result.shape.z, result.shape.y, result.shape.x), pack(centre.y, centre.x),
+      polar ? std::optional(PolarTuple{polar->first_sample, polar->first_degrees, polar->clockwise, polar->drift})
+            : std::nullopt,
+      corrections_tuple(corrections));
+}
+
+/// As much of a `biokern.lumen.Result` as its shapes depend on.
+lumen::Result result_of(Any object) {
+  const auto [y, x] = field<std::pair<double, double>>(object, "centre");
+  const nb::object settings = object.attr("settings");
+  lumen::Result result{.radii_mm = borrow_image<float>(object.attr("radii_mm")),
+                       .shape = shape_of(field<std::vector<Index>>(object, "shape")),
+                       .settings = {.pixel_size_mm = nb::cast<double>(settings["pixel_size"]),
+                                    .frame_pitch_mm = nb::cast<std::optional<double>>(settings["frame_pitch"]),
+                                    .centre = lumen::Point{x, y}}};
+  if (const auto polar = field<std::optional<PolarTuple>>(object, "_polar")) {
+    result.polar = std::apply([](const auto&... values) { return lumen::PolarLayout{values...}; }, *polar);
+  }
+  for (const Index excluded : borrow_image<Index>(object.attr("frames")["excluded"]))
+    result.frames.push_back({.excluded = excluded != 0});
+  require_same_shape(result.radii_mm.shape(), "radii_mm", {lumen::kRays, result.shape.z}, "the pullback's contours");
+  require_same_shape({std::ssize(result.frames)}, "the table", {result.shape.z}, "the pullback's frames");
+  return result;
+}
+
+}  // namespace
+
+void bind_lumen(nb::module_& module) {
+  publish<Settings>(module, "Lumen");
+  module.def("lumen_segment", segment);
+  module.def("lumen_mask", [](Worker& worker, Any object) {
+    const lumen::Result result = result_of(object);
+    const auto mask = worker.run([&] { return lumen::mask(worker.context, result); });
+    return pack(share(mask, 3), to_tuple(mask.spacing_mm));
+  });
+  module.def("lumen_contours", [](Worker& worker, Any object) {
+    const lumen::Result result = result_of(object);
+    return share(worker.run([&] {
+      Image<double> points(worker.context, {2, lumen::kRays, result.shape.z});
+      double* next = points.data();
+      for (Index frame = 0; frame < result.shape.z; ++frame) {
+        for (const auto [x, y] : lumen::contour(result, frame)) next = std::ranges::copy(std::array{y, x}, next).out;
+      }
+      return points;
+    }),
+                 3);
+  });
+  module.def("lumen_mesh", [](Worker& worker, Any object) {
+    const lumen::Result result = result_of(object);
+    return to_arrays(worker.run([&] { return lumen::mesh(result); }));
+  });
+  module.def("write_contours", [](Worker& worker, const io::Path& path, Any object) {
+    const lumen::Result result = result_of(object);
+    worker.save(path, [&](const io::Path& staged) { io::write_contours(staged, result); });
+  });
+  module.def("read_corrections", [](const io::Path& path, const std::vector<Index>& shape) {
+    return corrections_tuple(io::read_corrections(path, shape_of(shape)));
+  });
+  module.def("write_corrections",
+             [](Worker& worker, const io::Path& path, const CorrectionsTuple& tuple, const std::vector<Index>& shape) {
+               worker.save(path, [&](const io::Path& staged) {
+                 io::write_corrections(staged, corrections_of(tuple), shape_of(shape));
+               });
+             });
+}
+
+}  // namespace biokern::python
