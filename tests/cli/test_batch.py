@@ -175,3 +175,34 @@ def test_a_missing_gpu_is_an_error(biokern, tmp_path):
     assert "cpu" in biokern.refusal("batch", manifest, "-o", tmp_path / "out", "--device", "cuda:99")
     assert biokern.attempt("batch", manifest, "-o", tmp_path / "out").returncode == 1
     assert statuses(tmp_path / "out") == {"g0": "done", "own": "failed"}
+
+
+def test_rows_that_share_the_gpus_give_the_cpus_discrete_results(biokern, tmp_path):
+    if biokern.attempt("simulate", "sequences", "-o", tmp_path / "probe", "--device=cuda").returncode != 0:
+        pytest.skip("no GPU")
+    kinds = []
+    for i, size in enumerate((256, 704)):
+        for words in (
+            f"gel --size {size} --spots 40 -o gel{i}",
+            f"ct --size {size // 2} --slices 16 --diameter 20 -o ct{i}",
+            f"pullback --size {size} --frames 6 -o oct{i}",
+            f"rf --samples {2 * size} --lines 48 -o rf{i}",
+            f"sequences --pairs 30 --length {size} --alphabet {['dna', 'protein'][i]} -o reads{i}",
+        ):
+            biokern("simulate", *words.split(), cwd=tmp_path)
+        kinds += [
+            {"command": "gel detect", "input": f"gel{i}/gel.tif", "method": ["default", "paper"][i]},
+            {"command": "tumor", "input": f"ct{i}/ct.nii.gz", "prompt": f"ct{i}/prompt.json"},
+            {"command": "lumen", "input": f"oct{i}/pullback.dcm"},
+            {"command": "strain", "input": f"rf{i}/pre.mha", "post": f"rf{i}/post.mha"},
+            {"command": "align", "input": f"reads{i}/query.fa", "target": f"reads{i}/target.fa"},
+        ]
+    manifest = write_manifest(tmp_path / "cohort.csv", [row | {"id": i} for i, row in enumerate(kinds * 8)])
+    found = {}
+    for device in ("cpu", "cuda"):
+        biokern("batch", manifest, "-o", tmp_path / device, "--device", device, "--no-report", "--jobs=8")
+        files = contents(tmp_path / device)
+        assert all(files[f"{i}/result.json"]["device"].startswith(device) for i in range(80))
+        found[device] = {name: data for name, data in files.items() if name.endswith((".tif", ".gz", ".tsv"))}
+    assert len(found["cpu"]) == 64
+    assert found["cuda"] == found["cpu"]

@@ -1,6 +1,7 @@
 // Checked kernel launches.
 #pragma once
 
+#include <mutex>
 #include <utility>
 
 #include "core/cuda/gpu.hpp"
@@ -10,6 +11,8 @@ namespace biokern::cuda {
 
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffffU;
+
+inline std::mutex shared_limit_mutex;
 
 struct Grid {
   dim3 blocks;
@@ -35,7 +38,10 @@ __device__ __forceinline__ Index thread_index() { return Index{blockIdx.x} * blo
 template <class... Parameters, class... Arguments>
 void launch(Gpu& gpu, void (*kernel)(Parameters...), Grid grid, Arguments&&... arguments) {
   if (grid.blocks.x == 0 || grid.blocks.y == 0 || grid.blocks.z == 0) return;
+  // The limit on shared memory belongs to the kernel, so another context must not lower it before this launch.
+  std::unique_lock lock(shared_limit_mutex, std::defer_lock);
   if (grid.shared_bytes > (std::size_t{32} << 10)) {
+    lock.lock();
     check(
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(grid.shared_bytes)));
   }
