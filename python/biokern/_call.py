@@ -6,7 +6,9 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
 from typing import Any, Self
@@ -24,6 +26,7 @@ _ELEMENTS: dict[type, _core.Element] = {np.dtype(each.name).type: each for each 
 # Workers that no call is using, by device and threads. Each keeps its memory for the next call.
 _idle: dict[tuple[str, int], list[_core.Worker]] = {}
 _inherited: list[object] = []
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class BiokernWarning(UserWarning):
@@ -57,8 +60,22 @@ def with_keywords(message: str) -> str:
     return _flag_pattern().sub(lambda flag: flag[1].replace("-", "_"), message)
 
 
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Lists this thread's warnings in place of issuing them; `warnings.catch_warnings` would act on every thread."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
 def _warn(message: str) -> None:
     """Warns in the name of the first caller outside the package."""
+    if (messages := _collected.get()) is not None:
+        messages.append(with_keywords(message))
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
