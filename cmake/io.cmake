@@ -2,7 +2,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libpng libjpeg libexif matio hdf5 htslib zlib
-                  libdeflate stb)
+                  libdeflate libisal stb)
 
 # These have no pkg-config files, and their CMake packages pull in far more than the parts that we use.
 set(itk_versions 5.4 5.3 5.2)

@@ -1,5 +1,6 @@
 #include "io/compression.hpp"
 
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zlib.h>
 
@@ -11,14 +12,23 @@
 namespace biokern::io {
 namespace {
 
-std::string compressed(std::span<const std::byte> bytes, decltype(&libdeflate_gzip_compress) compress) {
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  // The gzip bound also covers zlib's shorter wrapper.
-  const std::size_t bound = libdeflate_gzip_compress_bound(compressor.get(), bytes.size());
-  const auto buffer = std::make_unique_for_overwrite<char[]>(bound);
-  return {buffer.get(), compress(compressor.get(), bytes.data(), bytes.size(), buffer.get(), bound)};
+/// A whole gzip member. On masks, which are mostly long runs, ISA-L is many times as fast as libdeflate or zlib.
+std::string gzip_member(std::span<const std::byte> bytes) {
+  // Data that does not shrink is stored, at 5 bytes for each 64 KiB.
+  const std::size_t bound = bytes.size() + bytes.size() / 1024 + 1024;
+  const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(bound);
+  const auto stream = std::make_unique<isal_zstream>();
+  isal_deflate_stateless_init(stream.get());
+  stream->level = 0;  // At levels 1 and 2, the bytes depend on where the stream lies in memory.
+  stream->gzip_flag = IGZIP_GZIP;
+  stream->end_of_stream = 1;
+  stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(bytes.data()));
+  stream->avail_in = bytes.size();
+  stream->next_out = buffer.get();
+  stream->avail_out = bound;
+  if (const int status = isal_deflate_stateless(stream.get()); status != COMP_OK)
+    fail("gzip failed with status {}", status);
+  return {buffer.get(), stream->next_out};
 }
 
 }  // namespace
@@ -83,11 +93,18 @@ void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> b
   std::vector<std::string> members(divide_up(bytes.size(), kMemberBytes));
   parallel_tasks(context, std::ssize(members), [&](Index i, int /*worker*/) {
     const auto rest = bytes.subspan(i * kMemberBytes);
-    members[i] = compressed(rest.first(std::min(rest.size(), kMemberBytes)), libdeflate_gzip_compress);
+    members[i] = gzip_member(rest.first(std::min(rest.size(), kMemberBytes)));
   });
   for (const std::string& member : members) file.write(member);
 }
 
-std::string deflated(std::span<const std::byte> bytes) { return compressed(bytes, libdeflate_zlib_compress); }
+std::string deflated(std::span<const std::byte> bytes) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  const std::size_t bound = libdeflate_zlib_compress_bound(compressor.get(), bytes.size());
+  const auto buffer = std::make_unique_for_overwrite<char[]>(bound);
+  return {buffer.get(), libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), buffer.get(), bound)};
+}
 
 }  // namespace biokern::io
