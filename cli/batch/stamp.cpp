@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// As deep as the readers look into a folder.
+constexpr int kDeepest = 4;
+
 std::string digest(std::string_view text) {
   return fmt::format("{:08x}", libdeflate_crc32(0, text.data(), text.size()));
 }
@@ -39,10 +42,9 @@ std::string content_of_file(const io::Path& path) {
   return fmt::format("{} {:08x}", bytes, checksum);
 }
 
-/// `of_file(path)`, or for a folder a digest of that for its files, as deep as the readers look.
+/// `of_file(path)`, or for a folder a digest of that for its files.
 template <class OfFile>
 std::string describe_tree(const io::Path& path, const io::Path& left_out, const OfFile& of_file) {
-  constexpr int kDeepest = 4;
   std::error_code error;
   if (!fs::is_directory(path, error)) return of_file(path);
   std::vector<std::string> lines;
@@ -71,6 +73,21 @@ std::string Stamper::times(const io::Path& path) const {
 
 std::string Stamper::content(const io::Path& path) const {
   return describe_tree(base / path, left_out, content_of_file);
+}
+
+bool Stamper::covers(const io::Path& stamped, const io::Path& path) const {
+  if (stamped == path) return true;
+  const io::Path below = path.lexically_relative(stamped);
+  if (below.empty() || std::ranges::distance(below) > kDeepest + 1) return false;
+  io::Path walked = base / stamped;
+  for (const io::Path& part : below) {
+    if (part.string().starts_with('.')) return false;
+    walked /= part;
+    std::error_code unreadable;
+    if (fs::is_directory(walked, unreadable) && (fs::is_symlink(walked) || io::same_file(walked, left_out)))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace biokern::cli::batch

@@ -25,6 +25,8 @@ struct Stamper {
   [[nodiscard]] std::string times(const io::Path& path) const;
   [[nodiscard]] std::string content(const io::Path& path) const;
   [[nodiscard]] Stamp stamp(const io::Path& path) const { return {path, times(path), content(path)}; }
+  /// Whether the stamp of `stamped` changes whenever `path` does.
+  [[nodiscard]] bool covers(const io::Path& stamped, const io::Path& path) const;
 };
 
 }  // namespace biokern::cli::batch

@@ -87,11 +87,6 @@ std::string reasons_to_look(io::Json& record) {
   return fmt::to_string(fmt::join(reasons, " | "));
 }
 
-bool is_below(const io::Path& path, const io::Path& folder) {
-  const io::Path relative = path.lexically_relative(folder);
-  return !relative.empty() && std::ranges::none_of(relative, [](const io::Path& part) { return part == ".."; });
-}
-
 }  // namespace
 
 Store::Store(io::Path folder) : folder_(std::move(folder)) {
@@ -186,17 +181,17 @@ void Store::recover(const Row& row) const {
 }
 
 /// Returns the stamps of all that the command read, each taken before it was read.
-std::vector<Stamp> Store::compute(const Row& row, const Task& task, Context& context, const io::Path& result) const {
+std::vector<Stamp> Store::compute(const Task& task, Context& context, const io::Path& result) const {
   std::vector<Stamp> inputs;
-  std::vector<io::Path> seen{own("running", row.id)};
+  const Stamper stamper = input_stamper();
   const io::InputWatch watch([&](const io::Path& path) {
-    if (std::ranges::any_of(seen, [&](const io::Path& other) { return is_below(path, other); })) return;
+    if (std::ranges::any_of(inputs, [&](const Stamp& input) { return stamper.covers(input.path, path); })) return;
+    if (path.native().starts_with(result.parent_path().native())) return;
     context.check_cancelled();
     std::error_code unreadable;
     if (fs::is_other(path, unreadable))
       io::refuse_file(path, "is a pipe or device, which a rerun could not check; save it as a file");
-    seen.push_back(path);
-    inputs.push_back(input_stamper().stamp(path));
+    inputs.push_back(stamper.stamp(path));
   });
   task.command->run_into(context, result);
   return inputs;
@@ -247,7 +242,7 @@ bool Store::update(const Row& row, const std::function<Context&(const Task&)>& c
   const bool computes = !is_current(row, task, state, true);
   try {
     if (computes) {
-      publish(row, task, compute(row, task, context_for(task), scratch / "result"), scratch / "result");
+      publish(row, task, compute(task, context_for(task), scratch / "result"), scratch / "result");
     } else if (state != stored) {
       replace_json(folder_ / row.id / kState, state, scratch);
     }

@@ -56,8 +56,7 @@ class Store {
   /// Whether `state` has the recipe, and the stamps fit. `reads_bytes` lets content decide, and renews such stamps.
   [[nodiscard]] bool is_current(const Row& row, const Task& task, io::Json& state, bool reads_bytes) const;
   void recover(const Row& row) const;
-  [[nodiscard]] std::vector<Stamp> compute(const Row& row, const Task& task, Context& context,
-                                           const io::Path& result) const;
+  [[nodiscard]] std::vector<Stamp> compute(const Task& task, Context& context, const io::Path& result) const;
   void publish(const Row& row, const Task& task, std::vector<Stamp> inputs, const io::Path& result) const;
 
   io::Path folder_;

@@ -77,12 +77,13 @@ def test_a_change_to_any_file_that_a_row_reaches_reruns_that_row(biokern, tmp_pa
     volume[1:4, 10:22, 10:22] += 200
     slices = dicom_files.series(tmp_path / "study/series", volume)
     biokern("tumor", tmp_path / "study", "--diameter", "x=10,y=16,z=2/x=21,y=16", "-o", tmp_path / "drawn")
+    (tmp_path / "study/linked").symlink_to(tmp_path / "drawn")
     (tmp_path / "a.fa").write_text(">a\nACCA\n")
     (tmp_path / "scores.txt").write_text("  A C\nA 3 -1\nC -1 2")
     rows = [{"id": name, "command": "gel detect", "input": name} for name in ("meta.mhd", "nrrd.nhdr", "analyze.hdr")]
     rows += [
         {"id": "sheet", "command": "gel compare", "input": "gels/design.csv"},
-        {"id": "dicom", "command": "tumor", "input": "study", "prompt": "drawn/prompt.json"},
+        {"id": "dicom", "command": "tumor", "input": "study", "prompt": "study/linked/prompt.json"},
         {"id": "matrix", "command": "align", "input": "a.fa", "target": "a.fa", "matrix": "scores.txt"},
     ]
     assert len(rerun(rows, "--no-report")) == 6
@@ -100,6 +101,7 @@ def test_a_change_to_any_file_that_a_row_reaches_reruns_that_row(biokern, tmp_pa
     slices[4].rename(tmp_path / "slice")
     assert rerun(rows, "--no-report", status=1) == set()
     (tmp_path / "slice").rename(slices[4])
+    assert rerun(rows, "--no-report") == set()
     tifffile.imwrite(tmp_path / "gels/control2.tif", gel + 1)
     edit_json(tmp_path / "drawn/prompt.json", lambda prompt: prompt["settings"].update({"region-weight": 0.7}))
     assert rerun(rows, "--no-report") == {"sheet", "dicom"}
