@@ -39,7 +39,7 @@ const utf8proc_uint8_t* bytes_of(const std::string& text) {
 
 bool is_utf8(const std::string& text) {
   return text.find('\0') == std::string::npos &&
-         utf8proc_decompose(bytes_of(text), std::ssize(text), nullptr, 0, {}) >= 0;
+         utf8proc_decompose(bytes_of(text), std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 /// Equal for names that some file system takes as one: other letter case, or other Unicode forms.
