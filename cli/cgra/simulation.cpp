@@ -93,6 +93,10 @@ void finish(Run& run, const cgra::Result& result, const cgra::Machine& machine) 
       if (label.starts_with("pes ")) label.replace(0, 3, "PEs");
       if (label.starts_with("dram ")) label.replace(0, 4, "DRAM");
       if (name == "simulated_us") label = "simulated microseconds";
+      if (name.ends_with("utilization")) {
+        facts.emplace_back(label, fmt::format("{:.1f}%", 100 * value.get<double>()));
+        continue;
+      }
       facts.emplace_back(label, value.is_number_float() ? fmt::format("{:.5g}", value.get<double>()) : value.dump());
     }
     page.facts(facts);

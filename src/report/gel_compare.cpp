@@ -136,11 +136,13 @@ Picture add_comparison(Page& page, const std::vector<gel::Sample>& samples,
   std::vector<std::size_t> best = gel::ranking(statistics);
   best.resize(std::min(best.size(), kMontages));
   const std::vector<Picture> pictures = montages(samples, load, comparison, best);
+  std::vector<Figure> figures;
   for (std::size_t k = 0; k < best.size(); ++k) {
     const gel::Difference& difference = statistics.differences[best[k]];
-    page.pictures({{pictures[k], fmt::format("Spot {}: log2 fold change {:+.2f}, q = {:.2g}", best[k] + 1,
-                                             change_of(difference), difference.q)}});
+    figures.push_back({pictures[k], fmt::format("Spot {}: log2 fold change {:+.2f}, q = {:.2g}", best[k] + 1,
+                                                change_of(difference), difference.q)});
   }
+  page.pictures(figures);
   page.heading("Picked spots");
   page.table(picked);
   page.heading("Images");

@@ -36,7 +36,7 @@ double to_mm(const lumen::Result& result, Index pixel, Index size) {
 
 std::string caption_of(const lumen::Result& result, Index i) {
   const lumen::Frame& frame = result.frames[i];
-  return fmt::format("Frame {}: {:.2f} mm2{}{}{}", i, frame.area_mm2, frame.excluded ? ", excluded" : "",
+  return fmt::format("Frame {}: {:.2f} mm²{}{}{}", i, frame.area_mm2, frame.excluded ? ", excluded" : "",
                      frame.doubts.any() ? ", flagged: " : "", to_string(frame.doubts));
 }
 

@@ -104,6 +104,10 @@ void Page::slider(const std::vector<Slide>& slides, std::size_t first) {
 }
 
 void Page::table(const Table& table, std::size_t most_rows) {
+  if (table.rows() == 0) {
+    paragraph("None.");
+    return;
+  }
   body_ += "<div class='table'><table><tr>";
   for (const Table::Column& column : table.columns) body_ += fmt::format("<th>{}</th>", escaped(column.name));
   for (std::size_t row = 0; row < std::min(table.rows(), most_rows); ++row) {

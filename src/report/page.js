@@ -11,7 +11,8 @@ for (const figure of document.querySelectorAll("[data-slides]")) {
 for (const canvas of document.querySelectorAll("[data-chart]")) {
   const chart = JSON.parse(canvas.dataset.chart);
   const axis = (text) => ({ title: { display: true, text } });
-  const datasets = chart.series.map((series, index) => ({
+  const drawn = chart.series.filter((series) => series.points.length > 0);
+  const datasets = drawn.map((series, index) => ({
     label: series.name,
     data: series.points.map(([x, y]) => ({ x, y })),
     borderColor: series.colour,

@@ -52,6 +52,11 @@ def biokern(*words, cwd):
     assert done.returncode == 0, done.stderr
 
 
+def screenshot(tab, name):
+    if "BIOKERN_SCREENSHOTS" in os.environ:
+        tab.screenshot(path=Path(os.environ["BIOKERN_SCREENSHOTS"], f"report-{name}.png"), full_page=True)
+
+
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
@@ -63,9 +68,9 @@ def visit(browser, tmp_path):
     """Opens a lone copy of a page. Gives the tab, and a growing list of its errors, dialogs and requests."""
     context = browser.new_context(viewport={"width": 1200, "height": 900}, offline=True)
 
-    def open_page(path):
+    def open_page(path, alone=True):
         (tmp_path / "alone").mkdir()
-        address = Path(shutil.copy(path, tmp_path / "alone")).as_uri()
+        address = Path(shutil.copy(path, tmp_path / "alone") if alone else path).as_uri()
         tab, faults = context.new_page(), []
         tab.on("console", lambda message: message.type in {"error", "warning"} and faults.append(message.text))
         tab.on("pageerror", lambda error: faults.append(str(error)))
@@ -85,8 +90,7 @@ def test_a_page_draws_everything_by_itself(name, visit, tmp_path):
         biokern("simulate", *phantom.split(), "-o", ".", cwd=tmp_path)
     biokern(*command.split(), "-o", "out", cwd=tmp_path)
     tab, faults = visit(tmp_path / "out/report.html")
-    if "BIOKERN_SCREENSHOTS" in os.environ:
-        tab.screenshot(path=Path(os.environ["BIOKERN_SCREENSHOTS"], f"report-{name}.png"), full_page=True)
+    screenshot(tab, name)
 
     pictures, charts = tab.locator("img").all(), tab.locator("canvas").all()
     assert len(pictures) >= fewest_pictures
@@ -108,6 +112,24 @@ def test_a_page_draws_everything_by_itself(name, visit, tmp_path):
     tab.set_viewport_size({"width": 420, "height": 800})
     tab.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
     assert faults == []
+
+
+def test_the_cohort_page_leads_to_each_report(visit, tmp_path):
+    biokern("simulate", "gel", "--size", "200", "-o", ".", cwd=tmp_path)
+    biokern("simulate", "pullback", "--frames", "6", "--size", "256", "--guide-frames", "2", "-o", "oct", cwd=tmp_path)
+    (tmp_path / "rows.csv").write_text(
+        "id,command,input\ngel-1,gel detect,gel.tif\nartery,lumen,oct/pullback.dcm\nbroken,lumen,gel.tif\n"
+    )
+    assert subprocess.run([PROGRAM, "batch", "rows.csv", "-o", "out"], cwd=tmp_path).returncode == 1
+    tab, faults = visit(tmp_path / "out/report.html", alone=False)
+    screenshot(tab, "cohort")
+    assert "pixel-size" in tab.locator("tr", has_text="broken").inner_text()
+    assert faults == []
+    for row, title in [("gel-1", "Protein spots"), ("artery", "Lumen")]:
+        tab.get_by_role("link", name=row).click()
+        tab.wait_for_url(f"**/{row}/report.html")
+        assert tab.title() == title
+        tab.go_back()
 
 
 def test_a_file_name_stays_text(visit, tmp_path):
