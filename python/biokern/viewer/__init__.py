@@ -1,0 +1,1 @@
+"""The napari plugin, which needs ``biokern[viewer]``. ``biokern-view FILE`` opens it."""

@@ -1,0 +1,114 @@
+"""The library's option descriptions, as flags and as a form."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+
+from biokern import _core
+
+#: By keyword, and only those that differ from their defaults.
+Options = Mapping[str, Any]
+
+
+class Option(NamedTuple):
+    name: str
+    kind: str
+    choices: Sequence[str] = ()
+    default: Any = None
+    help: str = ""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def parse(self, text: str) -> Any:
+        """None for no text. The library checks bounds and notations."""
+        if not text.strip():
+            return None
+        try:
+            if self.kind == "flag":
+                return bool(["false", "true"].index(text))
+            return {"integer": int, "number": float}.get(self.kind, str)(text.strip())
+        except ValueError:
+            wanted = {"integer": "a whole number", "number": "a number, such as 0.5", "flag": "true or false"}
+            raise ValueError(f"{self.name} is '{text}' but must be {wanted[self.kind]}") from None
+
+
+DEVICE = Option("device", "text", (), "auto", "auto, cpu, cuda, cuda:N or reference")
+
+
+def described(*groups: str) -> tuple[Option, ...]:
+    """The options of the library's named groups, each once."""
+    return tuple({row[0]: Option(*row) for group in groups for row in _core.KEYWORDS[group]}.values())
+
+
+def among(options: Options, wanted: Iterable[Option]) -> dict[str, Any]:
+    return {option.name: options[option.name] for option in wanted if option.name in options}
+
+
+def without_defaults(options: Options, known: Iterable[Option]) -> dict[str, Any]:
+    return {each.name: options[each.name] for each in known if options.get(each.name) not in (None, each.default)}
+
+
+def as_flags(options: Options) -> list[str]:
+    texts = {name: str(value).lower() if isinstance(value, bool) else value for name, value in options.items()}
+    return [f"--{name.replace('_', '-')}={text}" for name, text in texts.items()]
+
+
+class OptionsForm(QWidget):
+    """A row for each option. An empty field stands for the default, or for the automatic value that it shows."""
+
+    edited = Signal(str, object)
+    refused = Signal(str)
+
+    def __init__(self, options: Iterable[Option]) -> None:
+        super().__init__()
+        self._options = {option.name: option for option in options}
+        self.fields = {name: self._field(option) for name, option in self._options.items()}
+        layout = QFormLayout(self)
+        for name, field in self.fields.items():
+            field.setToolTip(self._options[name].help)
+            layout.addRow(name.replace("_", " "), field)
+
+    def _field(self, option: Option) -> QWidget:
+        emit = partial(self.edited.emit, option.name)
+        if option.kind == "flag":
+            box = QCheckBox()
+            box.toggled.connect(emit)
+            return box
+        if option.choices:
+            menu = QComboBox()
+            menu.addItems(list(option.choices))
+            menu.currentTextChanged.connect(emit)
+            return menu
+        line = QLineEdit()
+
+        def finish() -> None:
+            try:
+                emit(option.parse(line.text()))
+            except ValueError as error:
+                line.undo()
+                self.refused.emit(str(error))
+
+        line.editingFinished.connect(finish)
+        return line
+
+    def show_given(self, given: Options) -> None:
+        for name, field in self.fields.items():
+            value = given.get(name, self._options[name].default)
+            with QSignalBlocker(field):
+                if isinstance(field, QCheckBox):
+                    field.setChecked(bool(value))
+                elif isinstance(field, QComboBox):
+                    field.setCurrentText(value)
+                elif isinstance(field, QLineEdit):
+                    field.setText(str(given.get(name, "")))
+
+    def show_automatic(self, used: Options) -> None:
+        for name, field in self.fields.items():
+            if isinstance(field, QLineEdit):
+                value = used.get(name, self._options[name].default)
+                field.setPlaceholderText(f"{value:.6g}" if isinstance(value, float) else str(value or ""))

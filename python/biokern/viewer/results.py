@@ -1,0 +1,97 @@
+"""Result folders: the program writes them, and the viewer opens them again."""
+
+import hashlib
+import json
+import os
+import shutil
+import sysconfig
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+RECORD, NOTES = "result.json", "viewer.json"
+_SCHEMA = "biokern.viewer/1"
+_IMAGE_ROLES = {"image", "pullback", "pre", "post"}
+_FILE_OPTIONS = {"truth", "known_spots"}
+# The file of a result that holds all its marks, by the flag that replays it.
+_MARKS = {"prompt": "prompt.json", "corrections": "corrections.json", "edits": "edits.json"}
+
+
+@dataclass(frozen=True)
+class Task:
+    """A command of the program, such as "gel detect", with its files and its flags by keyword."""
+
+    command: str
+    inputs: Sequence[Path]
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def program() -> str:
+    """The executable that was installed with this package."""
+    folders = [sysconfig.get_path("scripts"), sysconfig.get_path("scripts", "posix_user"), *os.get_exec_path()]
+    return shutil.which("biokern", path=os.pathsep.join(folders)) or "biokern"
+
+
+def result_folder(path: Path) -> Path | None:
+    """The folder, if `path` is a result or one of the documents in it."""
+    folder = path.parent if path.name in {RECORD, NOTES, *_MARKS.values()} else path
+    return folder if (folder / RECORD).is_file() else None
+
+
+def _digest(folder: Path) -> str:
+    return hashlib.sha256((folder / RECORD).read_bytes()).hexdigest()
+
+
+def write_notes(folder: Path, options: Mapping[str, Any]) -> None:
+    """Keeps the options as they were given; result.json has the automatic values filled in."""
+    notes = {"schema": _SCHEMA, "result_sha256": _digest(folder), "options": options}
+    (folder / NOTES).write_text(json.dumps(notes, indent=2) + "\n")
+
+
+def _document(path: Path, schema: str) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    if not isinstance(document, dict) or document.get("schema") != schema:
+        raise ValueError(f"{path} is not in the format {schema}; it may need a newer biokern")
+    return document
+
+
+def _locate(name: str, folder: Path) -> Path:
+    """A relative path was relative to wherever the program ran: here, or in a folder above the result."""
+    found = {(base / name).resolve() for base in [Path.cwd(), *folder.resolve().parents] if (base / name).exists()}
+    if len(found) != 1:
+        fault = f"could be {' or '.join(sorted(map(str, found)))}" if found else "was not found"
+        raise ValueError(f"the input {name} {fault}; name it after the result, as in biokern-view {folder} FILE")
+    return found.pop()
+
+
+def _options_used(record: dict[str, Any], image: dict[str, Any]) -> dict[str, Any]:
+    """For a result that the viewer did not write."""
+    # A prompt holds the method's options as they were given, and the spacing in full.
+    used = {**image, **record["settings"]}
+    if record["command"] == "tumor":
+        wanted: Iterable[str] = ["truth", "truth-label", "mask-format", *image.keys() - {"spacing"}]
+        used = {name: used[name] for name in wanted}
+    for entry in record["inputs"]:
+        if entry["role"] == "known spots":
+            used["known-spots"] = entry["path"]
+    if used.get("demodulation-frequency"):
+        del used["sampling-rate"]  # That of the rebuilt RF, not of the file.
+    return {name.replace("-", "_"): value for name, value in used.items() if value is not None}
+
+
+def reopen(folder: Path, inputs: Sequence[Path] = ()) -> Task:
+    """What made the result in `folder`. `inputs` replace the files that it names."""
+    record = _document(folder / RECORD, "biokern.result/1")
+    images = [entry for entry in record["inputs"] if entry["role"] in _IMAGE_ROLES]
+    if not images:
+        raise ValueError(f"{folder} holds a result of '{record['command']}', which the viewer cannot correct")
+    notes = _document(folder / NOTES, _SCHEMA) if (folder / NOTES).exists() else {}
+    # The notes are void once the program has replaced the result.
+    options = notes["options"] if notes.get("result_sha256") == _digest(folder) else _options_used(record, images[0])
+    options.update({name: str(_locate(options[name], folder)) for name in _FILE_OPTIONS & options.keys()})
+    options.update({flag: folder / name for flag, name in _MARKS.items() if name in record["files"]})
+    return Task(record["command"], inputs or [_locate(entry["path"], folder) for entry in images], options)
