@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "biokern/io.hpp"
+#include "core/parallel.hpp"
 #include "harness/relay.hpp"
 #include "io/json.hpp"
 
@@ -27,6 +28,15 @@ Cohort::Cohort(Study study, int inputs) : study_(std::move(study)), inputs_(inpu
         {"simulate", study_.simulation.front(), "--seed", std::to_string(i + 1), "-o", folder_ / std::to_string(i)},
         {study_.simulation.begin() + 1, study_.simulation.end()});
   }
+}
+
+Cohort::~Cohort() {
+  // One after another, 100,000 folders can take half an hour on a disk that waits for each.
+  std::error_code ignored;
+  const std::vector<io::Path> rows(std::filesystem::directory_iterator(output(), ignored), {});
+  Context context({Backend::cpu}, 48);
+  parallel_tasks(context, std::ssize(rows), [&](Index i, int /*worker*/) { std::filesystem::remove_all(rows[i]); });
+  std::filesystem::remove_all(folder_, ignored);
 }
 
 Measurement Cohort::run_anew(int rows, const Words& flags) {

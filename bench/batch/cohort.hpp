@@ -24,7 +24,7 @@ class Cohort {
   Cohort(Study study, int inputs);
   Cohort(const Cohort&) = delete;
   Cohort& operator=(const Cohort&) = delete;
-  ~Cohort() { std::filesystem::remove_all(folder_); }
+  ~Cohort();
 
   /// Writes a manifest of `rows`, and runs it into an empty folder. Throws unless every row ends with a result.
   Measurement run_anew(int rows, const Words& flags);
