@@ -38,7 +38,7 @@ cgra::Machine Setup::machine(Run& run) const {
   cgra::Machine result;
   if (!machine_file.empty()) {
     run.add_input("machine", machine_file);
-    result = io::read_machine(machine_file);
+    result = io::read_machine(machine_file, max_nesting);
   }
   for (const std::string& assignment : assignments) cgra::set(result, assignment);
   return result;
@@ -46,7 +46,8 @@ cgra::Machine Setup::machine(Run& run) const {
 
 OptionList describe(Setup& setup) {
   return OptionList{option("machine", setup.machine_file, "A machine description in JSON"),
-                    option("set", setup.assignments, "Change one machine parameter, as in cache.size_bytes=512")} +
+                    option("set", setup.assignments, "Change one machine parameter, as in cache.size_bytes=512"),
+                    io::nesting_option(setup.max_nesting)} +
          describe(setup.options);
 }
 

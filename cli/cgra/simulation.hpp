@@ -10,6 +10,7 @@ struct Setup {
   std::filesystem::path machine_file;
   std::vector<std::string> assignments;
   cgra::Options options;
+  int max_nesting = io::kMaxNesting;
 
   /// The defaults, then the file, then `--set`.
   [[nodiscard]] cgra::Machine machine(Run& run) const;

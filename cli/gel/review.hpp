@@ -10,13 +10,14 @@ class GelReview {
  public:
   [[nodiscard]] OptionList flags() {
     return {option("edits", edits_path_, "An edits.json that adds, deletes, splits or merges spots"),
-            option("known-spots", known_path_, "A sheet with x, y, pi and weight_kda, to calibrate both axes")};
+            option("known-spots", known_path_, "A sheet with x, y, pi and weight_kda, to calibrate both axes"),
+            io::nesting_option(max_nesting_)};
   }
 
   void read(Run& run) {
     if (!edits_path_.empty()) {
       run.add_input("edits", edits_path_);
-      edits = io::read_edits(edits_path_);
+      edits = io::read_edits(edits_path_, max_nesting_);
     }
     if (!known_path_.empty()) {
       run.add_input("known spots", known_path_);
@@ -42,6 +43,7 @@ class GelReview {
  private:
   std::filesystem::path edits_path_;
   std::filesystem::path known_path_;
+  int max_nesting_ = io::kMaxNesting;
   std::vector<gel::KnownSpot> known_;
 };
 

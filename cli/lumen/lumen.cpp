@@ -16,7 +16,10 @@ class Lumen : public Command {
     return {option("pullback", path_, "A multi-frame DICOM file, a TIFF stack or a folder of frames").required()};
   }
 
-  OptionList flags() override { return describe(output_) + describe(options_) + own_flags() + describe(read_options_); }
+  OptionList flags() override {
+    return describe(output_) + describe(options_) + own_flags() + describe(read_options_) +
+           OptionList{io::nesting_option(correction_flags_.max_nesting)};
+  }
 
   void run(Context& context) override {
     Run run(context, "lumen", output_);

@@ -29,13 +29,14 @@ class Maxflow : public Command {
                 [this](std::string_view text) { shape_ = parse_shape(text); },
                 [this] { return shape_ ? to_string(*shape_) : ""; }),
             option("cut", cut_path_, "Write the cut as an image, 1 on the source's side, and print no node lines"),
-            option("verify", verify_, "Prove the answer optimal with an independent check")};
+            option("verify", verify_, "Prove the answer optimal with an independent check"),
+            option("max-nodes", max_nodes_, "Refuse grids with more nodes", between(1, 0x1p40))};
   }
 
   void run(Context& context) override {
     std::optional<io::StagedFile> image;
     if (!cut_path_.empty()) image.emplace(cut_path_, std::vector{path_});
-    const io::DimacsGrid grid = io::read_dimacs(path_, shape_);
+    const io::DimacsGrid grid = io::read_dimacs(path_, shape_, max_nodes_);
     const maxflow::Cut cut = solve(context, grid);
     if (image) {
       io::write(context, image->path(), io::as_array(cut.object));
@@ -51,7 +52,7 @@ class Maxflow : public Command {
       refuse("cut is '{}', but in a batch it goes to the row's folder; give a name alone", cut_path_.string());
     Run run(context, "maxflow", {folder});
     run.add_input("graph", path_);
-    const io::DimacsGrid grid = run.timed("read", [&] { return io::read_dimacs(path_, shape_); });
+    const io::DimacsGrid grid = run.timed("read", [&] { return io::read_dimacs(path_, shape_, max_nodes_); });
     const maxflow::Cut cut = run.timed("compute", [&] { return solve(context, grid); });
     run.record(flags());
     run.summary() = {{"flow", cut.flow + grid.direct_flow}, {"source_nodes", std::ranges::count(cut.object, 1)}};
@@ -86,6 +87,7 @@ class Maxflow : public Command {
   std::filesystem::path cut_path_;
   std::optional<Shape> shape_;
   bool verify_ = false;
+  Index max_nodes_ = io::kMaxDimacsNodes;
 };
 
 const Registered<Maxflow> registered({"maxflow", "Find the maximum flow and minimum cut of a DIMACS grid graph",

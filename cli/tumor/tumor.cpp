@@ -36,7 +36,8 @@ class Tumor : public Command {
   OptionList positionals() override { return {option("image", path_, "A CT or MR volume, or one slice").required()}; }
 
   OptionList flags() override {
-    return describe(output_) + describe(prompt_flags_) + describe(options_) + own_flags() + describe(read_options_);
+    return describe(output_) + describe(prompt_flags_) + describe(options_) + own_flags() + describe(read_options_) +
+           OptionList{io::nesting_option(max_nesting_)};
   }
 
   void run(Context& context) override {
@@ -84,7 +85,7 @@ class Tumor : public Command {
   io::PromptFile stored_prompt(const Spacing& spacing_mm) {
     if (prompt_flags_.prompt.empty()) return {{}, spacing_mm, options_, {}};
     // Not guarded as an input: a correction may go back into the folder that its prompt came from.
-    io::PromptFile stored = io::read_prompt(prompt_flags_.prompt, spacing_mm);
+    io::PromptFile stored = io::read_prompt(prompt_flags_.prompt, spacing_mm, max_nesting_);
     const OptionList settings = describe(stored.options);
     const OptionList from_flags = describe(options_);
     for (std::size_t i = 0; i < settings.size(); ++i) {
@@ -148,6 +149,7 @@ class Tumor : public Command {
   std::filesystem::path path_;
   Output output_;
   io::PromptFlags prompt_flags_;
+  int max_nesting_ = io::kMaxNesting;
   tumor::Options options_;
   io::ReadOptions read_options_;
   std::filesystem::path truth_path_;

@@ -19,7 +19,7 @@ std::optional<T> whole_text_as(std::string_view text) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kBlank(" \t\r\n\0", 5);
+  constexpr std::string_view kBlank(" \t\r\n\v\f\0", 7);
   const auto first = text.find_first_not_of(kBlank);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kBlank) + 1 - first);

@@ -27,8 +27,8 @@ cgra::MemoryImage read_memory(const Path& path, const cgra::Options& options) {
   return parse_file(path, cgra::parse_memory, options);
 }
 
-cgra::Machine read_machine(const Path& path) {
-  return read_document(path, kMachine, [](const Json& document) {
+cgra::Machine read_machine(const Path& path, int max_nesting) {
+  const auto interpret = [](const Json& document) {
     cgra::Machine machine;
     for (const auto& [part, fields] : document.items()) {
       if (part == "schema") continue;
@@ -37,7 +37,8 @@ cgra::Machine read_machine(const Path& path) {
         cgra::set(machine, fmt::format("{}.{}={}", part, name, value.dump()));
     }
     return machine;
-  });
+  };
+  return read_document(path, kMachine, interpret, max_nesting);
 }
 
 void write_machine(const Path& path, cgra::Machine machine) {

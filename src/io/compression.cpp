@@ -34,7 +34,6 @@ std::string gzip_member(std::span<const std::byte> bytes) {
 }  // namespace
 
 void require_inflatable(const Path& path, std::size_t bytes) {
-  constexpr std::size_t kBestDeflateRatio = 1032;
   InputFile(path).require(0, bytes / kBestDeflateRatio);
 }
 

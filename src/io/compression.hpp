@@ -8,6 +8,8 @@
 
 namespace biokern::io {
 
+inline constexpr std::size_t kBestDeflateRatio = 1032;
+
 /// Refuses a file too small to inflate to `bytes`, so that a false header takes no memory.
 void require_inflatable(const Path& path, std::size_t bytes);
 

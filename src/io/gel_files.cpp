@@ -1,5 +1,7 @@
 #include "io/gel_files.hpp"
 
+#include <utf8proc.h>
+
 #include "core/text.hpp"
 #include "io/json.hpp"
 #include "io/sheet.hpp"
@@ -10,6 +12,13 @@ namespace {
 
 constexpr Schema kEdits{"biokern.gel-edits", 1};
 constexpr std::array<std::string_view, 4> kActions{"add", "delete", "split", "merge"};
+
+/// A cell with its accents composed, since macOS may store an é as two characters. Other encodings stay as they are.
+std::string composed(const std::string& cell) {
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> text(
+      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(cell.c_str())), std::free);
+  return text ? reinterpret_cast<const char*>(text.get()) : cell;
+}
 
 /// Refuses a name that differs from an earlier one only in letter case, since it may or may not be the same.
 void require_one_spelling(const SheetRow& row, const std::string& name, const std::vector<gel::Sample>& earlier,
@@ -24,8 +33,8 @@ void require_one_spelling(const SheetRow& row, const std::string& name, const st
 
 }  // namespace
 
-std::vector<gel::Edit> read_edits(const Path& path) {
-  return read_document(path, kEdits, [](const Json& document) {
+std::vector<gel::Edit> read_edits(const Path& path, int max_nesting) {
+  const auto interpret = [](const Json& document) {
     std::vector<gel::Edit> edits;
     for (const Json& entry : document.at("edits").get<Json::array_t>()) {
       const std::string action = entry.at("action");
@@ -36,7 +45,8 @@ std::vector<gel::Edit> read_edits(const Path& path) {
         edits.back().points.push_back({point.at("x"), point.at("y")});
     }
     return edits;
-  });
+  };
+  return read_document(path, kEdits, interpret, max_nesting);
 }
 
 void write_edits(const Path& path, const std::vector<gel::Edit>& edits) {
@@ -65,12 +75,12 @@ Design read_design(const Path& path) {
   Design design;
   std::vector<std::pair<std::string, std::string>> channels;
   for (const SheetRow& row : read_sheet(path, {"file", "group"})) {
-    gel::Sample sample{row.required_text("file"), row.required_text("group"), row.text("gel")};
+    gel::Sample sample{row.required_text("file"), composed(row.required_text("group")), composed(row.text("gel"))};
     if (lower_case(sample.group) == "standard") sample.group.clear();
     require_one_spelling(row, sample.group, design.samples, &gel::Sample::group);
     require_one_spelling(row, sample.gel, design.samples, &gel::Sample::gel);
     if (!row.text("channel").empty()) {
-      const std::pair channel(row.required_text("gel"), lower_case(row.text("channel")));
+      const std::pair channel(composed(row.required_text("gel")), lower_case(row.text("channel")));
       if (std::ranges::count(channels, channel) > 0)
         refuse_file(path, "row {} repeats the channel {} of the gel {}", row.number, channel.second, channel.first);
       channels.push_back(channel);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "biokern/gel/compare.hpp"
+#include "biokern/io/nesting.hpp"
 #include "io/files.hpp"
 
 namespace biokern::io {
 
-[[nodiscard]] std::vector<gel::Edit> read_edits(const Path& path);
+[[nodiscard]] std::vector<gel::Edit> read_edits(const Path& path, int max_nesting = kMaxNesting);
 void write_edits(const Path& path, const std::vector<gel::Edit>& edits);
 
 /// A sheet with x, y, and pi or weight_kda or both.

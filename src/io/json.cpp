@@ -8,9 +8,6 @@
 namespace biokern::io {
 namespace {
 
-/// No format of ours nests half as deep.
-constexpr int kMaxDepth = 64;
-
 std::string compact(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 void append_indented(std::string& text, const Json& value, std::size_t indent) {
@@ -35,9 +32,10 @@ void append_indented(std::string& text, const Json& value, std::size_t indent) {
 
 Json new_document(Schema schema) { return {{"schema", fmt::format("{}/{}", schema.name, schema.version)}}; }
 
-Json parse_document(std::string_view text, Schema schema) {
-  Json document = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kMaxDepth) refuse("the JSON nests more than {} levels deep", kMaxDepth);
+Json parse_document(std::string_view text, Schema schema, int max_nesting) {
+  Json document = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > max_nesting)
+      refuse("the JSON nests more than {} levels deep; if that is real, raise --max-nesting", max_nesting);
     return true;
   });
   const std::string found = document.is_object() ? document.value("schema", "") : "";

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "biokern/core/options.hpp"
+#include "biokern/io/nesting.hpp"
 #include "io/files.hpp"
 
 namespace biokern::io {
@@ -20,14 +20,14 @@ struct Schema {
 [[nodiscard]] Json new_document(Schema schema);
 
 /// Throws InvalidInput unless `text` is a document of `schema`, in its version or an earlier one.
-[[nodiscard]] Json parse_document(std::string_view text, Schema schema);
+[[nodiscard]] Json parse_document(std::string_view text, Schema schema, int max_nesting = kMaxNesting);
 
 /// Returns `interpret(document)`. Missing fields, wrong types and its own refusals all come to name the file.
 template <class Interpret>
-auto read_document(const Path& path, Schema schema, const Interpret& interpret) {
+auto read_document(const Path& path, Schema schema, const Interpret& interpret, int max_nesting = kMaxNesting) {
   const InputFile file(path);
   try {
-    return interpret(parse_document(file.head(file.size()), schema));
+    return interpret(parse_document(file.head(file.size()), schema, max_nesting));
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     refuse_file(path, "is not a valid {} file: {}", schema.name, reason.substr(reason.find(' ') + 1));

@@ -11,17 +11,20 @@ constexpr Schema kContours{"biokern.contours"};
 
 Json describe_shape(Shape shape) { return {{"width", shape.x}, {"height", shape.y}, {"frames", shape.z}}; }
 
-Index frame_number(const Json& value) {
-  if (!value.is_number_integer()) refuse("{} is not a frame number", value.dump());
+Index whole(const Json& value, std::string_view what) {
+  if (!value.is_number_integer()) refuse("{} is not {}", value.dump(), what);
   return value.get<Index>();
 }
+
+Index frame_number(const Json& value) { return whole(value, "a frame number"); }
 
 lumen::Corrections to_corrections(const Json& document, Shape shape) {
   lumen::Corrections corrections;
   for (const auto& [name, value] : document.items()) {
     if (value.is_null() || name == "schema") continue;
     if (name == "pullback") {
-      const Shape stored{value.at("width"), value.at("height"), value.at("frames")};
+      const Shape stored{whole(value.at("width"), "a width"), whole(value.at("height"), "a height"),
+                         whole(value.at("frames"), "a number of frames")};
       if (stored != shape)
         refuse("was made for a pullback of {}, but this one is {}", to_string(stored), to_string(shape));
     } else if (name == "pins") {
@@ -40,8 +43,9 @@ lumen::Corrections to_corrections(const Json& document, Shape shape) {
 
 }  // namespace
 
-lumen::Corrections read_corrections(const Path& path, Shape shape) {
-  return read_document(path, kCorrections, [&](const Json& document) { return to_corrections(document, shape); });
+lumen::Corrections read_corrections(const Path& path, Shape shape, int max_nesting) {
+  return read_document(
+      path, kCorrections, [&](const Json& document) { return to_corrections(document, shape); }, max_nesting);
 }
 
 void write_corrections(const Path& path, const lumen::Corrections& corrections, Shape shape) {

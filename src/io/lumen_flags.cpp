@@ -28,7 +28,7 @@ OptionList describe(CorrectionFlags& flags) {
 }
 
 lumen::Corrections gather_corrections(const CorrectionFlags& flags, Shape shape, lumen::Corrections corrections) {
-  if (!flags.file.empty()) corrections = read_corrections(flags.file, shape);
+  if (!flags.file.empty()) corrections = read_corrections(flags.file, shape, flags.max_nesting);
   for (const std::string& pin : flags.pins) corrections.pins.push_back(parse_pin(pin));
   for (const std::string& list : flags.excluded) {
     for (const std::string_view item : split(list, ',')) {

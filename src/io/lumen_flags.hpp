@@ -1,6 +1,7 @@
 // Pins and excluded frames as flags and keywords give them.
 #pragma once
 
+#include "biokern/io/nesting.hpp"
 #include "biokern/lumen.hpp"
 
 namespace biokern::io {
@@ -10,6 +11,7 @@ struct CorrectionFlags {
   std::vector<std::string> pins;
   std::vector<std::string> excluded;
   std::string range;
+  int max_nesting = kMaxNesting;
 };
 
 [[nodiscard]] OptionList describe(CorrectionFlags& flags);

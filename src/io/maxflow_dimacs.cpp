@@ -20,7 +20,8 @@ std::int64_t integer(std::string_view word) {
 
 class Parser {
  public:
-  Parser(std::optional<Shape> shape, std::uintmax_t file_bytes) : shape_(shape), file_bytes_(file_bytes) {}
+  Parser(std::optional<Shape> shape, Index max_nodes, std::uintmax_t file_bytes)
+      : shape_(shape), max_nodes_(max_nodes), file_bytes_(file_bytes) {}
 
   void read_line(const Words& words) {
     if (words[0] == "a" && words.size() == 4) {
@@ -84,6 +85,10 @@ class Parser {
       refuse("a {} grid with a source and a sink does not have the {} nodes of the 'p' line", to_string(*shape_),
              nodes_);
     }
+    if (nodes_ - 2 > max_nodes_) {
+      refuse("its header promises a grid of {} nodes, above the limit of {}; if that is real, raise --max-nodes",
+             nodes_ - 2, max_nodes_);
+    }
     if (static_cast<std::uintmax_t>(nodes_) > file_bytes_ + (1 << 24))
       refuse("is too short for {} nodes; the data ends early", nodes_);
     from_source_ = Image<std::int64_t>(*shape_);
@@ -133,6 +138,7 @@ class Parser {
   }
 
   std::optional<Shape> shape_;
+  Index max_nodes_;
   std::uintmax_t file_bytes_;
   std::int64_t nodes_ = 0;
   std::int64_t promised_arcs_ = 0;
@@ -163,8 +169,8 @@ std::int64_t DimacsGrid::node_number(Index index) const {
   return number;
 }
 
-DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape) {
-  Parser parser(shape, InputFile(path).size());
+DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape, Index max_nodes) {
+  Parser parser(shape, max_nodes, InputFile(path).size());
   std::ifstream file(path);
   Index number = 0;
   try {

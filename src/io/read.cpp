@@ -1,5 +1,6 @@
 #include "biokern/io/read.hpp"
 
+#include "io/c_locale.hpp"
 #include "io/formats.hpp"
 
 namespace biokern::io {
@@ -28,6 +29,7 @@ Format identify(const Path& path) {
 }
 
 Decoder open_file(Context& context, const Path& path, const ReadOptions& options) {
+  const CLocale locale;
   switch (identify(path)) {
     case Format::png:
       return open_png(context, path, options);

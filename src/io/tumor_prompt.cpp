@@ -80,8 +80,8 @@ Json stored_strokes(const std::vector<Stroke>& strokes) {
 
 }  // namespace
 
-PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm) {
-  return read_document(path, kSchema, [&](const Json& document) {
+PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm, int max_nesting) {
+  const auto interpret = [&](const Json& document) {
     require_fields(document, "the prompt", {"schema", "shape", "spacing", "settings", "lesions"});
     PromptFile file;
     const Json shape = list(document, "shape");
@@ -96,7 +96,8 @@ PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing
     for (const Json& lesion : list(document, "lesions")) file.lesions.push_back(lesion_from(lesion, file));
     if (file.lesions.empty()) refuse("lists no lesion; add one to 'lesions'");
     return file;
-  });
+  };
+  return read_document(path, kSchema, interpret, max_nesting);
 }
 
 void write_prompt(const std::filesystem::path& path, const PromptFile& prompt) {

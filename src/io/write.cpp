@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/c_locale.hpp"
 #include "io/formats.hpp"
 #include "io/vector3.hpp"
 
@@ -34,6 +35,7 @@ void append_cell(std::string& line, const std::string& text) {
 
 void write(Context& context, const Path& path, const Array& array) {
   const std::string extension = extension_of(path);
+  const CLocale locale;
   errno = 0;
   if (extension == ".npy") {
     write_npy(path, array);

@@ -88,6 +88,17 @@ def test_a_spreadsheets_design_gives_the_same_result_and_its_text_stays_text(bio
     assert "<i>" not in (tmp_path / "out/report.html").read_text()
 
 
+def test_an_accent_stored_in_two_ways_names_one_group(biokern, study, tmp_path):
+    biokern(
+        "gel",
+        "compare",
+        design(tmp_path, study, [*"aaa\u00e9\u00e9", "e\u0301"]),
+        "--no-report",
+        "-o",
+        tmp_path / "out",
+    )
+
+
 @pytest.mark.parametrize(
     ("groups", "words"),
     [("aaaaab", "'b' has one replicate"), ("aaAbbb", "row 4 has 'A'"), (["a"] * 5 + [""], "row 7 has no group")],

@@ -67,3 +67,11 @@ def test_refusals(biokern, tmp_path, old, new, message):
     (tmp_path / "g.max").write_text(SMALL.replace(old, new))
     assert message in biokern.refusal("maxflow", tmp_path / "g.max", "--cut", tmp_path / "cut.npy")
     assert not (tmp_path / "cut.npy").exists()
+
+
+def test_the_size_limit_is_a_flag(biokern, tmp_path):
+    (tmp_path / "g.max").write_text(SMALL)
+    assert "limit of 2" in biokern.refusal("maxflow", tmp_path / "g.max", "--max-nodes", 2)
+    (tmp_path / "g.max").write_text("c regulargrid 100000 100000\np max 10000000002 1\nn 1 s\nn 2 t\na 1 3 9\n")
+    assert "--max-nodes" in biokern.refusal("maxflow", tmp_path / "g.max")
+    assert "ends early" in biokern.refusal("maxflow", tmp_path / "g.max", "--max-nodes", 1e11)

@@ -115,11 +115,22 @@ def test_a_closed_or_full_standard_output_is_a_failure(biokern, gel):
     os.close(full)
 
 
-def test_odd_names_stay_text_in_any_locale(biokern, gel, tmp_path):
+@pytest.fixture
+def german(tmp_path):
+    """An environment whose locale writes decimal commas."""
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
+    environment = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8"}
+    assert subprocess.check_output(["locale", "decimal_point"], env=environment) == b",\n"
+    return environment
+
+
+def test_odd_names_and_numbers_stay_as_they_are_in_any_locale(biokern, gel, tmp_path, german):
     image = tmp_path / "凝胶 <b id='x'>&\".tif"
     image.write_bytes(gel.read_bytes())
     out = tmp_path / "结果 1"
-    biokern("gel", "detect", image, "--spot-sigma", 4.5, "-o", out, env=os.environ | {"LC_ALL": "de_DE.UTF-8"})
+    biokern("gel", "detect", image, "--spot-sigma", 4.5, "-o", out, env=german)
+    biokern("gel", "detect", gel, "--spot-sigma", 4.5, "-o", tmp_path / "plain")
+    assert (out / "spots.csv").read_bytes() == (tmp_path / "plain/spots.csv").read_bytes()
     result = json.loads((out / "result.json").read_text())
     assert (result["inputs"][0]["path"], result["settings"]["spot-sigma"]) == (str(image), 4.5)
     page = (out / "report.html").read_text()

@@ -114,3 +114,12 @@ def test_the_real_phantom_shows_its_inclusion(biokern, real_data, tmp_path):
     summary = biokern.result("strain", *files, *regions, out=tmp_path)["summary"]
     assert summary["cnr"] > 4.5
     assert summary["valid_share"] > 0.85
+
+
+def test_the_axial_axis_is_reported(biokern, pair, tmp_path):
+    for axes, values in ("fsl", pair), ("fls", pair.transpose(0, 2, 1)):
+        np.save(tmp_path / "rf.npy", values)
+        assert (
+            biokern.result("strain", tmp_path / "rf.npy", "--no-report", out=tmp_path / "out")["settings"]["axes"]
+            == axes
+        )

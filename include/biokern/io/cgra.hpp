@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "biokern/cgra.hpp"
+#include "biokern/io/nesting.hpp"
 
 namespace biokern::io {
 
@@ -12,7 +13,7 @@ namespace biokern::io {
 [[nodiscard]] cgra::Graph read_graph(const std::filesystem::path& path, const cgra::Options& options = {});
 [[nodiscard]] cgra::MemoryImage read_memory(const std::filesystem::path& path, const cgra::Options& options = {});
 /// Parameters that the file leaves out keep their defaults.
-[[nodiscard]] cgra::Machine read_machine(const std::filesystem::path& path);
+[[nodiscard]] cgra::Machine read_machine(const std::filesystem::path& path, int max_nesting = kMaxNesting);
 void write_machine(const std::filesystem::path& path, cgra::Machine machine);
 
 /// Writes a trace while a simulation runs.

@@ -18,7 +18,11 @@ struct DimacsGrid {
   [[nodiscard]] std::int64_t node_number(Index index) const;
 };
 
-/// `shape` replaces the file's `c regulargrid` line. Throws InvalidInput with the line of any fault.
-[[nodiscard]] DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape = {});
+inline constexpr Index kMaxDimacsNodes = Index{1} << 28;
+
+/// `shape` replaces the file's `c regulargrid` line. Throws InvalidInput with the line of any fault, and for a grid of
+/// more than `max_nodes` before any memory is taken.
+[[nodiscard]] DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape = {},
+                                     Index max_nodes = kMaxDimacsNodes);
 
 }  // namespace biokern::io

@@ -1,6 +1,7 @@
 // Opening pullbacks, and the lumen's stored documents.
 #pragma once
 
+#include "biokern/io/nesting.hpp"
 #include "biokern/io/read.hpp"
 #include "biokern/lumen.hpp"
 
@@ -25,7 +26,8 @@ struct PullbackReadOptions {
                                           const PullbackReadOptions& options = {});
 
 /// "biokern.corrections/1". Throws InvalidInput if the file was made for a pullback of another `shape`.
-[[nodiscard]] lumen::Corrections read_corrections(const std::filesystem::path& path, Shape shape);
+[[nodiscard]] lumen::Corrections read_corrections(const std::filesystem::path& path, Shape shape,
+                                                  int max_nesting = kMaxNesting);
 void write_corrections(const std::filesystem::path& path, const lumen::Corrections& corrections, Shape shape);
 
 /// "biokern.contours/1": each frame's points, in the input's pixels.

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "biokern/io/nesting.hpp"
 #include "biokern/tumor.hpp"
 
 namespace biokern::io {
@@ -18,7 +19,8 @@ struct PromptFile {
 
 /// Throws InvalidInput, naming the file, for anything but a prompt of this version or an earlier one.
 /// The axes of `spacing_mm` that are known replace the file's; a diameter needs them to become a box.
-[[nodiscard]] PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm = {});
+[[nodiscard]] PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm = {},
+                                     int max_nesting = kMaxNesting);
 void write_prompt(const std::filesystem::path& path, const PromptFile& prompt);
 
 }  // namespace biokern::io

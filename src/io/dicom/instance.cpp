@@ -1,15 +1,14 @@
 #include "io/dicom/instance.hpp"
 
 #include <gdcmReader.h>
-#include <gdcmTrace.h>
 #include <gdcmUIDs.h>
 
 #include <fstream>
-#include <mutex>
 #include <sstream>
 
 #include "io/compression.hpp"
 #include "io/dicom/fields.hpp"
+#include "io/dicom/guard.hpp"
 #include "io/layout.hpp"
 #include "io/vector3.hpp"
 
@@ -204,14 +203,6 @@ std::string name_of(std::string_view uid) {
   return names.SetFromUID(std::string(uid).c_str()) ? names.GetName() : std::string(uid);
 }
 
-void silence_gdcm() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    gdcm::Trace::WarningOff();
-    gdcm::Trace::ErrorOff();
-  });
-}
-
 /// The header up to the pixel data, or as much of it as there is.
 struct Parsed {
   gdcm::SmartPointer<gdcm::File> file;
@@ -220,12 +211,12 @@ struct Parsed {
 };
 
 Parsed parse(std::istream&& stream, const Path& path) {
-  silence_gdcm();
   // GDCM aborts on a stream that has run out, but gives up cleanly if running out throws.
   stream.exceptions(std::ios::eofbit | std::ios::failbit | std::ios::badbit);
   gdcm::Reader reader;
   reader.SetStream(stream);
-  const bool reached = reader.ReadUpToTag(to_gdcm(Tag::pixels), {to_gdcm(Tag::pixels)});
+  bool reached = false;
+  guarded(path, [&] { reached = reader.ReadUpToTag(to_gdcm(Tag::pixels), {to_gdcm(Tag::pixels)}); });
   if (!reached && !stream.eof())
     refuse_file(path, "its DICOM header ends early or is damaged; copy or export it again");
   return {&reader.GetFile(), reached ? static_cast<std::size_t>(stream.tellg()) : 0};
@@ -243,10 +234,7 @@ std::string inflated_data_set(const InputFile& file, const Path& path) {
   return head.find(kDeflated) < kMetaStart + length ? inflate_raw(path, kMetaStart + length) : "";
 }
 
-}  // namespace
-
-Instance read_instance(Context& context, const Path& path) {
-  const InputFile file(path);
+Instance describe_file(Context& context, const InputFile& file, const Path& path) {
   std::string inflated = inflated_data_set(file, path);
   const auto [parsed, offset] =
       inflated.empty() ? parse(std::ifstream(path, std::ios::binary), path) : parse(std::istringstream(inflated), path);
@@ -290,6 +278,15 @@ Instance read_instance(Context& context, const Path& path) {
   instance.header = header_of(context, path, scopes, instance.encoding);
 
   locate_frames(file, offset, instance);
+  return instance;
+}
+
+}  // namespace
+
+Instance read_instance(Context& context, const Path& path) {
+  const InputFile file(path);
+  Instance instance;
+  guarded(path, [&] { instance = describe_file(context, file, path); });  // GDCM parses some sequences on demand.
   return instance;
 }
 

@@ -5,11 +5,21 @@
 #include <cmath>
 #include <cstring>
 
+#include "io/dicom/guard.hpp"
 #include "io/dicom/instance.hpp"
 #include "io/layout.hpp"
 
 namespace biokern::io::dicom {
 namespace {
+
+/// GDCM follows a run-length header's count of segments without looking at it.
+bool has_sound_segments(const Encoding& encoding, std::string_view stream) {
+  if (encoding.transfer_syntax != "1.2.840.10008.1.2.5") return true;
+  std::array<std::uint32_t, 16> header{};
+  if (stream.size() < sizeof header) return false;
+  std::memcpy(header.data(), stream.data(), sizeof header);
+  return std::cmp_equal(header[0], encoding.samples * encoding.bits_allocated / 8);
+}
 
 /// Decompresses with GDCM, and returns whether the colours came out in planes.
 bool decompress(const Instance& instance, const Frame& frame, std::span<std::byte> target) {
@@ -37,10 +47,12 @@ bool decompress(const Instance& instance, const Frame& frame, std::span<std::byt
                                                            : Photometric::GetPIType(encoding.photometric.c_str()));
   image.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(encoding.transfer_syntax.c_str()));
   image.SetDataElement(element);
-  if (image.GetBufferLength() != target.size() || !image.GetBuffer(reinterpret_cast<char*>(target.data()))) {
-    refuse_file(instance.header.source,
-                "its compressed pixels (transfer syntax {}) cannot be decoded; export it uncompressed",
-                encoding.transfer_syntax);
+  if (!has_sound_segments(encoding, stream) || image.GetBufferLength() != target.size() ||
+      !image.GetBuffer(reinterpret_cast<char*>(target.data()))) {
+    refuse_file(
+        instance.header.source,
+        "its compressed pixels (transfer syntax {}) cannot be decoded; copy it again, or export it uncompressed",
+        encoding.transfer_syntax);
   }
   return image.GetPlanarConfiguration() == 1;
 }
@@ -112,7 +124,7 @@ void decode_frame(const Instance& instance, const Frame& frame, std::byte* targe
   const std::span stored(target, pixels * encoding.samples * (encoding.bits_allocated / 8));
   bool planar = encoding.planar;
   if (encoding.compressed) {
-    planar = decompress(instance, frame, stored);
+    guarded(instance.header.source, [&] { planar = decompress(instance, frame, stored); });
   } else {
     read_part(instance, frame.parts[0], target);
     if (encoding.big_endian)

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "biokern/io/write.hpp"
+#include "core/parallel.hpp"
+#include "io/compression.hpp"
 #include "io/formats.hpp"
 #include "io/layout.hpp"
 #include "io/variables.hpp"
@@ -33,16 +35,24 @@ void check(const Path& path, bool succeeded) {
   if (!succeeded || faulted) refuse_file(path, "the data ends early or is damaged; copy or save it again");
 }
 
-/// matio skips a cut variable in silence, so the sizes of a version 5 file's elements are held against its length.
-void require_whole(const Path& path) {
+/// matio skips a cut variable in silence and ignores checksums, so a version 5 file's elements are checked first.
+/// Returns the most values that one of them can hold.
+std::size_t check_elements(Context& context, const Path& path) {
   const InputFile file(path);
   const bool swapped = file.head(128).ends_with("MI");
+  std::vector<std::size_t> compressed;
+  std::size_t most = 0;
   std::array<std::uint32_t, 2> tag{};
   for (std::size_t offset = 128; offset < file.size(); offset += sizeof tag + tag[1]) {
     file.read(offset, sizeof tag, tag.data());
     if (swapped) swap_bytes(reinterpret_cast<std::byte*>(tag.data()), sizeof tag, Scalar::u32);
     file.require(offset + sizeof tag, tag[1]);
+    if (tag[0] == MAT_T_COMPRESSED) compressed.push_back(offset + sizeof tag);
+    most = std::max(most, tag[1] * (tag[0] == MAT_T_COMPRESSED ? kBestDeflateRatio : 1));
   }
+  parallel_tasks(context, std::ssize(compressed),
+                 [&](Index i, int /*worker*/) { inflate_file(path, compressed[i], 0, {}); });
+  return most;
 }
 
 /// The type of one part: the real or the imaginary.
@@ -102,7 +112,7 @@ Decoder open_mat(Context& context, const Path& path, const ReadOptions& options)
   watch_for_faults();
   const File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) refuse_file(path, "is not a whole MAT file: the data ends early or is in another format; save it again");
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(path);
+  const std::size_t most_values = Mat_GetVersion(file.get()) == MAT_FT_MAT5 ? check_elements(context, path) : SIZE_MAX;
   std::vector<Owned> roots;
   std::vector<Variable> variables;
   std::vector<matvar_t*> handles;
@@ -115,6 +125,7 @@ Decoder open_mat(Context& context, const Path& path, const ReadOptions& options)
   const Header header{
       .source = path, .format = "MAT, variable " + variable.name, .scalar = *variable.scalar, .shape = variable.shape};
   check_size(header, options);
+  check(path, header.bytes() / size_of(header.scalar) <= most_values);
 
   const Owned root(Mat_VarRead(file.get(), variable.name.substr(0, variable.name.find('.')).c_str()), Mat_VarFree);
   check(path, root != nullptr);

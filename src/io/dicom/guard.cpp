@@ -1,0 +1,48 @@
+#include "io/dicom/guard.hpp"
+
+#include <gdcmException.h>
+#include <gdcmTrace.h>
+
+#include <csetjmp>
+#include <csignal>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+namespace biokern::io::dicom {
+namespace {
+
+thread_local sigjmp_buf* way_out = nullptr;
+struct sigaction earlier_action{};
+
+void on_abort(int signal) {
+  if (way_out != nullptr) siglongjmp(*way_out, 1);
+  sigaction(signal, &earlier_action, nullptr);
+  std::raise(signal);
+}
+
+void prepare_gdcm() {
+  gdcm::Trace::WarningOff();
+  gdcm::Trace::ErrorOff();
+  struct sigaction action{};
+  action.sa_handler = on_abort;
+  action.sa_flags = SA_NODEFER;  // The jump then needs no saved signal mask.
+  sigaction(SIGABRT, &action, &earlier_action);
+}
+
+}  // namespace
+
+void guarded(const Path& path, FunctionRef<void()> work) {
+  static std::once_flag once;
+  std::call_once(once, prepare_gdcm);
+  sigjmp_buf here;
+  const std::unique_ptr<sigjmp_buf*, std::function<void(sigjmp_buf**)>> restore(
+      &way_out, [outer = std::exchange(way_out, &here)](sigjmp_buf** current) { *current = outer; });
+  try {
+    if (sigsetjmp(here, 0) == 0) return work();
+  } catch (const gdcm::Exception&) {  // NOLINT(bugprone-empty-catch): refused below.
+  }
+  refuse_file(path, "its DICOM data is damaged; copy or export it again");
+}
+
+}  // namespace biokern::io::dicom
