@@ -27,7 +27,8 @@ struct Measurement {
 /// The median of warm runs that fill about half a second; a run of several seconds is timed once.
 [[nodiscard]] Measurement measure(const std::function<void()>& work);
 
-/// Runs a program to its end and measures that; throws if it fails. Its output is dropped.
+/// Runs a program to its end; throws if it fails. Its output is dropped.
+void run_command(const std::vector<std::string>& words);
 [[nodiscard]] Measurement measure_command(const std::vector<std::string>& words);
 /// The `biokern` beside this benchmark.
 [[nodiscard]] std::string executable();

@@ -84,11 +84,13 @@ double host_bytes_per_second() {
   return rate;
 }
 
+void run_command(const std::vector<std::string>& words) {
+  const Ending ending = run_program(words, "/dev/null");
+  if (ending.status != 0) fail("{} ended with status {}", words[0], ending.status);
+}
+
 Measurement measure_command(const std::vector<std::string>& words) {
-  const Measurement timing = measure([&] {
-    const Ending ending = run_program(words, "/dev/null");
-    if (ending.status != 0) fail("{} ended with status {}", words[0], ending.status);
-  });
+  const Measurement timing = measure([&] { run_command(words); });
   // A child's peak starts at its parent's size, so a fresh and small copy of this program runs it once more.
   std::vector<std::string> relayed{"/proc/self/exe", std::string(kPeakOf)};
   relayed.insert(relayed.end(), words.begin(), words.end());

@@ -1,0 +1,26 @@
+// A command line for every command, on simulated files of a usual size or a multiple of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace biokern::bench {
+
+using Words = std::vector<std::string>;
+
+struct Workload {
+  std::string name;
+  /// The usual input.
+  std::string input;
+  /// Makes an input of `times` that size, and returns the arguments that process it.
+  Words (*prepare)(int times);
+  /// Whether it writes a result folder, `scratch("out")`, with timings and a report.
+  bool has_result = true;
+};
+
+[[nodiscard]] const std::vector<Workload>& workloads();
+
+/// `biokern` with these arguments.
+[[nodiscard]] Words command(Words arguments);
+
+}  // namespace biokern::bench
