@@ -18,3 +18,19 @@ foreach(folder IN LISTS folders)
   target_link_libraries(test-${folder} PRIVATE biokern_test_support biokern::io)
   gtest_discover_tests(test-${folder} TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endforeach()
+
+target_compile_definitions(test-fuzz PRIVATE BIOKERN_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
+
+add_library(biokern_fuzz_entry OBJECT libfuzzer/entry.cpp)
+target_link_libraries(biokern_fuzz_entry PRIVATE biokern::compute)
+# libFuzzer comes with Clang. Only the code that meets a file's bytes reports its coverage.
+if(BIOKERN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(root ${PROJECT_SOURCE_DIR})
+  biokern_sources(parsers ${root}/src/io ${root}/src/cgra)
+  set_property(SOURCE ${parsers} ${root}/src/core/geometry.cpp ${root}/src/core/options.cpp ${root}/src/core/text.cpp
+                      ${root}/src/align/matrix.cpp ${root}/src/tumor/prompt.cpp
+               DIRECTORY ${root} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  add_executable(fuzz fuzz/parsers.cpp)
+  target_link_libraries(fuzz PRIVATE biokern_fuzz_entry biokern::io)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()

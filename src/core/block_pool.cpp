@@ -1,5 +1,6 @@
 #include "core/block_pool.hpp"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -25,6 +26,7 @@ void release_host(std::byte* block) { std::free(block); }
 }  // namespace
 
 std::shared_ptr<std::byte> BlockPool::take(std::size_t bytes) {
+  const std::size_t wanted = bytes;
   std::byte* block = nullptr;
   {
     const std::scoped_lock lock(mutex_);
@@ -42,6 +44,7 @@ std::shared_ptr<std::byte> BlockPool::take(std::size_t bytes) {
     block = acquire_(bytes);
   }
   if (!block) return nullptr;
+  ASAN_UNPOISON_MEMORY_REGION(block, wanted);
   {
     const std::scoped_lock lock(mutex_);
     busy_bytes_ += bytes;
@@ -51,6 +54,7 @@ std::shared_ptr<std::byte> BlockPool::take(std::size_t bytes) {
 }
 
 void BlockPool::give_back(std::byte* block, std::size_t bytes) {
+  ASAN_POISON_MEMORY_REGION(block, bytes);  // Or the sanitizer would see neither overruns nor late uses.
   const std::scoped_lock lock(mutex_);
   busy_bytes_ -= bytes;
   // Inputs of ever new sizes must not grow the pool: it idles at most twice what was ever in use at once.

@@ -1,0 +1,177 @@
+#include "parsers.hpp"
+
+#include <unistd.h>
+
+#include <map>
+
+#include "biokern/align.hpp"
+#include "biokern/io.hpp"
+#include "biokern/io/cgra.hpp"
+#include "biokern/io/dimacs.hpp"
+#include "biokern/io/lumen.hpp"
+#include "biokern/io/prompt.hpp"
+#include "biokern/io/strain.hpp"
+#include "core/text.hpp"
+#include "io/formats.hpp"
+#include "io/gel_files.hpp"
+#include "io/sheet.hpp"
+
+namespace biokern::test {
+namespace {
+
+using io::Path;
+
+constexpr cgra::Options kSmallRun{.place_moves = 300, .max_nodes = 32, .max_words = 4096, .max_cycles = 2000};
+
+Context& context() {
+  static Context shared({Backend::cpu}, 1);
+  return shared;
+}
+
+void require(bool holds, const char* claim) {
+  if (!holds) throw std::logic_error(claim);
+}
+
+/// What was read and written again is no longer bad input.
+template <class Read>
+auto read_back(const Read& read) {
+  try {
+    return read();
+  } catch (const InvalidInput& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+void npy(const Path& path) {
+  if (io::identify(path) != io::Format::npy) refuse("another library's format");
+  const io::Array array = io::read(context(), path, {.max_pixels = 1 << 16});
+  io::write(context(), path, array);
+  const io::Array again = read_back([&] { return io::read(context(), path); });
+  require(std::ranges::equal(array.values<std::byte>(), again.values<std::byte>()), "the values survive writing");
+  (void)io::to_grey(context(), array);
+}
+
+void ultrasonix(const Path& path) { (void)io::read_rf(context(), path); }
+
+void sequences(const Path& path) {
+  io::SequenceReader reader(path, 1000);
+  for (io::Sequence record; reader.next(record);) {
+    require(record.qualities.size() == (reader.is_fastq() ? record.letters.size() : 0), "a quality for each letter");
+  }
+}
+
+void sheet(const Path& path) {
+  for (const io::SheetRow& row : io::read_sheet(path, {"x", "y"})) require(!row.cells.empty(), "no row is empty");
+  Table table = gel::to_table({{.x = 3, .y = 4}});
+  gel::calibrate(table, io::read_known_spots(path));
+}
+
+void matrix(const Path& path) {
+  const align::Matrix scores = align::parse_matrix(io::read_bytes(path), "fuzzed");
+  const std::string reversed(scores.letters.rbegin(), scores.letters.rend());
+  const align::Options options{.custom_matrix = scores};
+  Context reference({Backend::reference});
+  require(align::pairwise(context(), scores.letters, reversed, options).score ==
+              align::pairwise(reference, scores.letters, reversed, options).score,
+          "the back ends agree");
+}
+
+void dimacs(const Path& path) {
+  const io::DimacsGrid grid = io::read_dimacs(path, {}, 1 << 12);
+  maxflow::Solver solver(context(), grid.graph.view());
+  const maxflow::Cut cut = solver.solve();
+  require(!maxflow::find_fault(grid.graph.view(), cut, solver.residuals()), "the cut is certified");
+}
+
+void graph(const Path& path) {
+  const cgra::Graph parsed = io::read_graph(path, kSmallRun);
+  const std::string text = to_text(parsed);
+  require(to_text(read_back([&] { return cgra::parse_graph(text); })) == text, "the graph survives writing");
+  (void)cgra::simulate(context(), parsed, cgra::MemoryImage(256, 3), {}, kSmallRun);
+}
+
+void memory(const Path& path) {
+  const cgra::MemoryImage parsed = io::read_memory(path, kSmallRun);
+  require(read_back([&] { return cgra::parse_memory(cgra::to_text(parsed)); }) == parsed, "the words survive writing");
+}
+
+void machine(const Path& path) {
+  const cgra::Graph copy = cgra::parse_graph("biokern.cgra.graph/1\na = load loops=8:3\nb = store a base=32 loops=8:1");
+  (void)cgra::simulate(context(), copy, cgra::MemoryImage(64), io::read_machine(path), kSmallRun);
+}
+
+Image<float> bright_square(Shape shape) {
+  Image<float> image(shape, 10);
+  for (Index i = 0; i < image.size(); ++i) {
+    image[i] += static_cast<float>(i * 7 % 5) + (i % shape.x / 4 == 2 && i / shape.x % shape.y / 4 == 2 ? 90.F : 0.F);
+  }
+  return image;
+}
+
+void prompt(const Path& path) {
+  const io::PromptFile file = io::read_prompt(path);
+  io::write_prompt(path, file);
+  require(read_back([&] { return io::read_prompt(path); }).lesions == file.lesions, "the prompt survives writing");
+  Image<float> image = bright_square({20, 20, 3});
+  image.spacing_mm = file.spacing_mm;
+  (void)tumor::segment(context(), image, file.lesions, file.options);
+}
+
+void gel_edits(const Path& path) {
+  (void)gel::detect(context(), bright_square({32, 32}), {.spot_sigma = 2.F}, io::read_edits(path));
+}
+
+void corrections(const Path& path) {
+  const Image<std::uint8_t> frames({64, 64, 2}, 40);
+  const lumen::Options options{.pixel_size_mm = 0.05, .centre = lumen::Point{32, 32}, .sheath_radius_mm = 0.4};
+  (void)lumen::segment(context(), frames.view(), options, io::read_corrections(path, frames.shape()));
+}
+
+/// Lines of `name value` for the flags that have a notation of their own.
+void flags(const Path& path) {
+  io::ReadOptions file;
+  gel::Options gel;
+  lumen::Options lumen;
+  strain::Options strain;
+  align::Options align;
+  const OptionList all = describe(file) + describe(gel) + describe(lumen) + describe(strain) + describe(align);
+  const std::string text = io::read_bytes(path);
+  for (const std::string_view line : split(text, '\n')) {
+    const auto option = std::ranges::find(all, line.substr(0, line.find(' ')), &Option::name);
+    if (option == all.end()) refuse("no such flag");
+    option->parse(trim(line.substr(option->name.size())));
+    if (!option->format().empty()) read_back([&] { option->parse(option->format()); });
+  }
+}
+
+}  // namespace
+
+bool accepts(std::string_view name, std::string_view bytes) {
+  static const std::map<std::string_view, void (*)(const Path&)> parsers{{"corrections", corrections},
+                                                                         {"dimacs", dimacs},
+                                                                         {"flags", flags},
+                                                                         {"gel-edits", gel_edits},
+                                                                         {"graph", graph},
+                                                                         {"matrix", matrix},
+                                                                         {"machine", machine},
+                                                                         {"memory", memory},
+                                                                         {"npy", npy},
+                                                                         {"prompt", prompt},
+                                                                         {"rf", ultrasonix},
+                                                                         {"sequences", sequences},
+                                                                         {"sheet", sheet}};
+  // The parser's name is also the extension, which some formats need.
+  const Path path = std::filesystem::temp_directory_path() / fmt::format("biokern-fuzz-{}.{}", getpid(), name);
+  io::write_bytes(path, bytes);
+  bool accepted = true;
+  try {
+    parsers.at(name)(path);
+  } catch (const InvalidInput&) {
+    accepted = false;
+  }
+  (void)context().take_warnings();
+  std::filesystem::remove(path);
+  return accepted;
+}
+
+}  // namespace biokern::test
