@@ -47,7 +47,7 @@ class Painter:
 
     def settle(self) -> None:
         until(lambda: not self.panel.background.busy)
-        QTest.qWait(200)
+        QTest.qWait(100)
 
     def _place(self, down: float, right: float) -> QPoint:
         camera = self.viewer.scene.camera
@@ -85,10 +85,11 @@ def measure(bench: Workbench, name: str, scan: Path, box: Box) -> None:
     painter = Painter(bench, scan, box)
     firsts: list[tuple[float, float]] = []
     corrections = []
-    for _ in range(FIRST_STROKES):
+    for turn in range(FIRST_STROKES):
         if firsts:
             painter.undo()
-        firsts.append(painter.stroke("Object", (0, -0.4), (0, 0.4)))
+        down = 0.05 * (turn - FIRST_STROKES // 2)  # The same stroke again would find its session waiting.
+        firsts.append(painter.stroke("Object", (down, -0.4), (down, 0.4)))
     size = painter.panel.facts.text().split(": ")[1]
     for turn in range(CORRECTIONS):
         # Around the tumour's edge, by turns from within and from without.

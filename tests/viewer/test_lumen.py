@@ -54,11 +54,12 @@ def test_a_click_pulls_the_contour_and_replays(user, program, pullback, tmp_path
     panel = user.open(pullback)
     user.viewer.dims.set_current_step(0, 14)
     before, area = shown_contours(panel), panel.curve.yData[14]
-    point = panel.result.centre + 1.15 * (before[14, 20] - panel.result.centre)
+    # Here the contour bulges into a side branch.
+    point = panel.result.centre + 0.7 * (before[14, 320] - panel.result.centre)
     assert gap(before[14], point) > 5
     user.click((14, *point))
     assert gap(shown_contours(panel)[14], point) < 1.5
-    assert panel.curve.yData[14] > area
+    assert panel.curve.yData[14] < area
     user.screenshot("lumen")
     red, _, blue = user.colour_at((14, *shown_contours(panel)[14, 200]))
     assert blue > red + 50

@@ -76,6 +76,11 @@ def labels_layer(values: NDArray[Any], grid: Grid, name: str, colours: Sequence[
     return layer
 
 
+def redraw(layer: Labels) -> None:
+    """After a change to its values alone. The thumbnail would cost more than the picture."""
+    layer.refresh(thumbnail=False, highlight=False, extent=False)
+
+
 def marker_layer(grid: Grid, name: str) -> Points:
     size = max(grid.shape[-2:]) / 60
     layer = Points(ndim=len(grid.shape), name=name, size=size, face_color=YELLOW, border_color="black", **grid.placed())
@@ -95,10 +100,13 @@ class Region:
         self.layer.bounding_box.points = False
 
     def show(self, box: Box | None, mask: NDArray[np.uint8] | None = None) -> None:
-        if box is not None:
-            if box != self.box:
-                self.layer.translate = [part.start * step for part, step in zip(box, self._grid.scale, strict=True)]
-            self.layer.data = np.zeros([part.stop - part.start for part in box], np.uint8) if mask is None else mask
+        if box is not None and box == self.box:
+            self.layer.data[...] = 0 if mask is None else mask
+            redraw(self.layer)
+        elif box is not None:
+            self.layer.translate = [part.start * step for part, step in zip(box, self._grid.scale, strict=True)]
+            shape = [part.stop - part.start for part in box]
+            self.layer.data = np.zeros(shape, np.uint8) if mask is None else mask.copy()
         elif self.box is not None:
             self.layer.data = np.zeros_like(self.layer.data)
         self.box = box

@@ -11,12 +11,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 import napari
 import numpy as np
 from napari.layers import Layer
-from qtpy.QtWidgets import QProgressBar, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 import biokern
 from biokern._call import collected_warnings
 from biokern.viewer import saving
-from biokern.viewer.background import Background
+from biokern.viewer.background import Background, ProgressBar
 from biokern.viewer.layers import Grid, grid_shape
 from biokern.viewer.mouse import Tool, ToolBar
 from biokern.viewer.options import DEVICE, Option, Options, OptionsForm, among, as_flags, described, without_defaults
@@ -149,10 +149,7 @@ class Panel(QWidget, Generic[Marks, Result]):
         self.tabs = QTabWidget()
         self.tabs.addTab(own, self.title)
         self.tabs.addTab(scrolled, "Options")
-        self._progress = QProgressBar()
-        self._progress.setTextVisible(False)
-        self._progress.setStyleSheet("min-height: 4px; max-height: 4px; border: none; margin: 0; padding: 0")
-        self.background.progressed.connect(self._show_progress)
+        self._progress = ProgressBar(self.background)
         self._undo, self._redo = button("Undo", self.undo), button("Redo", self.redo)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -203,12 +200,8 @@ class Panel(QWidget, Generic[Marks, Result]):
     def _go_to(self, state: State[Marks]) -> None:
         self.state = state
         self.background.submit(partial(self._evaluate, state), self._receive)
-        self._progress.setValue(5)
+        self._progress.watch()
         self._show_state()
-
-    def _show_progress(self, share: float) -> None:
-        if self.background.busy:
-            self._progress.setValue(round(5 + 95 * share))
 
     def _show_state(self) -> None:
         self._undo.setEnabled(bool(self._past))
@@ -247,7 +240,6 @@ class Panel(QWidget, Generic[Marks, Result]):
             self._refusal = f"Not applied: {outcome.error}"
             self._go_to(self._past.pop())
             return
-        self._progress.setValue(0)
         is_new = self.state.marks is None and outcome.state.marks is not None
         if is_new:
             self.state = self._saved = outcome.state

@@ -10,6 +10,7 @@ from biokern.viewer.layers import Box, Grid
 
 #: Rows of (z, y, x).
 Pixels = NDArray[np.int64]
+VALUES = {"object": 1, "background": 2}
 
 
 def brush(grid: Grid, plane: Sequence[int], ends: NDArray[np.float64], width: float) -> Pixels:
@@ -46,4 +47,4 @@ def touches(stroke: Stroke, box: Box | None) -> bool:
 def paint(labels: NDArray[np.uint8], strokes: Iterable[Stroke], erase: bool = False) -> None:
     for stroke in strokes:
         for z, y, x, length in stroke.runs:
-            labels[z : z + 1, y : y + 1, x : x + length] = 0 if erase else 1 if stroke.label == "object" else 2
+            labels[z : z + 1, y : y + 1, x : x + length] = 0 if erase else VALUES[stroke.label]

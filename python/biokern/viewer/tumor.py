@@ -16,7 +16,19 @@ import biokern
 from biokern._notation import spacing_text
 from biokern.tumor import Lesion, Prompt, PromptFile, Session, Stroke
 from biokern.viewer import strokes
-from biokern.viewer.layers import BLUE, ORANGE, SKY, YELLOW, Box, Grid, Region, grid_shape, image_layer, labels_layer
+from biokern.viewer.layers import (
+    BLUE,
+    ORANGE,
+    SKY,
+    YELLOW,
+    Box,
+    Grid,
+    Region,
+    grid_shape,
+    image_layer,
+    labels_layer,
+    redraw,
+)
 from biokern.viewer.mouse import Drag, Point, Tool
 from biokern.viewer.options import Option, Options, among, described
 from biokern.viewer.panel import Panel
@@ -172,10 +184,12 @@ class TumorPanel(Panel[Prompts, Lesions]):
             self._visit()
 
     def _show_strokes(self) -> None:
-        strokes.paint(self.seeds.data, self._painted, erase=True)
-        self._painted = [stroke for prompt in self.marks for stroke in (*prompt.strokes, *prompt.corrections)]
-        strokes.paint(self.seeds.data, self._painted)
-        self.seeds.refresh()
+        wanted = [stroke for prompt in self.marks for stroke in (*prompt.strokes, *prompt.corrections)]
+        if wanted != self._painted:
+            strokes.paint(self.seeds.data, self._painted, erase=True)
+            strokes.paint(self.seeds.data, wanted)
+            self._painted = wanted
+            redraw(self.seeds)
 
     def _show_slices(self) -> None:
         box = _box(self._prompt)
@@ -265,8 +279,9 @@ class TumorPanel(Panel[Prompts, Lesions]):
         parts, ends = [], np.array([start, start])
         while True:
             parts.append(strokes.brush(self.grid, self._plane, ends, self.width_field.value()))
-            self.seeds.data[tuple(parts[-1].T)] = 1 if label == "object" else 2
-            self.seeds.refresh()
+            if np.any(self.seeds.data[tuple(parts[-1].T)] != strokes.VALUES[label]):
+                self.seeds.data[tuple(parts[-1].T)] = strokes.VALUES[label]
+                redraw(self.seeds)
             if (end := (yield)) is None:
                 break
             ends = np.array([ends[1], end])
