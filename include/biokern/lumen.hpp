@@ -178,7 +178,7 @@ struct Result {
 /// In the input's pixels; the last point joins the first.
 [[nodiscard]] std::array<Point, kRays> contour(const Result& result, Index frame);
 /// 1 inside the lumen, on the input's grid.
-[[nodiscard]] Image<std::uint8_t> mask(Context& context, const Result& result);
+[[nodiscard]] Image<std::uint8_t> mask(Context& context, const Result& result, Memory memory = Memory::host);
 /// A closed tube along a straight axis through the frames that are not excluded. Throws InvalidInput without a frame
 /// pitch, or without such a frame.
 [[nodiscard]] Mesh mesh(const Result& result);

@@ -43,10 +43,7 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
   const bool paper = options.method == Method::paper;
   settings.threshold = options.threshold.value_or(paper ? 3 : 5);
   settings.fit = options.fit && !paper;
-  if (options.polarity == Polarity::automatic || !options.spot_sigma) {
-    Image<float> copy;
-    settings = survey(context, on_host(context, values, copy), settings);
-  }
+  if (options.polarity == Polarity::automatic || !options.spot_sigma) settings = survey(context, values, settings);
   const Plan plan = plan_for(context, values, settings, edits, region);
   Detection detection = dispatch(
       context,

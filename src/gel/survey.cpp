@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/host_copy.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
 #include "gel/scale_space.hpp"
@@ -117,11 +118,16 @@ Options survey(Context& context, ImageView<const float> image, Options options) 
   // Scans beyond 3,000 pixels have spots too large for a tile, unless it is binned.
   const Index factor = divide_up<Index>(std::min(image.shape.x, image.shape.y), 3000);
   std::array<std::vector<Blob>, kTilesAlong * kTilesAlong> by_tile;
-  parallel_tasks(context, std::ssize(by_tile), [&](Index tile, int /*worker*/) {
+  std::array<ImageView<const float>, kTilesAlong * kTilesAlong> tiles;
+  std::array<Image<float>, kTilesAlong * kTilesAlong> copies;
+  for (Index tile = 0; tile < std::ssize(tiles); ++tile) {
     const Box box{tile_along(image.shape.x, kTileSide * factor, tile % kTilesAlong),
                   tile_along(image.shape.y, kTileSide * factor, tile / kTilesAlong)};
-    if (box.shape().size() > 0)
-      by_tile.at(tile) = find_blobs(binned(image.crop(box), factor), static_cast<double>(factor));
+    if (box.shape().size() > 0) tiles.at(tile) = on_host(context, image.crop(box), copies.at(tile));
+  }
+  parallel_tasks(context, std::ssize(tiles), [&](Index tile, int /*worker*/) {
+    if (tiles.at(tile).shape.size() > 0)
+      by_tile.at(tile) = find_blobs(binned(tiles.at(tile), factor), static_cast<double>(factor));
   });
   std::vector<Blob> blobs;
   for (const auto& found : by_tile) blobs.insert(blobs.end(), found.begin(), found.end());

@@ -5,7 +5,7 @@
 
 namespace biokern::gel {
 
-/// `options` with its polarity and spot sigma filled in, from blobs in up to 16 tiles of a host image.
+/// `options` with its polarity and spot sigma filled in, from blobs in up to 16 tiles, which alone leave the GPU.
 ///
 /// A blob is a peak, over position and scale, of the scale-normalised Hessian determinant. The polarity is that of the
 /// stronger blobs, and the sigma their median scale, weighted by height.

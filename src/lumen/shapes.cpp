@@ -5,17 +5,26 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "lumen/outline.hpp"
+#include "ops/paint.hpp"
 
 namespace biokern::lumen {
 namespace {
 
-void fill_span(ImageView<Byte> mask, Index y, double from, double to) {
+/// One frame's part of the mask.
+struct Canvas {
+  Shape shape;
+  Index frame = 0;
+  std::vector<ops::LabelRun> runs;
+};
+
+void fill_span(Canvas& mask, Index y, double from, double to) {
   const auto column = [&](double x) { return std::clamp<Index>(static_cast<Index>(std::ceil(x)), 0, mask.shape.x); };
-  std::fill(mask.row(y) + column(from), mask.row(y) + column(to), Byte{1});
+  mask.runs.push_back({(mask.frame * mask.shape.y + y) * mask.shape.x + column(from),
+                       static_cast<std::int32_t>(column(to) - column(from))});
 }
 
 /// The pixels whose centres lie inside the polygon.
-void fill_polygon(const std::array<Point, kRays>& points, ImageView<Byte> mask) {
+void fill_polygon(const std::array<Point, kRays>& points, Canvas& mask) {
   std::vector<std::pair<Index, double>> crossings;
   for (int i = 0; i < kRays; ++i) {
     const auto [top, bottom] = std::ranges::minmax({points[i], points[wrap(i + 1)]}, {}, &Point::y);
@@ -30,7 +39,7 @@ void fill_polygon(const std::array<Point, kRays>& points, ImageView<Byte> mask) 
   }
 }
 
-void fill_lines(const Result& result, const PolarLayout& polar, Index frame, ImageView<Byte> mask) {
+void fill_lines(const Result& result, const PolarLayout& polar, Index frame, Canvas& mask) {
   const float* radii_mm = result.radii_mm.row(frame);
   for (Index y = 0; y < mask.shape.y; ++y) {
     const double turn = static_cast<double>(y) / static_cast<double>(mask.shape.y);
@@ -56,17 +65,21 @@ std::array<Point, kRays> contour(const Result& result, Index frame) {
   return points;
 }
 
-Image<std::uint8_t> mask(Context& context, const Result& result) {
-  Image<Byte> image(result.shape);
-  const std::optional<double> pixel_mm = result.settings.pixel_size_mm;
-  image.spacing_mm = {pixel_mm, result.polar ? std::nullopt : pixel_mm, result.settings.frame_pitch_mm};
+Image<std::uint8_t> mask(Context& context, const Result& result, Memory memory) {
+  std::vector<Canvas> frames(result.shape.z, {result.shape});
   parallel_tasks(context, result.shape.z, [&](Index frame, int /*worker*/) {
+    frames[frame].frame = frame;
     if (result.polar) {
-      fill_lines(result, *result.polar, frame, image.view().slice(frame));
+      fill_lines(result, *result.polar, frame, frames[frame]);
     } else {
-      fill_polygon(contour(result, frame), image.view().slice(frame));
+      fill_polygon(contour(result, frame), frames[frame]);
     }
   });
+  std::vector<ops::LabelRun> runs;
+  for (const Canvas& frame : frames) runs.insert(runs.end(), frame.runs.begin(), frame.runs.end());
+  Image<Byte> image = ops::paint(context, result.shape, runs, memory);
+  const std::optional<double> pixel_mm = result.settings.pixel_size_mm;
+  image.spacing_mm = {pixel_mm, result.polar ? std::nullopt : pixel_mm, result.settings.frame_pitch_mm};
   return image;
 }
 

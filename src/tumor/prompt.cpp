@@ -5,6 +5,7 @@
 #include "biokern/tumor.hpp"
 #include "core/fail.hpp"
 #include "tumor/energy.hpp"
+#include "tumor/labels.hpp"
 #include "tumor/transfer.hpp"
 
 namespace biokern::tumor {
@@ -46,6 +47,21 @@ void require_path(Shape shape, std::span<const Point> path) {
   }
 }
 
+/// Adds the seeds of host rows that begin at `top` on slice `z` to the object's stroke and the background's.
+void add_seeds(std::vector<Stroke>& strokes, ImageView<const Seed> rows, Index top, Index z) {
+  const std::vector<Seed> blank(rows.shape.x, Seed::none);
+  for (Index y = top; y < top + rows.shape.y; ++y) {
+    const Seed* row = rows.row(y - top);
+    if (blank.empty() || std::memcmp(row, blank.data(), blank.size()) == 0) continue;
+    for (Index x = 0; x < rows.shape.x; ++x) {
+      const int label = static_cast<int>(row[x]);
+      if (label > 2)
+        refuse("seeds has the label {} at x={}, y={}, z={}; use 1 for object and 2 for background", label, x, y, z);
+      if (label > 0) add_pixel(strokes[label - 1], x, y, z);
+    }
+  }
+}
+
 }  // namespace
 
 Stroke draw_stroke(Shape shape, Seed label, std::span<const Point> path, double width) {
@@ -69,19 +85,23 @@ Stroke draw_stroke(Shape shape, Seed label, std::span<const Point> path, double 
 }
 
 std::vector<Stroke> strokes_of(Context& context, ImageView<const Seed> seeds) {
-  if (seeds.memory == Memory::device) return strokes_of(context, copy_to(context, seeds, Memory::host));
   std::vector<Stroke> strokes{{Seed::object, {}}, {Seed::background, {}}};
-  const std::vector<Seed> blank(seeds.shape.x, Seed::none);
+  const auto none = [] { return std::vector<std::uint8_t>(); };
+  const auto seeded = seeds.memory != Memory::device ? none()
+                                                     : dispatch(context, {0, Memory::device}, none, none,
+                                                                [&](auto& gpu) { return seeded_rows(gpu, seeds); });
   for (Index z = 0; z < seeds.shape.z; ++z) {
-    for (Index y = 0; y < seeds.shape.y; ++y) {
-      if (blank.empty() || std::memcmp(seeds.row(y, z), blank.data(), blank.size()) == 0) continue;
-      for (Index x = 0; x < seeds.shape.x; ++x) {
-        const int label = static_cast<int>(seeds(x, y, z));
-        if (label > 2)
-          refuse("seeds has the label {} at x={}, y={}, z={}; use 1 for object and 2 for background", label, x, y, z);
-        if (label > 0) add_pixel(strokes[label - 1], x, y, z);
-      }
+    if (seeded.empty()) {
+      add_seeds(strokes, seeds.slice(z), 0, z);
+      continue;
     }
+    // Only the rows from a slice's first seed to its last leave the GPU.
+    Range rows{0, seeds.shape.y};
+    while (rows.size() > 0 && seeded[z * seeds.shape.y + rows.begin] == 0) ++rows.begin;
+    while (rows.size() > 0 && seeded[z * seeds.shape.y + rows.end - 1] == 0) --rows.end;
+    if (rows.size() > 0)
+      add_seeds(strokes, copy_to(context, seeds.crop({{0, seeds.shape.x}, rows, {z, z + 1}}), Memory::host), rows.begin,
+                z);
   }
   std::erase_if(strokes, [](const Stroke& stroke) { return stroke.runs.empty(); });
   return strokes;

@@ -2,25 +2,28 @@
 #include "biokern/tumor.hpp"
 
 #include "core/fail.hpp"
+#include "ops/paint.hpp"
 #include "tumor/hints.hpp"
+#include "tumor/labels.hpp"
 #include "tumor/measure.hpp"
 #include "tumor/transfer.hpp"
 
 namespace biokern::tumor {
 namespace {
 
-/// Writes `number` where the lesion is, and takes from the lesion the voxels that have one. Returns how many those are.
-Index claim(ImageView<std::uint8_t> labels, Image<std::uint8_t>& mask, std::uint8_t number) {
+/// Takes from `lesion` the voxels that `earlier` has. Returns how many those are.
+Index yield_to(const Lesion& earlier, Lesion& lesion) {
+  const auto common = [](Range a, Range b) { return Range{std::max(a.begin, b.begin), std::min(a.end, b.end)}; };
+  const Box& a = earlier.box;
+  const Box& b = lesion.box;
+  const Box both{common(a.x, b.x), common(a.y, b.y), common(a.z, b.z)};
   Index taken = 0;
-  for (Index z = 0; z < labels.shape.z; ++z) {
-    for (Index y = 0; y < labels.shape.y; ++y) {
-      std::uint8_t* own = mask.row(y, z);
-      std::uint8_t* all = labels.row(y, z);
-      for (Index x = 0, width = labels.shape.x; x < width; ++x) {
-        const std::uint8_t kept = all[x] == 0 ? own[x] : 0;
-        taken += own[x] - kept;
-        all[x] += kept * number;
-        own[x] = kept;
+  for (Index z = both.z.begin; z < both.z.end; ++z) {
+    for (Index y = both.y.begin; y < both.y.end; ++y) {
+      for (Index x = both.x.begin; x < both.x.end; ++x) {
+        if (earlier.mask(x - a.x.begin, y - a.y.begin, z - a.z.begin) != 0) {
+          taken += std::exchange(lesion.mask(x - b.x.begin, y - b.y.begin, z - b.z.begin), 0);
+        }
       }
     }
   }
@@ -44,19 +47,41 @@ void warn_of_stray_seeds(Context& context, std::span<const Prompt> prompts) {
 
 }  // namespace
 
+Image<std::uint8_t> mask_of(Context& context, std::span<const Lesion> lesions, Shape shape, Memory memory) {
+  std::vector<ops::LabelRun> runs;
+  std::uint8_t number = 0;
+  for (const Lesion& lesion : lesions) {
+    ++number;
+    const Box& box = lesion.box;
+    for (Index row = 0; row < box.y.size() * box.z.size(); ++row) {
+      const Index first =
+          ((box.z.begin + row / box.y.size()) * shape.y + box.y.begin + row % box.y.size()) * shape.x + box.x.begin;
+      const std::uint8_t* begin = lesion.mask.row(row);
+      const std::uint8_t* end = begin + box.x.size();
+      for (const auto* from = std::find(begin, end, 1); from != end;) {
+        const auto* to = std::find(from, end, 0);
+        runs.push_back({first + (from - begin), static_cast<std::int32_t>(to - from), number});
+        from = std::find(to, end, 1);
+      }
+    }
+  }
+  return ops::paint(context, shape, runs, memory);
+}
+
 Result segment(Context& context, ImageView<const float> image, std::span<const Prompt> prompts,
                const Options& options) {
   if (prompts.empty() || prompts.size() > 255) refuse("there are {} lesions; give 1 to 255", prompts.size());
-  Result result{Image<std::uint8_t>(context, image.shape), {}, {}};
-  std::ranges::fill(result.mask, std::uint8_t{0});
+  Result result;
   for (const Prompt& prompt : prompts) {
     context.progress("lesions", static_cast<double>(result.lesions.size()) / static_cast<double>(prompts.size()));
     const Session session(context, image, prompt, options);
     const Lesion& found = session.lesion();
     Lesion& lesion = result.lesions.emplace_back(
         Lesion{found.box, Image<std::uint8_t>::copy_of(found.mask), found.measurements, found.settings});
-    const auto number = static_cast<std::uint8_t>(result.lesions.size());
-    if (const Index taken = claim(result.mask.view().crop(lesion.box), lesion.mask, number); taken > 0) {
+    const std::size_t number = result.lesions.size();
+    Index taken = 0;
+    for (const Lesion& earlier : std::span(result.lesions).first(number - 1)) taken += yield_to(earlier, lesion);
+    if (taken > 0) {
       context.warn(fmt::format("{} voxels of lesion {} stay with an earlier lesion", taken, number));
       lesion.measurements = measure(copy_to(context, image.crop(lesion.box), Memory::host), lesion.mask, lesion.box);
     }
@@ -67,8 +92,9 @@ Result segment(Context& context, ImageView<const float> image, std::span<const P
   }
   warn_of_stray_seeds(context, prompts);
   result.settings = result.lesions.front().settings;
+  result.mask =
+      mask_of(context, result.lesions, image.shape, image.memory == Memory::device ? Memory::device : Memory::host);
   result.mask.spacing_mm = image.spacing_mm;
-  if (image.memory == Memory::device) result.mask = copy_to<std::uint8_t>(context, result.mask, Memory::device);
   return result;
 }
 
