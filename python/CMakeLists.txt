@@ -1,7 +1,11 @@
 # The extension biokern._core. A wheel holds the component `python`, beside the package's own sources.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
-execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE installed
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+cmake_path(GET installed PARENT_PATH installed)
+# pip installs nanobind under a new name for every build; with a copy in one place, ccache knows the objects again.
+file(COPY ${installed} DESTINATION .)
+set(nanobind_DIR ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake)
 find_package(nanobind CONFIG REQUIRED)
 
 biokern_sources(extension_sources src)
@@ -17,4 +21,14 @@ target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 install(TARGETS _core LIBRARY DESTINATION biokern COMPONENT python EXCLUDE_FROM_ALL)
 if(SKBUILD)
   install(TARGETS biokern RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
+  # The program's notices, then those of nanobind and of its hash map, whose header begins with its licence.
+  file(READ ${PROJECT_BINARY_DIR}/copyright notices)
+  file(GLOB nanobind_licence ${installed}-*.dist-info/licenses/LICENSE)
+  file(READ "${nanobind_licence}" nanobind_terms)
+  file(READ ${installed}/ext/robin_map/include/tsl/robin_map.h map_terms)
+  string(REGEX REPLACE "#ifndef.*" "" map_terms "${map_terms}")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/compiled-in.txt
+       "${notices}\n======== nanobind ========\n\n${nanobind_terms}\n======== robin-map ========\n\n${map_terms}")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/compiled-in.txt DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+          COMPONENT python EXCLUDE_FROM_ALL)
 endif()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 # DLPack's numbers for CUDA memory, plain and managed.
 _ON_GPU = (2, 13)
+_STORED = frozenset(map(np.dtype, "bBhHiIlLfdFD"))
 
 
 class Place(NamedTuple):
@@ -19,7 +20,7 @@ class Place(NamedTuple):
 
 
 def gpu_place(array: Any) -> Place | None:
-    if not hasattr(array, "__dlpack_device__"):
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return None
     kind, index = array.__dlpack_device__()
     if kind not in _ON_GPU:
@@ -59,6 +60,8 @@ def exactly(values: NDArray[Any], dtype: type, name: str) -> NDArray[Any]:
 def dense(array: object) -> NDArray[Any]:
     """Without gaps, in native byte order, and of one of the library's types."""
     values = on_host(array)
+    if values.dtype in _STORED and values.flags.c_contiguous and values.flags.aligned:
+        return values
     if values.dtype.kind not in "biufc":
         raise TypeError(f"the array holds {values.dtype} but must hold numbers")
     wider = {"?": "B", "e": "f", "g": "d", "G": "D"}

@@ -1,6 +1,6 @@
 """One call into the library: a worker of its own, its arrays, and its warnings."""
 
-import functools
+import atexit
 import os
 import re
 import sys
@@ -27,6 +27,7 @@ _ELEMENTS: dict[type, _core.Element] = {np.dtype(each.name).type: each for each 
 _idle: dict[tuple[str, int], list[_core.Worker]] = {}
 _inherited: list[object] = []
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_FLAGS = "|".join({row[0].replace("_", "-") for rows in _core.KEYWORDS.values() for row in rows})
 
 
 class BiokernWarning(UserWarning):
@@ -47,17 +48,12 @@ def _after_fork() -> None:
 
 _core.set_main_thread(threading.main_thread().ident or 0)
 os.register_at_fork(after_in_child=_after_fork)
-
-
-@functools.cache
-def _flag_pattern() -> re.Pattern[str]:
-    names = "|".join({row[0].replace("_", "-") for rows in _core.KEYWORDS.values() for row in rows})
-    return re.compile(rf"(?<![^ ])(?:--)?({names})(?![^ ,;=])")
+atexit.register(_core.end_background_calls)
 
 
 def with_keywords(message: str) -> str:
     """The library's text, with flags such as --frame-pitch written as keywords."""
-    return _flag_pattern().sub(lambda flag: flag[1].replace("-", "_"), message)
+    return re.sub(rf"(?<![^ ])(?:--)?({_FLAGS})(?![^ ,;=])", lambda flag: flag[1].replace("-", "_"), message)
 
 
 @contextmanager
@@ -95,7 +91,7 @@ class Call:
         self._progress = self.options.pop("progress", None)
         self.place: Place | None = None
         for array in arrays:
-            if not isinstance(array, np.ndarray) and (place := gpu_place(array)):
+            if place := gpu_place(array):
                 if device not in ("auto", "cuda", place.device):
                     raise ValueError(f"an array is on {place.device} but the device is {device}; move it there first")
                 device, self.place = place.device, self.place or place

@@ -1,6 +1,5 @@
 """Reading and writing files. A file that is written appears whole or not at all."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from biokern._call import Call, host_values
 from biokern._image import Header, Image, header_of
 from biokern._notation import convert, spacing_text
 from biokern._signatures import takes
-from biokern._types import ArrayInput, PathLike
+from biokern._types import PATHS, ArrayInput, PathLike
 from biokern.keywords import Read
 
 
@@ -27,7 +26,7 @@ def existing(path: PathLike) -> Path:
 
 def loaded(source: object) -> Any:
     """The image in a file, or `source` itself if that is no path."""
-    return read(source) if isinstance(source, str | os.PathLike) else source
+    return read(source) if isinstance(source, PATHS) else source
 
 
 def image_from(pair: tuple[NDArray[Any], dict[str, Any]]) -> Image:
@@ -67,7 +66,7 @@ def read_labels(labels: PathLike | ArrayInput, like: ArrayInput, *, resample: bo
     resample
         Take the nearest labels from any other grid, instead of refusing it.
     """
-    if isinstance(labels, str | os.PathLike):
+    if isinstance(labels, PATHS):
         labels = read(labels, resample=resample)
     shape: tuple[int, ...] = np.shape(like)  # type: ignore[arg-type]
     grid = header_of(like, shape)

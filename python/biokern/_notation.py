@@ -20,8 +20,9 @@ def convert(options: dict[str, Any], **notations: Callable[[Any], object]) -> No
 def _named(values: Sequence[object], names: str = "zyx") -> str:
     if not 2 <= len(values) <= len(names):
         raise ValueError(f"{values!r} must give the axes {', '.join(names)}, in that order")
-    pairs = zip(names[-len(values) :], values, strict=True)
-    return ",".join(f"{name}={value}" for name, value in reversed(list(pairs)) if value is not None)
+    text = f"x={values[-1]},y={values[-2]}"
+    text += f",z={values[0]}" if len(values) == 3 else ""
+    return ",".join([part for part in text.split(",") if not part.endswith("=None")]) if "None" in text else text
 
 
 def range_text(part: slice | range | str, size: int | None = None) -> str:
@@ -33,8 +34,8 @@ def range_text(part: slice | range | str, size: int | None = None) -> str:
     stop = size if part.stop is None else part.stop
     if stop is None:
         raise ValueError(f"{part!r} needs an end")
-    ends = (part.start or 0, stop)
-    return ":".join(str(operator.index(end) + (size if size and end < 0 else 0)) for end in ends)
+    start, stop = operator.index(part.start or 0), operator.index(stop)
+    return f"{start + size if size and start < 0 else start}:{stop + size if size and stop < 0 else stop}"
 
 
 def box_text(box: Box, shape: Sequence[int] = ()) -> str:
@@ -47,7 +48,8 @@ def box_text(box: Box, shape: Sequence[int] = ()) -> str:
 
 
 def box_slices(text: str, rank: int = 3) -> tuple[slice, ...]:
-    return tuple(slice(*ends) for ends in _core.parse_box(text)[-rank:])
+    z, y, x = _core.parse_box(text)
+    return (slice(*z), slice(*y), slice(*x))[-rank:]
 
 
 def spacing_text(spacing: Spacing) -> str | None:

@@ -13,7 +13,6 @@ from biokern._files import existing
 from biokern._notation import box_slices, box_text, merged_spacing
 from biokern._types import ArrayInput, Box, PathLike, Spacing, Spacing3
 
-Label = Literal["object", "background"]
 RawStroke = tuple[bool, Sequence[tuple[int, int, int, int]]]
 RawPrompt = tuple[str | None, Sequence[RawStroke], Sequence[RawStroke]]
 
@@ -21,7 +20,7 @@ RawPrompt = tuple[str | None, Sequence[RawStroke], Sequence[RawStroke]]
 class Stroke(NamedTuple):
     """Painted pixels, as runs (z, y, x, length) to the right. Where strokes overlap, the later one holds."""
 
-    label: Label
+    label: Literal["object", "background"]
     runs: Sequence[tuple[int, int, int, int]]
 
 
@@ -61,7 +60,9 @@ def prompt_from(raw: RawPrompt) -> Prompt:
     return Prompt(box and box_slices(box), tuple(map(stroke_from, strokes)), tuple(map(stroke_from, corrections)))
 
 
-def draw_stroke(shape: Sequence[int], label: Label, points: ArrayLike, width: float = 3) -> Stroke:
+def draw_stroke(
+    shape: Sequence[int], label: Literal["object", "background"], points: ArrayLike, width: float = 3
+) -> Stroke:
     """The pixels within half of `width` of a line.
 
     Parameters

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeAlias, TypedDict
+from typing import Any, Final, Protocol, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -12,6 +12,7 @@ class SupportsDLPack(Protocol):
 
 
 PathLike: TypeAlias = str | os.PathLike[str]
+PATHS: Final = (str, os.PathLike)
 #: Whatever NumPy takes, or an array on the GPU.
 ArrayInput: TypeAlias = ArrayLike | SupportsDLPack
 #: A NumPy array; for input on the GPU, an array of the input's library.

@@ -1,6 +1,5 @@
 """A cycle-level simulator of a coarse-grained reconfigurable array that runs data-flow graphs."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from biokern._arrays import exactly, real
 from biokern._call import Call
 from biokern._files import existing
 from biokern._signatures import takes
-from biokern._types import PathLike, Table
+from biokern._types import PATHS, PathLike, Table
 from biokern.align import Letters, letters_of
 from biokern.keywords import Cgra, Nw
 
@@ -56,7 +55,7 @@ def _assignments(parameters: Parameters) -> list[str]:
 
 
 def _machine(machine: Mapping[str, int | bool] | PathLike | None, changes: Parameters) -> tuple[Path | None, list[str]]:
-    if isinstance(machine, str | os.PathLike):
+    if isinstance(machine, PATHS):
         return existing(machine), _assignments(changes)
     return None, _assignments(machine or {}) + _assignments(changes)
 
@@ -95,7 +94,7 @@ def simulate(
     Result
     """
     nodes = graph if isinstance(graph, str) and "\n" in graph else existing(graph)
-    is_file = isinstance(memory, str | os.PathLike)
+    is_file = isinstance(memory, PATHS)
     words = existing(memory) if is_file else exactly(real(memory, "memory").ravel(), np.int32, "memory")  # type: ignore[arg-type]
     with Call(keywords) as call:
         return Result(*_core.cgra_simulate(call.worker, nodes, words, _machine(machine, set), call.options))

@@ -1,6 +1,5 @@
 """Protein spots on 2-D gels: detection, and differences between groups of gels. Points are (y, x)."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +14,12 @@ from biokern._files import existing, loaded, read
 from biokern._image import header_of
 from biokern._notation import box_text, convert
 from biokern._signatures import takes
-from biokern._types import Array, ArrayInput, PathLike, Table
+from biokern._types import PATHS, Array, ArrayInput, PathLike, Table
 from biokern.keywords import Compare, Detect
 
 __all__ = ["Comparison", "Edit", "Result", "Sample", "compare", "detect", "load_edits", "read_design", "save_edits"]
 
-EditKind = Literal["add", "delete", "split", "merge"]
 Point = tuple[float, float]
-_KINDS: tuple[EditKind, ...] = get_args(EditKind)
 
 
 class Edit(NamedTuple):
@@ -32,8 +29,11 @@ class Edit(NamedTuple):
     points' mean with one at each, and "merge" makes one of the spots at the points.
     """
 
-    kind: EditKind
+    kind: Literal["add", "delete", "split", "merge"]
     points: Sequence[Point]
+
+
+_KINDS = get_args(Edit.__annotations__["kind"])
 
 
 def load_edits(path: PathLike) -> list[Edit]:
@@ -49,7 +49,7 @@ def save_edits(path: PathLike, edits: Iterable[Edit]) -> None:
 
 def _numbered(edits: Iterable[Edit] | PathLike) -> list[tuple[int, list[Point]]]:
     numbered = []
-    for kind, points in load_edits(edits) if isinstance(edits, str | os.PathLike) else edits:
+    for kind, points in load_edits(edits) if isinstance(edits, PATHS) else edits:
         if kind not in _KINDS:
             raise ValueError(f"an edit is {kind!r} but must be one of {', '.join(_KINDS)}")
         numbered.append((_KINDS.index(kind), [(float(y), float(x)) for y, x in points]))
@@ -185,14 +185,14 @@ def compare(
     -------
     Comparison
     """
-    if isinstance(design, str | os.PathLike):
+    if isinstance(design, PATHS):
         design = read_design(design, landmarks)
     elif landmarks is not None:
         raise ValueError("a sheet of landmarks goes with a design sheet; give each Sample its own instead")
     samples = [Sample(*sample) for sample in design]
     rows = [
         (
-            name or (Path(image).name if isinstance(image, str | os.PathLike) else f"{group}_{i}"),
+            name or (Path(image).name if isinstance(image, PATHS) else f"{group}_{i}"),
             "" if group.lower() == "standard" else group,
             gel,
             marks,
@@ -204,9 +204,7 @@ def compare(
         def grey(i: int) -> NDArray[np.float32]:
             image = samples[i].image
             with Call({"threads": keywords.get("threads")}) as inner:
-                scan = (
-                    read(image, threads=keywords.get("threads", 0)) if isinstance(image, str | os.PathLike) else image
-                )
+                scan = read(image, threads=keywords.get("threads", 0)) if isinstance(image, PATHS) else image
                 values: NDArray[np.float32] = _core.to_grey(inner.worker, *host_values(scan))
             if values.ndim < 2 or values.size != values.shape[-2] * values.shape[-1]:
                 raise ValueError(f"{rows[i][0]} has the shape {values.shape} but a gel is one frame")

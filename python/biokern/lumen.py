@@ -1,6 +1,5 @@
 """The lumen of a vessel in every frame of an intravascular OCT pullback. Points are (y, x)."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +15,7 @@ from biokern._files import Mesh, existing
 from biokern._image import GREY, Header, header_of
 from biokern._notation import convert, point_text, range_text
 from biokern._signatures import takes
-from biokern._types import Array, ArrayInput, PathLike, Table
+from biokern._types import PATHS, Array, ArrayInput, PathLike, Table
 from biokern.keywords import Lumen
 
 __all__ = ["Corrections", "Pin", "Result", "load_corrections", "save_corrections", "segment"]
@@ -95,7 +94,7 @@ class Result:
         """1 inside the lumen, on the input's grid; made when first asked for."""
         with Call({"device": self._place and self._place.device}) as call:
             call.place = self._place
-            mask, spacing = _core.lumen_mask(call.worker, self)
+            mask, spacing = _core.lumen_mask(call.worker, self, self._place is not None)
             return call.result(mask, Header(spacing=spacing))
 
     @cached_property
@@ -149,9 +148,9 @@ def segment(
     source: Any = pullback
     with Call(keywords, source) as call:
         convert(call.options, centre=point_text, pin=_pin_texts, exclude=_frame_texts, frames=range_text)
-        if isinstance(corrections, str | os.PathLike):
+        if isinstance(corrections, PATHS):
             call.options["corrections"], corrections = existing(corrections), None
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, PATHS):
             source, header = str(existing(source)), GREY
         elif call.place:
             if "uint8" not in str(source.dtype):

@@ -1,6 +1,5 @@
 """Strain elastography: tissue motion between ultrasound RF frames. A frame is indexed [sample, line]."""
 
-import os
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
@@ -14,7 +13,7 @@ from biokern._files import existing
 from biokern._image import Header, Image, header_of
 from biokern._notation import box_text, convert, extent_text
 from biokern._signatures import takes
-from biokern._types import Array, ArrayInput, Box, PathLike, Table
+from biokern._types import PATHS, Array, ArrayInput, Box, PathLike, Table
 from biokern.keywords import ReadRf, Strain
 
 __all__ = ["Result", "Sequence", "Stream", "b_mode", "follow", "read", "track"]
@@ -132,13 +131,14 @@ def read(*paths: PathLike, **keywords: Unpack[ReadRf]) -> Image:
 
 def _frames(call: Call, options: dict[str, Any], rank: int, **sources: Any) -> list[_core.Pixels]:
     """Turns `options` into the method's own. What a file held is taken as the command line takes it."""
-    reading = {name: value for name in _READING.intersection(options) if (value := options.pop(name)) is not None}
+    given = _READING.intersection(options)
+    reading = {name: value for name in given if (value := options.pop(name)) is not None} if given else {}
     convert(options, kernel=extent_text, step=extent_text, search=extent_text)
     rate = options.get("sampling_rate")
     frames: list[_core.Pixels] = []
     for name, source in sources.items():
         header = header_of(source, ())
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, PATHS):
             source = _rf_image(*_core.read_rf(call.worker, [existing(source)], {**reading, "sampling_rate": rate}))
         elif reading or header.format not in ("", "RF") or (not gpu_place(source) and np.iscomplexobj(source)):
             source = _rf_image(*_core.to_rf(call.worker, dense(source), header, {**reading, "sampling_rate": rate}))

@@ -1,7 +1,6 @@
 """Interactive tumour segmentation by minimum cut, in one slice or a volume."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -26,7 +25,7 @@ from biokern._prompts import (
     strokes_of,
 )
 from biokern._signatures import takes
-from biokern._types import Array, ArrayInput, PathLike, Spacing, Table
+from biokern._types import PATHS, Array, ArrayInput, PathLike, Spacing, Table
 from biokern.keywords import Tumor
 
 __all__ = [
@@ -118,7 +117,7 @@ class _Problem:
 
     def __init__(self, call: Call, image: Any, prompt: Prompts | None, seeds: Any, spacing: Spacing | None) -> None:
         header = header_of(image, np.shape(image))
-        path = prompt if isinstance(prompt, str | os.PathLike) else None
+        path = prompt if isinstance(prompt, PATHS) else None
         if path is not None:
             prompt = PromptFile.load(path, spacing)
         stored = prompt if isinstance(prompt, PromptFile) else None
@@ -250,26 +249,28 @@ class Session:
         """With the corrections so far."""
         return prompt_from(self._prompt)
 
-    def correct(self, stroke: Stroke) -> Lesion:
-        """Add a stroke and solve again. If that raises, the session is as it was."""
+    def _change(self, step: Callable[[_core.Worker], None]) -> Lesion:
         with self._call as call:
-            self._session.correct(call.worker, raw_stroke(stroke))
-            self._refresh()
+            try:
+                step(call.worker)
+            finally:
+                # Ctrl-C may arrive just after a step has succeeded.
+                self._refresh()
             return self.lesion
+
+    def correct(self, stroke: Stroke) -> Lesion:
+        """Add a stroke and solve again. A stroke that is refused leaves the session as it was."""
+        return self._change(lambda worker: self._session.correct(worker, raw_stroke(stroke)))
 
     def undo(self) -> Lesion:
         """Take back the last correction. Raises ValueError if there is none."""
-        with self._call as call:
-            self._session.undo(call.worker)
-            self._refresh()
-            return self.lesion
+        return self._change(self._session.undo)
 
     def result(self) -> Result:
         """The mask on the whole grid, and the prompt to save."""
         with self._call as call:
             problem = self._problem
-            mask = np.zeros(problem.shape, np.uint8)
-            mask[self.lesion.box] = self.lesion.mask
+            mask = self._session.mask(call.worker, problem.shape, call.place is not None)
             prompt = problem.file([self._prompt])
             return Result(
                 call.result(mask, problem.grid),

@@ -93,10 +93,11 @@ lumen::Result result_of(Any object) {
 void bind_lumen(nb::module_& module) {
   publish<Settings>(module, "Lumen");
   module.def("lumen_segment", segment);
-  module.def("lumen_mask", [](Worker& worker, Any object) {
+  module.def("lumen_mask", [](Worker& worker, Any object, bool on_gpu) {
     const lumen::Result result = result_of(object);
-    const auto mask = worker.run([&] { return lumen::mask(worker.context, result); });
-    return pack(share(mask, 3), to_tuple(mask.spacing_mm));
+    const auto mask =
+        worker.run([&] { return lumen::mask(worker.context, result, on_gpu ? Memory::device : Memory::host); });
+    return pack(share(mask, 3, &worker.context), to_tuple(mask.spacing_mm));
   });
   module.def("lumen_contours", [](Worker& worker, Any object) {
     const lumen::Result result = result_of(object);

@@ -31,6 +31,7 @@ void bind_worker(nb::module_& module) {
       .def_prop_ro("used_device", [](const Worker& worker) { return to_string(worker.context.used_device()); })
       .def_prop_ro("stream", [](Worker& worker) { return stream_handle(worker.context); });
   module.def("set_main_thread", set_main_thread);
+  module.def("end_background_calls", end_background_calls);
 }
 
 void bind_arrays(nb::module_& module) {

@@ -3,6 +3,7 @@
 #include "io/summaries.hpp"
 #include "io/tumor_flags.hpp"
 #include "python/src/prompts.hpp"
+#include "tumor/labels.hpp"
 
 namespace biokern::python {
 namespace {
@@ -48,6 +49,14 @@ void bind_session(nb::module_& module) {
       .def("correct", [](Session& self, Worker& worker,
                          const StrokeTuple& stroke) { worker.perform([&] { self.correct(stroke_of(stroke)); }); })
       .def("undo", [](Session& self, Worker& worker) { worker.perform([&] { self.undo(); }); })
+      .def("mask",
+           [](const Session& self, Worker& worker, const std::vector<Index>& shape, bool on_gpu) {
+             const auto mask = worker.run([&] {
+               return tumor::mask_of(worker.context, {&self.lesion(), 1}, shape_of(shape),
+                                     on_gpu ? Memory::device : Memory::host);
+             });
+             return share(mask, static_cast<int>(shape.size()), &worker.context);
+           })
       .def("prompt", [](const Session& self) { return prompt_tuple(self.prompt()); })
       .def("lesions", [](const Session& self, int rank) {
         const tumor::Lesion& lesion = self.lesion();

@@ -42,13 +42,30 @@ nb::any read(const Option& option) {
       option.read());
 }
 
+/// Sets the columns of type `T` to the rows of one array, which costs far less than an array for each.
+template <class T>
+void add_numbers(const Table& table, Dict& columns) {
+  std::vector<T> values;
+  std::vector<const char*> names;
+  for (const Table::Column& column : table.columns) {
+    if (const auto* cells = std::get_if<std::vector<T>>(&column.values)) {
+      values.insert(values.end(), cells->begin(), cells->end());
+      names.push_back(column.name.c_str());
+    }
+  }
+  if (names.empty()) return;
+  const nb::any rows = copy_of<T>(values, {std::ssize(names), static_cast<Index>(table.rows())});
+  for (std::size_t i = 0; i < names.size(); ++i) columns[names[i]] = rows[i];
+}
+
 }  // namespace
 
 void store(const Dict& keywords, const OptionList& options) {
-  const auto keyword = [](const Option& option) { return keyword_of(option.name); };
   for (const auto [key, value] : keywords) {
-    const auto name = nb::cast<std::string>(key);
-    const auto option = std::ranges::find(options, name, keyword);
+    const auto name = nb::cast<std::string_view>(key);
+    const auto option = std::ranges::find_if(options, [&](const Option& each) {
+      return std::ranges::equal(name, each.name, {}, {}, [](char letter) { return letter == '-' ? '_' : letter; });
+    });
     if (option == options.end()) throw nb::type_error(fmt::format("unexpected keyword argument '{}'", name).c_str());
     if (!value.is_none()) option->set(value_of(*option, value));
   }
@@ -73,16 +90,13 @@ nb::any descriptions_of(const OptionList& options) {
 Dict to_dict(const Table& table) {
   Dict columns;
   for (const Table::Column& column : table.columns) {
-    columns[column.name.c_str()] = std::visit(
-        []<class T>(const std::vector<T>& cells) {
-          if constexpr (std::is_same_v<T, std::string>) {
-            return to_python(nb::module_::import_("numpy").attr("array")(cells, "U"));
-          } else {
-            return copy_of<T>(cells);
-          }
-        },
-        column.values);
+    const auto* texts = std::get_if<std::vector<std::string>>(&column.values);
+    // None keeps a column's place in the order.
+    columns[column.name.c_str()] =
+        texts ? nb::borrow(PyImport_AddModule("numpy")).attr("array")(*texts, "U") : nb::none();
   }
+  add_numbers<std::int64_t>(table, columns);
+  add_numbers<double>(table, columns);
   return columns;
 }
 

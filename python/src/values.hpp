@@ -39,12 +39,25 @@ template <class T>
 /// Throws a TypeError for an unknown name or a value of the wrong type, and InvalidInput for one out of bounds.
 void store(const Dict& keywords, const OptionList& options);
 
+/// Options and their descriptions, made once for each thread: describing them costs more than a small call.
+template <class Options>
+struct Described {
+  Options values;
+  OptionList list = describe(values);
+
+  [[nodiscard]] static Described& holding(Options options) {
+    thread_local Described described;
+    described.values = std::move(options);
+    return described;
+  }
+};
+
 /// Default options with `keywords` applied.
 template <class Options>
 [[nodiscard]] Options options_from(const Dict& keywords) {
-  Options options;
-  if (keywords.size() > 0) store(keywords, describe(options));
-  return options;
+  const auto& described = Described<Options>::holding({});
+  store(keywords, described.list);
+  return described.values;
 }
 
 /// The options' values by keyword.
@@ -52,7 +65,7 @@ template <class Options>
 
 template <class Options>
 [[nodiscard]] Dict settings_of(Options options) {
-  return to_dict(describe(options));
+  return to_dict(Described<Options>::holding(std::move(options)).list);
 }
 
 /// For each option: its keyword, kind, choices, default and help.

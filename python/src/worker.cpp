@@ -1,7 +1,9 @@
 #include "python/src/worker.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
+#include <thread>
 
 #include "python/src/gpu.hpp"
 
@@ -12,6 +14,9 @@ unsigned long main_thread = 0;
 /// The context that the main thread waits for.
 std::atomic<Context*> interruptible = nullptr;
 struct sigaction pythons_action;
+/// The GIL guards these two.
+std::vector<Context*> running;
+bool is_exiting = false;
 
 void on_interrupt(int number) {
   pythons_action.sa_handler(number);
@@ -55,7 +60,20 @@ std::exception_ptr thrown_by(FunctionRef<void()> work) {
 
 }  // namespace
 
-void set_main_thread(unsigned long identifier) { main_thread = identifier; }
+void set_main_thread(unsigned long identifier) {
+  main_thread = identifier;
+  running.clear();
+}
+
+void end_background_calls() {
+  is_exiting = true;
+  for (Context* context : running) context->cancel();
+  while (!running.empty()) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    const nb::gil_scoped_release no_gil;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
 
 Worker::Worker(std::string_view device, int threads) : context(parse_device(device), threads) {}
 
@@ -75,12 +93,16 @@ void Worker::set_progress(nb::object callback) {
 
 std::exception_ptr Worker::attempt(FunctionRef<void()> work) {
   const Interruptible interrupts(context);
-  if (PyErr_CheckSignals() != 0) return std::make_exception_ptr(nb::python_error());
-  const nb::gil_scoped_release no_gil;
-  return thrown_by([&] {
+  if (is_exiting && PyThread_get_thread_ident() != main_thread) PyErr_SetNone(PyExc_SystemExit);
+  if (PyErr_Occurred() || PyErr_CheckSignals() != 0) return std::make_exception_ptr(nb::python_error());
+  running.push_back(&context);
+  const std::exception_ptr error = thrown_by([&] {
+    const nb::gil_scoped_release no_gil;
     work();
     if (context.used_device().backend == Backend::cuda) finish_gpu_work(context);
   });
+  std::erase(running, &context);
+  return error;
 }
 
 void Worker::perform(FunctionRef<void()> work) {

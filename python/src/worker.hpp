@@ -46,7 +46,9 @@ class Worker {
   std::exception_ptr progress_error_;
 };
 
-/// Names the thread that Python's signal handlers run on.
+/// Names the thread that Python's signal handlers run on, at import and after a fork.
 void set_main_thread(unsigned long identifier);
+/// Before the interpreter ends: makes the calls of daemon threads raise SystemExit, and waits for that.
+void end_background_calls();
 
 }  // namespace biokern::python
