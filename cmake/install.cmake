@@ -2,6 +2,8 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# Otherwise CMake pads the search path of the built program with an empty entry, which means the current folder.
+set_target_properties(biokern PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS biokern COMPONENT program)
 install(FILES README.md LICENSE TYPE DOC COMPONENT program)
 install(DIRECTORY docs examples TYPE DOC COMPONENT program)
