@@ -6,6 +6,8 @@ import subprocess
 
 import numpy as np
 import pytest
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QAbstractButton, QMenu
 
 import biokern
@@ -154,3 +156,18 @@ def test_the_command_opens_a_window(display, gel):
 def test_the_command_refuses_a_missing_file(tmp_path):
     done = subprocess.run([SCRIPTS / "biokern-view", tmp_path / "none.tif"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (2, f"biokern-view: {tmp_path}/none.tif does not exist\n")
+
+
+def test_keys_undo_and_redo_and_work_can_be_given_up(user, gel):
+    panel = edited(user, gel)
+    control, shift = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+    for modifiers, edits in [(control, 0), (control | shift, 1)]:
+        QTest.keyClick(user.canvas, Qt.Key.Key_Z, modifiers)
+        user.settle()
+        assert len(panel.marks) == edits
+    panel.tabs.setCurrentIndex(1)
+    user.settle()
+    user.screenshot("options")
+    assert float(panel.form.fields["spot_sigma"].placeholderText()) == pytest.approx(5, abs=1)
+    user.press("Files…", gel, "Discard")
+    assert user.panel.marks == ()

@@ -59,7 +59,7 @@ class GelPanel(Panel[Edits, Result]):
         return {
             "Find": Tool("Click a spot to find its row; double-click a row to find its spot.", self._select),
             "Add": Tool("Click the middle of a missed spot.", partial(self._click, "add", 1)),
-            "Delete": Tool("Click a spot that is none.", partial(self._click, "delete", 1)),
+            "Delete": Tool("Click a false spot.", partial(self._click, "delete", 1)),
             "Split": Tool("Click the two centres in one outline.", partial(self._click, "split", 2)),
             "Merge": Tool("Click the two spots that are one.", partial(self._click, "merge", 2)),
         }, self.table
