@@ -1,6 +1,8 @@
 // What Python adds to a call: the same small inputs through the library and through the package.
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "biokern/align.hpp"
 #include "biokern/gel.hpp"
 #include "biokern/io.hpp"
@@ -16,7 +18,20 @@
 namespace biokern::bench {
 namespace {
 
-/// `call` gives a number that overhead.py must reproduce. The two take turns, and each counts its best median.
+/// The least of many calls: the difference of two medians would mostly show what else the machine was doing.
+double least_seconds(const std::function<double()>& call) {
+  constexpr int kCalls = 1500;
+  using Clock = std::chrono::steady_clock;
+  auto least = Clock::duration::max();
+  for (int i = 0; i < kCalls; ++i) {
+    const auto start = Clock::now();
+    call();
+    least = std::min(least, Clock::now() - start);
+  }
+  return std::chrono::duration<double>(least).count();
+}
+
+/// `call` gives a number that overhead.py must reproduce. The two take turns.
 void compare(const std::string& name, const io::Array& input, const std::function<double()>& call) {
   constexpr int kRounds = 3;
   Context files;
@@ -24,7 +39,7 @@ void compare(const std::string& name, const io::Array& input, const std::functio
   double native = INFINITY;
   double python = INFINITY;
   for (int round = 0; round < kRounds; ++round) {
-    native = std::min(native, measure([&] { call(); }).seconds);
+    native = std::min(native, least_seconds(call));
     const auto measured = measure_python("python/overhead.py", {name, scratch("input.npy"), scratch("answer.txt")});
     if (!measured) return;
     python = std::min(python, measured->seconds);

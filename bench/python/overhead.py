@@ -1,11 +1,11 @@
 """The Python side of overhead.cpp: `overhead.py CALL INPUT.npy ANSWER.txt`."""
 
 import sys
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from timing import report
 
 from biokern import align, gel, lumen, maxflow, strain, tumor
 
@@ -28,4 +28,4 @@ calls: dict[str, Callable[[], float]] = {
     "align.pairwise": lambda: align.pairwise("GATTACAGATTACA", "GATTCAGATTTCA", device="cpu", threads=1).score,
 }
 Path(answer).write_text(str(calls[name]()))
-report(calls[name])
+print(min(timeit.repeat(calls[name], number=1, repeat=1500)), 0)  # Seconds, and no peak memory.

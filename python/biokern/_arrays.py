@@ -33,7 +33,7 @@ def gpu_place(array: Any) -> Place | None:
 def on_host(array: Any) -> NDArray[Any]:
     """As a plain NumPy array, copied from the GPU if it is there."""
     if isinstance(array, np.ndarray):
-        return np.asarray(array)
+        return array if type(array) is np.ndarray else np.asarray(array)
     if hasattr(array, "detach"):
         return np.asarray(array.detach().cpu())
     return np.asarray(array.get() if gpu_place(array) and hasattr(array, "get") else array)

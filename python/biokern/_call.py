@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biokern import _core
-from biokern._arrays import Place, dense, exactly, gpu_place, on_host, real
+from biokern._arrays import Place, dense, exactly, gpu_place, real
 from biokern._image import GREY, Header, Image, header_of
 from biokern._types import Array, Spacing3
 
@@ -132,9 +132,10 @@ class Call:
         if self.place and gpu_place(array):
             plain = array.detach() if hasattr(array, "detach") else array
             return _core.Pixels(self.worker, plain.__dlpack__(stream=self.worker.stream), element, spacing, name)
-        values = real(array, name)
-        if values.dtype != dtype:
-            values = values.astype(dtype, order="C") if dtype is np.float32 else exactly(values, dtype, name)
+        values = array
+        if type(array) is not np.ndarray or array.dtype.type is not dtype or not array.dtype.isnative:
+            values = real(array, name)
+            values = values.astype(dtype, copy=False) if dtype is np.float32 else exactly(values, dtype, name)
         if values.flags.aligned:
             try:
                 return _core.Pixels(self.worker, values, element, spacing, name)
@@ -189,5 +190,5 @@ class HeldCall(Call):
 
 def host_values(array: object) -> tuple[NDArray[Any], Header]:
     """Dense values of a type that files can hold, and their header."""
-    values = dense(on_host(array))
+    values = dense(array)
     return values, header_of(array, values.shape)

@@ -46,7 +46,7 @@ def _raw(corrections: Corrections) -> _Raw:
 
 def _corrections_from(raw: _Raw) -> Corrections:
     pins, exclude, frames = raw
-    return Corrections(tuple(Pin(*pin) for pin in pins), tuple(exclude), frames and range(*frames))
+    return Corrections(tuple(map(Pin._make, pins)), tuple(exclude), frames and range(*frames))
 
 
 def load_corrections(path: PathLike, shape: Sequence[int]) -> Corrections:
@@ -158,7 +158,9 @@ def segment(
             source, header = call.pixels(source, "pullback", np.uint8), header_of(source, source.shape)
         else:
             source, header = host_values(source)
-        raw = _core.lumen_segment(call.worker, source, header, _raw(corrections or Corrections()), call.options)
+        raw = _core.lumen_segment(
+            call.worker, source, header, _raw(corrections) if corrections else ((), (), None), call.options
+        )
         frames, radii, summary, settings, shape, centre, polar, applied = raw
         device = call.worker.used_device
         return Result(

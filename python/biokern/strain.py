@@ -137,6 +137,9 @@ def _frames(call: Call, options: dict[str, Any], rank: int, **sources: Any) -> l
     rate = options.get("sampling_rate")
     frames: list[_core.Pixels] = []
     for name, source in sources.items():
+        if type(source) is np.ndarray and source.ndim == rank and source.dtype.kind != "c" and not reading:
+            frames.append(call.pixels(source, name))
+            continue
         header = header_of(source, ())
         if isinstance(source, PATHS):
             source = _rf_image(*_core.read_rf(call.worker, [existing(source)], {**reading, "sampling_rate": rate}))
