@@ -8,6 +8,13 @@
 namespace biokern::python {
 namespace {
 
+// DLPack's type codes.
+constexpr int kInt = 0;
+constexpr int kUnsigned = 1;
+constexpr int kFloat = 2;
+constexpr int kBrainFloat = 4;
+constexpr int kBool = 6;
+
 template <class From, class To>
 __global__ void convert_kernel(Strided source, Index count, To* target, int* inexact) {
   const Index i = cuda::thread_index();
@@ -18,7 +25,7 @@ __global__ void convert_kernel(Strided source, Index count, To* target, int* ine
     offset += rest % source.shape[axis] * source.strides[axis];
     rest /= source.shape[axis];
   }
-  using Wide = std::conditional_t<std::is_arithmetic_v<From>, From, float>;
+  using Wide = std::conditional_t<sizeof(From) <= 2, float, From>;  // Exact for all of these.
   const auto value = static_cast<Wide>(static_cast<const From*>(source.data)[offset]);
   target[i] = static_cast<To>(value);
   if (std::is_integral_v<To> && static_cast<double>(target[i]) != static_cast<double>(value)) *inexact = 1;
@@ -26,7 +33,6 @@ __global__ void convert_kernel(Strided source, Index count, To* target, int* ine
 
 template <class To>
 auto kernel_for(int code, int bits) {
-  enum Code { kInt = 0, kUnsigned = 1, kFloat = 2, kBrainFloat = 4, kBool = 6 };
   using Kernel = void (*)(Strided, Index, To*, int*);
   const std::tuple<int, int, Kernel> kernels[] = {{kBool, 8, convert_kernel<std::uint8_t, To>},
                                                   {kUnsigned, 8, convert_kernel<std::uint8_t, To>},
