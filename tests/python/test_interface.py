@@ -47,7 +47,7 @@ def test_every_flag_is_a_keyword(cli, function, command, elsewhere):
     flags = re.findall(r"^ +(?:-\w,)?--([\w-]+)", cli.output(f"{command} --help"), re.M)
     missing = {flag.replace("-", "_") for flag in flags} - inspect.signature(function).parameters.keys()
     assert len(flags) > 6
-    assert missing <= {"help", "output", "no_report", *elsewhere.split()}
+    assert missing <= {"help", "output", "no_report", "max_nesting", *elsewhere.split()}
 
 
 @pytest.mark.parametrize("member", FUNCTIONS, ids=lambda member: f"{member.__module__}.{member.__name__}")
