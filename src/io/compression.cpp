@@ -2,7 +2,6 @@
 
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
-#include <zlib.h>
 
 #include <vector>
 
@@ -33,41 +32,43 @@ std::string gzip_member(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-void require_inflatable(const Path& path, std::size_t bytes) {
-  InputFile(path).require(0, bytes / kBestDeflateRatio);
-}
+void require_inflatable(const Path& path, std::size_t bytes) { InputFile(path).require(0, bytes / kBestDeflateRatio); }
 
 void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::span<std::byte> target) {
   const InputFile file(path);
-  z_stream stream{};
-  constexpr int kEitherWrapper = MAX_WBITS + 32;
-  if (inflateInit2(&stream, kEitherWrapper) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> guard(&stream, inflateEnd);
-  std::vector<Bytef> input(std::size_t{1} << 18);
-  std::vector<std::byte> dropped(std::size_t{1} << 14);
+  std::vector<std::uint8_t> input(std::size_t{1} << 18);
+  file.read(offset, 1, input.data());
+  const auto wrapper = input[0] == 0x1f ? ISAL_GZIP : ISAL_ZLIB;
+  const auto stream = std::make_unique<inflate_state>();
+  isal_inflate_init(stream.get());
+  stream->crc_flag = wrapper;
+  std::vector<std::byte> dropped(std::size_t{1} << 18);
   // Carries on past the target to the end of the member, where its checksum is.
   for (std::size_t done = 0;;) {
-    if (stream.avail_in == 0) {
-      file.require(offset, 1);
-      stream.next_in = input.data();
-      stream.avail_in = std::min(input.size(), file.size() - offset);
-      file.read(offset, stream.avail_in, input.data());
-      offset += stream.avail_in;
+    // What is left moves to the front, since ISA-L cannot resume within a member's header.
+    if (stream->avail_in < input.size() / 2 && offset < file.size()) {
+      std::copy_n(stream->next_in, stream->avail_in, input.data());
+      const std::size_t count = std::min(input.size() - stream->avail_in, file.size() - offset);
+      file.read(offset, count, &input[stream->avail_in]);
+      offset += count;
+      stream->next_in = input.data();
+      stream->avail_in += count;
     }
     std::span<std::byte> room = dropped;
     if (done < skip) room = room.first(std::min(room.size(), skip - done));
     if (done >= skip && done - skip < target.size()) room = target.subspan(done - skip);
-    stream.next_out = reinterpret_cast<Bytef*>(room.data());
-    stream.avail_out = std::min(room.size(), std::size_t{1} << 30);
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    done += reinterpret_cast<std::byte*>(stream.next_out) - room.data();
-    if (status == Z_STREAM_END) {
-      if (done >= skip + target.size()) return;
-      inflateReset(&stream);
-    } else if (status != Z_OK) {
-      refuse_file(path, "its compressed data is damaged ({}); copy or export it again",
-                  stream.msg ? stream.msg : "zlib");
+    stream->next_out = reinterpret_cast<std::uint8_t*>(room.data());
+    stream->avail_out = std::min(room.size(), std::size_t{1} << 30);
+    if (const int status = isal_inflate(stream.get()); status != ISAL_DECOMP_OK) {
+      refuse_file(path, "its compressed data {}; copy or export it again",
+                  status == ISAL_INCORRECT_CHECKSUM ? "fails its checksum" : "is damaged");
     }
+    done += reinterpret_cast<std::byte*>(stream->next_out) - room.data();
+    const bool member_ended = stream->block_state == ISAL_BLOCK_FINISH;
+    if (member_ended && done >= skip + target.size()) return;
+    if (offset == file.size() && stream->avail_in == 0 && (member_ended || stream->avail_out > 0))
+      refuse_truncated(path);
+    if (member_ended) isal_inflate_reset(stream.get());
   }
 }
 
