@@ -1,4 +1,5 @@
 // A mask's surface by marching tetrahedra, which needs no table and is always closed, then Taubin's smoothing.
+#include <numeric>
 #include <unordered_map>
 
 #include "biokern/tumor.hpp"
@@ -20,12 +21,16 @@ double determinant(const Vector3& a, const Vector3& b, const Vector3& c) {
 /// In the indices of one mask.
 class Skin {
  public:
-  explicit Skin(const Image<std::uint8_t>& mask) : mask_(mask) {
+  explicit Skin(const Image<std::uint8_t>& mask)
+      : framed_({mask.shape().x + 2, mask.shape().y + 2, mask.shape().z + 2}) {
     const Shape shape = mask.shape();
+    for (Index row = 0; row < shape.y * shape.z; ++row)
+      std::copy_n(mask.row(row), shape.x, &framed_(1, row % shape.y + 1, row / shape.y + 1));
+    int left = 0;  // Corners inside on a cube's left face, which is the right face of the cube before.
     maxflow::for_each_node({{-1, shape.x}, {-1, shape.y}, {-1, shape.z}}, [&](Index x, Index y, Index z) {
-      int count = 0;
-      for (int i = 0; i < 8; ++i) count += inside({x + i % 2, y + i / 2 % 2, z + i / 4}) ? 1 : 0;
-      if (count % 8 == 0) return;
+      int right = 0;
+      for (int i = 0; i < 4; ++i) right += inside({x + 1, y + i % 2, z + i / 2}) ? 1 : 0;
+      if ((std::exchange(left, right) + right) % 8 == 0) return;
       // Each order of the axes is a path across the cube, and its corners are a tetrahedron.
       std::array axes{0, 1, 2};
       do {
@@ -34,21 +39,18 @@ class Skin {
         cut(path);
       } while (std::ranges::next_permutation(axes).found);
     });
-    for (int pass = 0; pass < 20; ++pass) relax(pass % 2 == 0 ? 0.6 : -0.63);
+    smooth();
   }
 
   std::vector<Vector3> vertices;
   std::vector<Triangle> triangles;
 
  private:
-  [[nodiscard]] bool inside(const Corner& p) const {
-    const Box all = Box::whole(mask_.shape());
-    return all.x.contains(p[0]) && all.y.contains(p[1]) && all.z.contains(p[2]) && mask_(p[0], p[1], p[2]) != 0;
-  }
+  [[nodiscard]] bool inside(const Corner& p) const { return framed_(p[0] + 1, p[1] + 1, p[2] + 1) != 0; }
 
   std::uint32_t midpoint(const Corner& a, const Corner& b) {
     const Corner twice{a[0] + b[0] + 2, a[1] + b[1] + 2, a[2] + b[2] + 2};
-    const Index key = (twice[2] * (2 * mask_.shape().y + 3) + twice[1]) * (2 * mask_.shape().x + 3) + twice[0];
+    const Index key = (twice[2] * 2 * framed_.shape().y + twice[1]) * 2 * framed_.shape().x + twice[0];
     const auto [entry, is_new] = known_.try_emplace(key, vertices.size());
     if (is_new) vertices.push_back({twice[0] / 2.0 - 1, twice[1] / 2.0 - 1, twice[2] / 2.0 - 1});
     return entry->second;
@@ -71,22 +73,32 @@ class Skin {
     }
   }
 
-  /// Moves each vertex by `share` of the way to the mean of its neighbours.
-  void relax(double share) {
-    std::vector<Vector3> pull(vertices.size());
-    std::vector<int> degree(vertices.size());
+  /// Moves each vertex towards the mean of its neighbours, then a little further away from it, ten times over.
+  void smooth() {
+    // The surface is closed, so each neighbour follows the vertex in exactly one triangle.
+    std::vector<std::uint32_t> first(vertices.size() + 1);
+    for (const Triangle& t : triangles) std::ranges::for_each(t, [&](std::uint32_t v) { ++first[v]; });
+    std::partial_sum(first.begin(), first.end(), first.begin());
+    std::vector<std::uint32_t> neighbours(first.back());
     for (const Triangle& t : triangles) {
-      for (int i = 0; i < 3; ++i) {
-        ++degree[t[i]];
-        for (int axis = 0; axis < 3; ++axis) pull[t[i]][axis] += vertices[t[(i + 1) % 3]][axis] - vertices[t[i]][axis];
-      }
+      for (int i = 0; i < 3; ++i) neighbours[--first[t[i]]] = t[(i + 1) % 3];
     }
-    for (std::size_t v = 0; v < vertices.size(); ++v) {
-      for (int axis = 0; axis < 3; ++axis) vertices[v][axis] += share * pull[v][axis] / degree[v];
+    std::vector<Vector3> moved(vertices.size());
+    for (int pass = 0; pass < 20; ++pass, vertices.swap(moved)) {
+      const double share = pass % 2 == 0 ? 0.6 : -0.63;
+      for (std::size_t v = 0; v < vertices.size(); ++v) {
+        Vector3 sum{};
+        for (std::uint32_t i = first[v]; i < first[v + 1]; ++i) {
+          for (int axis = 0; axis < 3; ++axis) sum[axis] += vertices[neighbours[i]][axis];
+        }
+        const double each = share / (first[v + 1] - first[v]);
+        for (int axis = 0; axis < 3; ++axis) moved[v][axis] = (1 - share) * vertices[v][axis] + each * sum[axis];
+      }
     }
   }
 
-  const Image<std::uint8_t>& mask_;
+  /// The mask within a frame of zeros.
+  Image<std::uint8_t> framed_;
   std::unordered_map<Index, std::uint32_t> known_;
 };
 
