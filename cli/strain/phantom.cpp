@@ -52,7 +52,7 @@ Demonstration demonstrate(Context& context) {
       ++count;
     }
   }
-  const report::Elastogram view(frames.view().slice(0), result, 520);
+  const report::Elastogram view(strain::b_mode(frames.view().slice(0)), result, 520);
   const auto scale = view.scale_for(truth, "Axial strain, %", 100);
   return {
       "Ultrasound echoes of a block with a stiff inclusion, before and after 2% compression. The inclusion is "

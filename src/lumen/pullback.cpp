@@ -1,5 +1,6 @@
 // Getting at a pullback's frames, and at places in them.
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "core/fail.hpp"
@@ -73,10 +74,10 @@ Image<Rgb> picture(Context& context, const Pullback& pullback, Index frame) {
   Image<Byte> scratch;
   const Byte* bytes = host_frame(context, pullback, frame, scratch);
   Image<Rgb> result(context, {pullback.shape.x, pullback.shape.y});
-  const Index next = pullback.channels / 3;
-  for (Rgb& pixel : result) {
-    pixel = {bytes[0], bytes[next], bytes[2 * next]};
-    bytes += pullback.channels;
+  if (pullback.channels == 3) {
+    std::memcpy(result.data(), bytes, result.size() * sizeof(Rgb));
+  } else {
+    std::transform(bytes, bytes + result.size(), result.begin(), [](Byte grey) { return Rgb{grey, grey, grey}; });
   }
   return result;
 }

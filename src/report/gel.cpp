@@ -9,7 +9,7 @@ Picture gel_picture(ImageView<const float> image, gel::Polarity polarity) {
   if (polarity == gel::Polarity::bright) std::swap(window.black, window.white);
   const Index side = std::max(image.shape.x, image.shape.y);
   const Index shown = std::min<Index>(side * std::max<Index>(1, 1200 / side), 4096);
-  return fit(grey_picture(image, window), shown, shown);
+  return fit(grey_levels(image, window), shown, shown);
 }
 
 Picture gel_overlay(ImageView<const float> image, const gel::Result& result) {

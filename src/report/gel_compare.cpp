@@ -106,7 +106,8 @@ std::vector<Picture> montages(const std::vector<gel::Sample>& samples, const std
     for (Index i = 0; i < count; ++i) {
       paste(picture, Picture({kTile + 6, kTile + 6}, colour_of(comparison.statistics, samples[i].group)),
             i % kColumns * kPitch, i / kColumns * kPitch);
-      paste(picture, grey_picture(row[i], {1.15F * darkest, -0.1F * darkest}), i % kColumns * kPitch + 3,
+      const auto grey = grey_levels(row[i], {1.15F * darkest, -0.1F * darkest});
+      paste(picture, resize(grey, grey.shape().x, grey.shape().y), i % kColumns * kPitch + 3,
             i / kColumns * kPitch + 3);
     }
   }

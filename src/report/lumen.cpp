@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "core/parallel.hpp"
@@ -112,14 +113,22 @@ Picture cross_section(const Picture& pixels, const lumen::Result& result, Index 
     };
     const auto columns = sources(centre->x, result.shape.x);
     const auto rows = sources(centre->y, result.shape.y);
+    // A pixel's three sums and a spare one make one 64-bit word, so all are added at once.
+    std::vector<std::uint16_t> sums(3 * result.shape.x + 1);
     for (Index y = 0; y < size; ++y) {
-      const Rgb* upper = pixels.row(rows[2 * y]);
-      const Rgb* lower = pixels.row(rows[2 * y + 1]);
+      const auto* upper = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y]));
+      const auto* lower = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y + 1]));
+      std::transform(upper, upper + 3 * result.shape.x, lower, sums.begin(), [](int a, int b) { return a + b + 1; });
+      const auto word = [first = sums.data(), column = columns.data()](Index half) {
+        std::uint64_t four = 0;
+        std::memcpy(&four, first + 3 * column[half], sizeof four);
+        return four;
+      };
+      Rgb* row = section.row(y);
       for (Index x = 0; x < size; ++x) {
-        const auto mean = [&, a = columns[2 * x], b = columns[2 * x + 1]](std::uint8_t Rgb::* part) {
-          return static_cast<std::uint8_t>((upper[a].*part + upper[b].*part + lower[a].*part + lower[b].*part + 2) / 4);
-        };
-        section(x, y) = {mean(&Rgb::r), mean(&Rgb::g), mean(&Rgb::b)};
+        const std::uint64_t total = word(2 * x) + word(2 * x + 1);
+        row[x] = {static_cast<std::uint8_t>(total >> 2), static_cast<std::uint8_t>(total >> 18),
+                  static_cast<std::uint8_t>(total >> 34)};
       }
     }
     return section;

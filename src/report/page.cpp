@@ -95,12 +95,15 @@ void Page::pictures(const std::vector<Figure>& figures) {
 
 void Page::slider(const std::vector<Slide>& slides, std::size_t first) {
   if (slides.empty()) return;
-  io::Json content = io::Json::array();
-  for (const Slide& slide : slides) content.push_back({{"picture", slide.picture}, {"caption", slide.caption}});
+  body_ += "<figure class='slider' data-slides='";
+  for (const Slide& slide : slides) {
+    body_ += &slide == slides.data() ? R"([{"picture":")" : R"(,{"picture":")";
+    body_ += slide.picture;  // Megabytes of base64 in all, which need no escaping.
+    body_ += fmt::format(R"(","caption":{}}})", attribute(slide.caption));
+  }
   body_ += fmt::format(
-      "<figure class='slider' data-slides='{}'><img alt=''><input type='range' aria-label='Frame' max='{}' value='{}'>"
-      "<figcaption></figcaption></figure>\n",
-      attribute(content), slides.size() - 1, first);
+      "]'><img alt=''><input type='range' aria-label='Frame' max='{}' value='{}'><figcaption></figcaption></figure>\n",
+      slides.size() - 1, first);
 }
 
 void Page::table(const Table& table, std::size_t most_rows) {

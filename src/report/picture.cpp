@@ -34,6 +34,17 @@ Range near(double a, double b, double reach, Index size) {
   return {clamped(std::min(a, b) - reach), clamped(std::max(a, b) + reach + 1)};
 }
 
+template <class Pixel>
+Image<Pixel> resized(ImageView<const Pixel> source, Index width, Index height) {
+  if (source.shape == Shape{width, height}) return Image<Pixel>::copy_of(source);
+  Image<Pixel> result({width, height});
+  stbir_resize_uint8(reinterpret_cast<const std::uint8_t*>(source.data), static_cast<int>(source.shape.x),
+                     static_cast<int>(source.shape.y), static_cast<int>(source.row_stride * sizeof(Pixel)),
+                     reinterpret_cast<std::uint8_t*>(result.data()), static_cast<int>(width), static_cast<int>(height),
+                     0, sizeof(Pixel));
+  return result;
+}
+
 }  // namespace
 
 Window auto_window(ImageView<const float> image, double tail, std::optional<double> padding) {
@@ -53,16 +64,15 @@ Window auto_window(ImageView<const float> image, double tail, std::optional<doub
   return {quantile(tail), quantile(1 - tail)};
 }
 
-Picture grey_picture(ImageView<const float> slice, Window window) {
-  Picture picture({slice.shape.x, slice.shape.y});
+Image<std::uint8_t> grey_levels(ImageView<const float> slice, Window window) {
+  Image<std::uint8_t> grey({slice.shape.x, slice.shape.y});
   const double scale = window.white == window.black ? 1 : 255 / (static_cast<double>(window.white) - window.black);
   for (Index y = 0; y < slice.shape.y; ++y) {
-    for (Index x = 0; x < slice.shape.x; ++x) {
-      const auto grey = static_cast<std::uint8_t>(std::clamp((slice(x, y) - window.black) * scale + 0.5, 0.0, 255.0));
-      picture(x, y) = {grey, grey, grey};
-    }
+    std::transform(slice.row(y), slice.row(y) + slice.shape.x, grey.row(y), [=](float value) {
+      return static_cast<std::uint8_t>(std::min(255.0, std::max(0.0, (value - window.black) * scale + 0.5)));
+    });
   }
-  return picture;
+  return grey;
 }
 
 Rgb sequential_colour(double position) {
@@ -85,31 +95,20 @@ Rgb diverging_colour(double position) {
   return along(kStops, position);
 }
 
-Rgb blend(Rgb under, Rgb over, double opacity) {
-  const auto mix = [&](int a, int b) { return static_cast<std::uint8_t>(std::lround(a + (b - a) * opacity)); };
-  return {mix(under.r, over.r), mix(under.g, over.g), mix(under.b, over.b)};
-}
+Picture resize(ImageView<const Rgb> picture, Index width, Index height) { return resized(picture, width, height); }
 
-Picture resize(ImageView<const Rgb> picture, Index width, Index height) {
-  if (picture.shape == Shape{width, height}) return Picture::copy_of(picture);
-  Picture result({width, height});
-  stbir_resize_uint8(&picture.data->r, static_cast<int>(picture.shape.x), static_cast<int>(picture.shape.y),
-                     static_cast<int>(picture.row_stride * 3), &result.data()->r, static_cast<int>(width),
-                     static_cast<int>(height), 0, 3);
-  return result;
-}
-
-Picture fit(ImageView<const Rgb> picture, Index width, Index height) {
-  const auto [x, y, z] = picture.shape;
-  return x * height > y * width ? resize(picture, width, std::max<Index>(1, y * width / x))
-                                : resize(picture, std::max<Index>(1, x * height / y), height);
+Picture resize(ImageView<const std::uint8_t> grey, Index width, Index height) {
+  Picture picture({width, height});
+  std::ranges::transform(resized(grey, width, height), picture.begin(),
+                         [](std::uint8_t level) { return Rgb{level, level, level}; });
+  return picture;
 }
 
 void paste(Picture& picture, ImageView<const Rgb> part, Index left, Index top) {
+  const Range columns{std::max<Index>(0, left), std::min(picture.shape().x, left + part.shape.x)};
+  if (columns.begin >= columns.end) return;
   for (Index y = std::max<Index>(0, top); y < std::min(picture.shape().y, top + part.shape.y); ++y) {
-    for (Index x = std::max<Index>(0, left); x < std::min(picture.shape().x, left + part.shape.x); ++x) {
-      picture(x, y) = part(x - left, y - top);
-    }
+    std::copy_n(&part(columns.begin - left, y - top), columns.size(), &picture(columns.begin, y));
   }
 }
 
@@ -125,7 +124,8 @@ void draw_line(Picture& picture, Point from, Point to, Rgb colour, double width)
       const double px = static_cast<double>(x) - from.x;
       const double py = static_cast<double>(y) - from.y;
       const double share = std::clamp((px * dx + py * dy) / std::max(dx * dx + dy * dy, 1e-12), 0.0, 1.0);
-      tint(picture, x, y, colour, reach - std::hypot(px - share * dx, py - share * dy));
+      const Point off{px - share * dx, py - share * dy};
+      tint(picture, x, y, colour, reach - std::sqrt(off.x * off.x + off.y * off.y));
     }
   }
 }

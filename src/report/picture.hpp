@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "biokern/core.hpp"
 
@@ -34,19 +35,29 @@ struct Window {
 
 /// From the `tail` quantile to the 1 - `tail` quantile of a sample of the pixels, without those equal to `padding`.
 [[nodiscard]] Window auto_window(ImageView<const float> image, double tail = 0.005, std::optional<double> padding = {});
-[[nodiscard]] Picture grey_picture(ImageView<const float> slice, Window window);
+[[nodiscard]] Image<std::uint8_t> grey_levels(ImageView<const float> slice, Window window);
 
 /// From dark blue through green to yellow, rising evenly in lightness, for `position` from 0 to 1.
 [[nodiscard]] Rgb sequential_colour(double position);
 /// From blue through white at 0.5 to red.
 [[nodiscard]] Rgb diverging_colour(double position);
 /// `over` laid on `under` with an opacity from 0 to 1.
-[[nodiscard]] Rgb blend(Rgb under, Rgb over, double opacity);
+[[nodiscard]] inline Rgb blend(Rgb under, Rgb over, double opacity) {
+  const auto share = static_cast<int>(opacity * 256);
+  const auto mix = [&](int a, int b) { return static_cast<std::uint8_t>((256 * a + (b - a) * share + 128) / 256); };
+  return {mix(under.r, over.r), mix(under.g, over.g), mix(under.b, over.b)};
+}
 
 /// Filtered to another size, which may change the aspect ratio.
 [[nodiscard]] Picture resize(ImageView<const Rgb> picture, Index width, Index height);
+[[nodiscard]] Picture resize(ImageView<const std::uint8_t> grey, Index width, Index height);
 /// Resized to the largest size of the same aspect ratio within `width` by `height`.
-[[nodiscard]] Picture fit(ImageView<const Rgb> picture, Index width, Index height);
+template <class Pixel>
+[[nodiscard]] Picture fit(const Image<Pixel>& picture, Index width, Index height) {
+  const auto [x, y, z] = picture.shape();
+  return x * height > y * width ? resize(picture.view(), width, std::max<Index>(1, y * width / x))
+                                : resize(picture.view(), std::max<Index>(1, x * height / y), height);
+}
 
 // Whatever falls outside the picture is left out.
 void paste(Picture& picture, ImageView<const Rgb> part, Index left, Index top);
@@ -59,16 +70,23 @@ void draw_text(Picture& picture, Point anchor, std::string_view text, Rgb colour
 template <class Label>
 void draw_outlines(Picture& picture, ImageView<const Label> labels, Rgb colour, Index width = 1) {
   const Shape shape = picture.shape();
-  const auto label = [&](Index x, Index y) {
-    const bool inside = x >= 0 && y >= 0 && x < shape.x && y < shape.y;
-    return inside ? labels((2 * x + 1) * labels.shape.x / (2 * shape.x), (2 * y + 1) * labels.shape.y / (2 * shape.y))
-                  : Label{};
+  const auto sources = [](Index size, Index count) {
+    std::vector<Index> indices(size);
+    for (Index i = 0; i < size; ++i) indices[i] = (2 * i + 1) * count / (2 * size);
+    return indices;
   };
+  const std::vector<Index> columns = sources(shape.x, labels.shape.x);
+  const std::vector<Index> rows = sources(shape.y, labels.shape.y);
   for (Index y = 0; y < shape.y; ++y) {
+    const Label* row = labels.row(rows[y]);
+    if (std::count(row, row + labels.shape.x, Label{}) == labels.shape.x) continue;
+    const Label* above = labels.row(rows[std::max<Index>(y - width, 0)]);
+    const Label* below = labels.row(rows[std::min(y + width, shape.y - 1)]);
     for (Index x = 0; x < shape.x; ++x) {
-      const Label own = label(x, y);
-      if (own != Label{} && (label(x - width, y) != own || label(x + width, y) != own || label(x, y - width) != own ||
-                             label(x, y + width) != own)) {
+      const Label own = row[columns[x]];
+      if (own == Label{}) continue;
+      if (std::min({x, y, shape.x - 1 - x, shape.y - 1 - y}) < width || row[columns[x - width]] != own ||
+          row[columns[x + width]] != own || above[columns[x]] != own || below[columns[x]] != own) {
         picture(x, y) = colour;
       }
     }

@@ -26,6 +26,7 @@ struct Between {
     share = std::clamp(place - static_cast<double>(low), 0.0, 1.0);
   }
   [[nodiscard]] Index nearest() const { return share < 0.5 ? low : high; }
+  [[nodiscard]] double mix(double first, double second) const { return first + share * (second - first); }
 };
 
 double rescale(double position, Index from, Index to) {
@@ -34,11 +35,8 @@ double rescale(double position, Index from, Index to) {
 
 }  // namespace
 
-Elastogram::Elastogram(ImageView<const float> frame, const strain::Result& result, Index size)
-    : result_(result), frame_(frame.shape) {
-  const Image<std::uint8_t> grey = strain::b_mode(frame);
-  Picture full(grey.shape());
-  std::ranges::transform(grey, full.begin(), [](std::uint8_t level) { return Rgb{level, level, level}; });
+Elastogram::Elastogram(ImageView<const std::uint8_t> b_mode, const strain::Result& result, Index size)
+    : result_(result), frame_(b_mode.shape) {
   const auto [line_mm, sample_mm, unused] = result.spacing_mm;
   const double aspect = line_mm && sample_mm
                             ? *line_mm * static_cast<double>(frame_.x) / (*sample_mm * static_cast<double>(frame_.y))
@@ -46,7 +44,7 @@ Elastogram::Elastogram(ImageView<const float> frame, const strain::Result& resul
   const auto side = [&](double share) {
     return std::max<Index>(std::lround(static_cast<double>(size) * std::min(share, 1.0)), 1);
   };
-  b_mode_ = resize(full, side(aspect), side(1 / aspect));
+  b_mode_ = resize(b_mode, side(aspect), side(1 / aspect));
 }
 
 Elastogram::Scale Elastogram::scale_for(const Image<float>& field, std::string title, double factor) const {
@@ -55,8 +53,7 @@ Elastogram::Scale Elastogram::scale_for(const Image<float>& field, std::string t
     if (result_.valid[i] != 0 && std::isfinite(field[i])) values.push_back(field[i]);
   }
   if (values.empty()) return {std::move(title) + ": no valid node", {0, 0}};
-  std::ranges::sort(values);
-  return {std::move(title), {values[values.size() / 50], values[values.size() * 49 / 50]}, factor};
+  return {std::move(title), auto_window({values.data(), {std::ssize(values), 1}}, 0.02), factor};
 }
 
 Picture Elastogram::draw(const Image<float>& field, const Scale& scale) const {
@@ -64,17 +61,27 @@ Picture Elastogram::draw(const Image<float>& field, const Scale& scale) const {
   Picture picture({std::max(shape.x, kLeastWidth), shape.y + kLegendHeight}, kInk);
   paste(picture, b_mode_, 0, 0);
   const double range = std::max<double>(scale.window.white - scale.window.black, 1e-12);
+  std::array<Rgb, 256> colours{};
+  for (int i = 0; i < 256; ++i) colours[i] = sequential_colour(i / 255.0);
+  std::vector<Between> columns;
+  columns.reserve(shape.x);
+  for (Index x = 0; x < shape.x; ++x) {
+    columns.emplace_back(result_.lines, result_.settings.step.lateral,
+                         rescale(static_cast<double>(x), shape.x, frame_.x));
+  }
+  std::vector<double> levels(field.shape().x);
   for (Index y = 0; y < shape.y; ++y) {
     const Between row(result_.samples, result_.settings.step.axial, rescale(static_cast<double>(y), shape.y, frame_.y));
-    for (Index x = 0; x < shape.x && row.is_covered; ++x) {
-      const Between column(result_.lines, result_.settings.step.lateral,
-                           rescale(static_cast<double>(x), shape.x, frame_.x));
+    if (!row.is_covered) continue;
+    for (Index i = 0; i < field.shape().x; ++i) {
+      levels[i] = (row.mix(field(i, row.low), field(i, row.high)) - scale.window.black) / range * 255;
+    }
+    for (Index x = 0; x < shape.x; ++x) {
+      const Between& column = columns[x];
       if (!column.is_covered || (scale.hides_invalid && result_.valid(column.nearest(), row.nearest()) == 0)) continue;
-      const auto along = [&](Index i) { return std::lerp(field(column.low, i), field(column.high, i), column.share); };
-      const double value = std::lerp(along(row.low), along(row.high), row.share);
-      if (!std::isfinite(value)) continue;
-      picture(x, y) =
-          blend(picture(x, y), sequential_colour(std::clamp((value - scale.window.black) / range, 0.0, 1.0)), 0.72);
+      const double level = column.mix(levels[column.low], levels[column.high]);
+      if (!std::isfinite(level)) continue;
+      picture(x, y) = blend(picture(x, y), colours[static_cast<int>(std::clamp(level + 0.5, 0.0, 255.0))], 0.72);
     }
   }
   draw_legend(picture, scale);
@@ -133,7 +140,8 @@ Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Re
   page.facts({{"Valid nodes", fmt::format("{:.0f}%", 100 * result.valid_share)},
               {"Mean correlation", fmt::format("{:.3f}", result.mean_correlation)},
               {"Quality", fmt::format("{:.2f}", result.quality)}});
-  const Elastogram large(frame, result, 640);
+  const Image<std::uint8_t> b_mode = strain::b_mode(frame);
+  const Elastogram large(b_mode, result, 640);
   Picture overlay = large.draw(result.axial_strain, large.scale_for(result.axial_strain, "Axial strain, %", 100));
   for (std::size_t i = 0; i < regions.size(); ++i) large.mark(overlay, regions[i], i == 0 ? "target" : "background");
   page.pictures(
@@ -150,7 +158,7 @@ Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Re
   }
 
   page.heading("Other fields");
-  const Elastogram small(frame, result, 340);
+  const Elastogram small(b_mode, result, 340);
   const auto map = [&](const Image<float>& field, const char* title, double factor) {
     return small.draw(field, small.scale_for(field, title, factor));
   };
@@ -165,7 +173,7 @@ Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Re
 void describe_sequence(Page& page, ImageView<const float> first, const strain::Result& total,
                        std::span<const strain::PairScore> pairs) {
   page.heading("The whole sequence");
-  const Elastogram view(first, total, 520);
+  const Elastogram view(strain::b_mode(first), total, 520);
   page.pictures({{view.draw(total.axial_strain, view.scale_for(total.axial_strain, "Accumulated axial strain, %", 100)),
                   "From the first frame to the last, along the moving tissue"}});
   page.table(strain::to_table(pairs));

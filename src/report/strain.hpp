@@ -10,7 +10,7 @@ namespace biokern::report {
 class Elastogram {
  public:
   /// The picture is about `size` pixels along its longer side, and to scale if both spacings are known.
-  Elastogram(ImageView<const float> frame, const strain::Result& result, Index size);
+  Elastogram(ImageView<const std::uint8_t> b_mode, const strain::Result& result, Index size);
 
   struct Scale {
     std::string title;

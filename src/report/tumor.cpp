@@ -60,7 +60,7 @@ class Section {
     };
     const Box whole = Box::whole(scene_.image.shape);
     const double zoom = size / std::max(flat.x * spacing[across], flat.y * spacing[down]);
-    Picture view = resize(grey_picture(cut(scene_.image, whole), window_),
+    Picture view = resize(grey_levels(cut(scene_.image, whole), window_),
                           std::max(1L, std::lround(flat.x * spacing[across] * zoom)),
                           std::max(1L, std::lround(flat.y * spacing[down] * zoom)));
 

@@ -55,15 +55,16 @@ Image<std::uint8_t> b_mode(ImageView<const float> frame, double range_db) {
       envelope(x, y) = static_cast<float>(std::sqrt(sample * sample + quadrature[x] * quadrature[x]));
     }
   }
-  auto sorted = Image<float>::copy_of(envelope);
-  float* white = sorted.begin() + sorted.size() * 999 / 1000;
-  std::nth_element(sorted.begin(), white, sorted.end());
+  std::vector<float> brightest(envelope.size() - envelope.size() * 999 / 1000);
+  std::ranges::partial_sort_copy(envelope, brightest, std::greater());
+  const float white = brightest.back();
+  const auto steps_per_octave = static_cast<float>(255 * 20 * std::log10(2) / range_db);
   Image<std::uint8_t> picture(shape);
   picture.spacing_mm = frame.spacing_mm;
   for (Index i = 0; i < picture.size(); ++i) {
     if (!(envelope[i] > 0)) continue;
-    const double level = 1 + 20 * std::log10(envelope[i] / *white) / range_db;
-    picture[i] = static_cast<std::uint8_t>(255 * std::clamp(level, 0.0, 1.0));
+    picture[i] =
+        static_cast<std::uint8_t>(std::clamp(255 + steps_per_octave * std::log2(envelope[i] / white), 0.F, 255.F));
   }
   return picture;
 }

@@ -86,8 +86,8 @@ std::string encode_jpeg(const Array& array, int quality) {
   jpeg.in_color_space = array.channels == 3 ? JCS_RGB : JCS_GRAYSCALE;
   jpeg_set_defaults(&jpeg);
   jpeg_set_quality(&jpeg, quality, TRUE);
-  // Colour at full resolution keeps outlines of one pixel visible.
-  jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;
+  // Colour at full resolution keeps outlines of one pixel visible; below this quality they blur anyway.
+  if (quality >= 80) jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;
   jpeg_start_compress(&jpeg, TRUE);
   while (jpeg.next_scanline < jpeg.image_height) {
     JSAMPROW row = array.values<JSAMPLE>().data() + jpeg.next_scanline * array.extent().x * array.channels;

@@ -53,6 +53,21 @@ std::vector<png_bytep> rows_of(const Array& array) {
   return rows;
 }
 
+/// Each row as its difference from the one above, ready for our deflate, which is several times as fast as libpng's.
+std::vector<std::byte> filtered_rows(const Array& array) {
+  const std::vector<png_bytep> rows = rows_of(array);
+  const std::size_t width = array.frame_bytes() / rows.size();
+  const std::vector<png_byte> blank(width);
+  std::vector<std::byte> filtered(rows.size() * (width + 1), std::byte{PNG_FILTER_VALUE_UP});
+  for (std::size_t y = 0; y < rows.size(); ++y) {
+    std::byte* target = &filtered[y * (width + 1) + 1];
+    std::transform(rows[y], rows[y] + width, y > 0 ? rows[y - 1] : blank.data(), target,
+                   [](png_byte own, png_byte above) { return static_cast<std::byte>(own - above); });
+    if (array.scalar == Scalar::u16) swap_bytes(target, width, Scalar::u16);
+  }
+  return filtered;
+}
+
 }  // namespace
 
 Decoder open_png(Context& context, const Path& path, const ReadOptions& options) {
@@ -103,12 +118,14 @@ void write_png(const Path& path, const Array& array) {
     png_set_pHYs(png, writing.info, std::lround(1000 / *spacing.x), std::lround(1000 / *spacing.y),
                  PNG_RESOLUTION_METER);
   }
-  png_set_compression_level(png, 1);
-  png_set_filter(png, 0, PNG_FILTER_UP);
   png_write_info(png, writing.info);
-  png_set_swap(png);
-  png_write_image(png, rows_of(array).data());
-  png_write_end(png, nullptr);
+  const std::string pixels = deflated(filtered_rows(array));
+  constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
+  for (std::size_t start = 0; start < pixels.size(); start += kChunkBytes) {
+    png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"), reinterpret_cast<png_const_bytep>(&pixels[start]),
+                    std::min(kChunkBytes, pixels.size() - start));
+  }
+  png_write_chunk(png, reinterpret_cast<png_const_bytep>("IEND"), nullptr, 0);
   writing.file.close();
 }
 
