@@ -86,6 +86,7 @@ class ReadRf(Common, total=False):
     )
     raw_offset: int | None
     demodulation_frequency: float | None
+    max_pixels: int | None
     sampling_rate: float | None
 
 

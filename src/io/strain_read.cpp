@@ -144,6 +144,7 @@ OptionList describe(RfReadOptions& options) {
       option("raw-offset", options.raw_offset_bytes, "Bytes before the plain values", at_least(0)),
       option("demodulation-frequency", options.demodulation_hz,
              "For IQ data: the frequency in Hz that it was mixed down from", above(0)),
+      option("max-pixels", options.max_pixels, "Refuse files with more values", between(1, 0x1p48)),
   };
 }
 
@@ -153,7 +154,8 @@ RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& option
   validate(describe(checked));
   if (!options.raw_shape.empty()) return to_rf(context, read_raw(context, path, options), options, sampling_rate_hz);
   if (extension_of(path) != ".rf")
-    return to_rf(context, read(context, path, {.variable = options.variable}), options, sampling_rate_hz);
+    return to_rf(context, read(context, path, {.variable = options.variable, .max_pixels = options.max_pixels}),
+                 options, sampling_rate_hz);
   Array array = read_ultrasonix(context, path, sampling_rate_hz);
   checked.axes = "fls";
   return to_rf(context, std::move(array), checked, sampling_rate_hz);

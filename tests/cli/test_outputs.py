@@ -120,6 +120,7 @@ def german(tmp_path):
     """An environment whose locale writes decimal commas."""
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
     environment = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8"}
+    environment["ASAN_OPTIONS"] = "detect_leaks=0"  # glibc leaks its copy of LOCPATH.
     assert subprocess.check_output(["locale", "decimal_point"], env=environment) == b",\n"
     return environment
 

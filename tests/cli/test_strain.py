@@ -92,6 +92,7 @@ def test_a_sequence_is_scored_and_accumulated(biokern, phantom, tmp_path):
 @pytest.mark.parametrize(
     ("change", "flags", "words"),
     [
+        (np.array, ("--max-pixels", 1000), "limit of 1000"),
         (lambda frame: frame[:, :50], (), "same shape"),
         (lambda frame: np.where(frame == frame.max(), np.nan, frame), (), "post.npy"),
         (np.abs, (), "envelope"),

@@ -18,6 +18,8 @@ struct RfReadOptions {
   Index raw_offset_bytes = 0;
   /// For IQ data: the frequency that it was mixed down from.
   std::optional<double> demodulation_hz;
+  /// As in `ReadOptions`.
+  Index max_pixels = ReadOptions{}.max_pixels;
 };
 
 [[nodiscard]] OptionList describe(RfReadOptions& options);
