@@ -81,7 +81,7 @@ Words lumen(int times) {
 }
 
 Words strain(int times) {
-  simulate(fmt::format("rf --lines {}", 256 * times));
+  simulate(fmt::format("rf --lines {} --samples {}", side(256, times), side(2078, times)));
   return words("strain @in/pre.mha @in/post.mha -o @out");
 }
 
