@@ -84,7 +84,7 @@ void add_peaks(Shape shape, const std::vector<Candidate>& peaks, double distance
   for (const Candidate& peak : peaks) {
     if (!any_near(shape, finer, peak.pixel, static_cast<Index>(distance), is_near)) markers.push_back({peak.pixel});
   }
-  std::ranges::sort(markers, {}, &Marker::pixel);
+  std::ranges::inplace_merge(markers, markers.begin() + std::ssize(finer), {}, &Marker::pixel);
 }
 
 void add_flat_tops(const Plan& plan, Shape shape, const std::vector<Candidate>& level_pixels,

@@ -38,7 +38,7 @@ inline constexpr int kScales = 3;
 /// The standard deviation of a second derivative of unit white noise after that blur.
 [[nodiscard]] double curvature_gain(const std::vector<float>& taps);
 
-/// Adds the `peaks` of a coarser scale that lie over `distance` from every marker so far.
+/// Adds the `peaks` of a coarser scale that lie over `distance` from every marker so far. Both are in raster order.
 void add_peaks(Shape shape, const std::vector<Candidate>& peaks, double distance, std::vector<Marker>& markers);
 /// Puts one marker on each flat top, in place of all those on it and around its rim.
 void add_flat_tops(const Plan& plan, Shape shape, const std::vector<Candidate>& level_pixels,

@@ -1,7 +1,7 @@
 #include "biokern/gel.hpp"
 
 #include "core/fail.hpp"
-#include "core/host_copy.hpp"
+#include "gel/inputs.hpp"
 #include "gel/plan.hpp"
 #include "gel/spots.hpp"
 #include "gel/survey.hpp"
@@ -17,14 +17,6 @@ void validate(Shape shape) {
     refuse("the image is {} but the detector takes under {} pixels, {} a side; bin it", to_string(shape), kMostPixels,
            kLongestSide);
   }
-}
-
-Image<std::int32_t> embedded(Context& context, const Image<std::int32_t>& part, const Box& region, Shape shape) {
-  Image<std::int32_t> labels(shape);
-  const auto source = host_copy(context, part.view());
-  for (Index y = 0; y < region.y.size(); ++y)
-    std::copy_n(source.row(y), region.x.size(), &labels(region.x.begin, region.y.begin + y));
-  return labels;
 }
 
 }  // namespace

@@ -1,12 +1,96 @@
 #include "gel/scale_space.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "core/portable.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gel/scale_space.cpp"
+#include <hwy/foreach_target.h>
+// Each instruction set includes these again.
+#include "ops/cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace biokern::gel::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using ops::cpu::HWY_NAMESPACE::for_lanes_overlapping;
+
+void blur_rows(const Image<float>& image, std::span<const float> taps, Image<float>& result) {
+  const Index width = image.shape().x;
+  const Index reach = std::ssize(taps) / 2;
+  std::vector<float> line(width + 2 * reach);
+  std::vector<const float*> sources(taps.size());
+  const auto weigh = [&](float* out, const auto& source) HWY_ATTR {
+    for_lanes_overlapping<float>(width, [&](auto d, Index x) HWY_ATTR {
+      auto sum = hn::Zero(d);
+      for (std::size_t i = 0; i < taps.size(); ++i) sum += hn::Set(d, taps[i]) * hn::LoadU(d, source(i) + x);
+      hn::StoreU(sum, d, out + x);
+    });
+  };
+  for (Index y = 0; y < image.shape().y; ++y) {
+    for (Index i = 0; i <= 2 * reach; ++i) sources[i] = image.row(reflect(y + i - reach, image.shape().y));
+    weigh(&line[reach], [rows = sources.data()](std::size_t i) { return rows[i]; });
+    for (Index i = 1; i <= reach; ++i) {
+      line[reach - i] = line[reach + reflect(-i, width)];
+      line[reach + width - 1 + i] = line[reach + reflect(width - 1 + i, width)];
+    }
+    weigh(result.row(y), [first = line.data()](std::size_t i) { return first + i; });
+  }
+}
+
+void determinant_rows(const Image<float>& image, float scale, Image<float>& result) {
+  const Index width = image.shape().x;
+  for (Index y = 1; y + 1 < image.shape().y; ++y) {
+    for_lanes_overlapping<float>(width - 2, [=, in = &image(1, y), out = &result(1, y)](auto d, Index x) HWY_ATTR {
+      const auto at = [&](Index dx, Index dy) HWY_ATTR { return hn::LoadU(d, in + x + dx + dy * width); };
+      const auto twice = at(0, 0) + at(0, 0);
+      const auto xy = hn::Set(d, 0.25F) * (at(1, 1) - at(-1, 1) - at(1, -1) + at(-1, -1));
+      const auto determinant = (at(-1, 0) + at(1, 0) - twice) * (at(0, -1) + at(0, 1) - twice) - xy * xy;
+      hn::StoreU(hn::Set(d, scale) * determinant, d, out + x);
+    });
+  }
+}
+
+void find_maxima(std::span<const Image<float>, 3> levels, std::vector<Index>& pixels) {
+  const Index width = levels[1].shape().x;
+  for (Index y = 2; y + 2 < levels[1].shape().y; ++y) {
+    Index done = 0;
+    for_lanes_overlapping<float>(width - 4, [&, first = y * width + 2](auto d, Index x) HWY_ATTR {
+      const auto value = hn::LoadU(d, &levels[1][first + x]);
+      auto greatest = hn::Gt(value, hn::Zero(d));
+      for (const int level : {1, 0, 2}) {
+        for (int i = 0; i < 9; ++i) {
+          const auto other = hn::LoadU(d, &levels[level][first + x + i % 3 - 1 + (i / 3 - 1) * width]);
+          if (level != 1 || i != 4) greatest = hn::And(greatest, hn::Gt(value, other));
+        }
+        if (hn::AllFalse(d, greatest)) return;
+      }
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(d, greatest, reinterpret_cast<std::uint8_t*>(&bits));
+      for (; bits != 0; bits &= bits - 1) {
+        if (const Index found = x + std::countr_zero(bits); found >= done) pixels.push_back(first + found);
+      }
+      done = x + static_cast<Index>(hn::Lanes(d));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace biokern::gel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace biokern::gel {
 
+HWY_EXPORT(blur_rows);
+HWY_EXPORT(determinant_rows);
+HWY_EXPORT(find_maxima);
+
 Image<float> binned(ImageView<const float> image, Index factor) {
+  if (factor == 1) return Image<float>::copy_of(image);
   Image<float> result({image.shape.x / factor, image.shape.y / factor});
   const auto share = 1 / static_cast<float>(factor * factor);
   for (Index y = 0; y < result.shape().y * factor; ++y) {
@@ -19,28 +103,28 @@ Image<float> binned(ImageView<const float> image, Index factor) {
 }
 
 Image<float> blurred(const Image<float>& image, double sigma) {
-  const auto [width, height, depth] = image.shape();
   const auto reach = static_cast<Index>(std::ceil(3 * sigma));
   std::vector<float> taps;
   float sum = 0;
   for (Index i = -reach; i <= reach; ++i)
     sum += taps.emplace_back(std::exp(-0.5 * static_cast<double>(i * i) / (sigma * sigma)));
-  Image<float> result(image.shape());
-  std::vector<float> line(width + 2 * reach);
-  const auto accumulate = [count = width](float* __restrict out, const float* __restrict in, float tap) {
-    for (Index x = 0; x < count; ++x) out[x] += tap * in[x];
-  };
-  for (Index y = 0; y < height; ++y) {
-    std::ranges::fill(line, 0.F);
-    for (Index i = 0; i <= 2 * reach; ++i)
-      accumulate(&line[reach], image.row(reflect(y + i - reach, height)), taps[i] / sum);
-    for (Index i = 1; i <= reach; ++i) {
-      line[reach - i] = line[reach + reflect(-i, width)];
-      line[reach + width - 1 + i] = line[reach + reflect(width - 1 + i, width)];
-    }
-    for (Index i = 0; i <= 2 * reach; ++i) accumulate(result.row(y), &line[i], taps[i] / sum);
-  }
+  for (float& tap : taps) tap /= sum;
+  Image<float> result(allocate(image.size() * sizeof(float)), image.shape());
+  if (image.size() > 0) HWY_DYNAMIC_DISPATCH(blur_rows)(image, taps, result);
   return result;
 }
 
+Image<float> blob_response(const Image<float>& image, double sigma) {
+  Image<float> response(image.shape());
+  HWY_DYNAMIC_DISPATCH(determinant_rows)(image, static_cast<float>(std::pow(sigma, 4)), response);
+  return response;
+}
+
+std::vector<Index> maxima(std::span<const Image<float>, 3> levels) {
+  std::vector<Index> pixels;
+  HWY_DYNAMIC_DISPATCH(find_maxima)(levels, pixels);
+  return pixels;
+}
+
 }  // namespace biokern::gel
+#endif

@@ -1,6 +1,8 @@
 // Small floating-point images at coarser scales, for the steps that run on the host.
 #pragma once
 
+#include <vector>
+
 #include "biokern/core/image.hpp"
 
 namespace biokern::gel {
@@ -9,5 +11,10 @@ namespace biokern::gel {
 [[nodiscard]] Image<float> binned(ImageView<const float> image, Index factor);
 /// By a Gaussian, with mirrored borders.
 [[nodiscard]] Image<float> blurred(const Image<float>& image, double sigma);
+
+/// The Hessian's determinant times sigma⁴; zero along the border.
+[[nodiscard]] Image<float> blob_response(const Image<float>& image, double sigma);
+/// In raster order, the pixels of the middle level that exceed 0 and their 26 neighbours, two or more from the border.
+[[nodiscard]] std::vector<Index> maxima(std::span<const Image<float>, 3> levels);
 
 }  // namespace biokern::gel

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "core/host_copy.hpp"
-
 namespace biokern::gel {
 namespace {
 
@@ -58,13 +56,6 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
          .at_edge = near_end(model.x, model.sigma_x, region.x) || near_end(model.y, model.sigma_y, region.y)});
   }
   return spots;
-}
-
-Image<float> optical_densities(Context& context, ImageView<const float> image, float white) {
-  Image<float> densities = host_copy(context, image);
-  require_finite(densities, "the image");
-  for (float& value : densities) value = -std::log10(std::max(value / white, 1e-5F));
-  return densities;
 }
 
 Table to_table(const std::vector<Spot>& spots) {

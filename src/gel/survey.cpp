@@ -24,42 +24,17 @@ struct Blob {
   double height = 0;
 };
 
-/// The Hessian's determinant times sigma⁴; zero along the border.
-Image<float> blob_response(const Image<float>& image, double sigma) {
-  const auto [width, height, depth] = image.shape();
-  const auto scale = static_cast<float>(std::pow(sigma, 4));
-  Image<float> response(image.shape());
-  for (Index y = 1; y + 1 < height; ++y) {
-    const float* above = image.row(y - 1);
-    const float* row = image.row(y);
-    const float* below = image.row(y + 1);
-    float* __restrict out = response.row(y);
-    for (Index x = 1; x + 1 < width; ++x) {
-      const float xy = 0.25F * (below[x + 1] - below[x - 1] - above[x + 1] + above[x - 1]);
-      out[x] = scale * ((row[x - 1] + row[x + 1] - 2 * row[x]) * (above[x] + below[x] - 2 * row[x]) - xy * xy);
-    }
-  }
-  return response;
-}
-
 /// Adds the peaks of the middle one of three responses; `smooth` is the image at its scale.
-void add_peaks(std::span<const Image<float>> responses, const Image<float>& smooth, double sigma,
+void add_peaks(std::span<const Image<float>, 3> responses, const Image<float>& smooth, double sigma,
                std::vector<Blob>& blobs) {
-  const Image<float>& own = responses[1];
-  for (Index y = 2; y + 2 < own.shape().y; ++y) {
-    for (Index x = 2; x + 2 < own.shape().x; ++x) {
-      const float value = own(x, y);
-      if (!(value > std::max({0.F, own(x - 1, y), own(x + 1, y), own(x, y - 1), own(x, y + 1)}))) continue;
-      bool greatest = true;
-      for (int i = 0; i < 27 && greatest; ++i)
-        greatest = i == 13 || responses[i / 9](x + i % 3 - 1, y + i / 3 % 3 - 1) < value;
-      if (!greatest || !std::isfinite(value)) continue;
-      const double finer = responses[0](x, y);
-      const double coarser = responses[2](x, y);
-      const double offset = 0.5 * (finer - coarser) / (finer - 2.0 * value + coarser);
-      const bool bright = smooth(x - 1, y) + smooth(x + 1, y) < 2 * smooth(x, y);
-      blobs.push_back({sigma * std::exp2(offset / kLevelsPerOctave), (bright ? 4 : -4) * std::sqrt(value)});
-    }
+  for (const Index i : maxima(responses)) {
+    const float value = responses[1][i];
+    if (!std::isfinite(value)) continue;
+    const double finer = responses[0][i];
+    const double coarser = responses[2][i];
+    const double offset = 0.5 * (finer - coarser) / (finer - 2.0 * value + coarser);
+    const bool bright = smooth[i - 1] + smooth[i + 1] < 2 * smooth[i];
+    blobs.push_back({sigma * std::exp2(offset / kLevelsPerOctave), (bright ? 4 : -4) * std::sqrt(value)});
   }
 }
 
@@ -80,7 +55,7 @@ std::vector<Blob> find_blobs(const Image<float>& tile, double pixel) {
       responses.push_back(blob_response(smooth.back(), sigma_of(level)));
     }
     for (int level = 1; level <= kLevelsPerOctave; ++level) {
-      add_peaks(std::span(responses).subspan(level - 1, 3), smooth[level], pixel * sigma_of(level), blobs);
+      add_peaks(std::span(responses).subspan(level - 1).first<3>(), smooth[level], pixel * sigma_of(level), blobs);
     }
     base = binned(smooth[kLevelsPerOctave], 2);
   }
@@ -101,8 +76,9 @@ float typical_sigma(std::vector<Blob> blobs, Polarity polarity) {
   std::erase_if(blobs, [](const Blob& blob) { return blob.height <= 0; });
   if (blobs.empty()) return kUsualSigma;
   // Noise makes countless faint blobs and saturation a few giant ones, so heights are held against the fifth greatest.
-  std::ranges::stable_sort(blobs, std::greater(), &Blob::height);
-  const double tall = blobs[std::min<std::size_t>(4, blobs.size() / 20)].height;
+  std::vector<Blob> tallest(std::min<std::size_t>(4, blobs.size() / 20) + 1);
+  std::ranges::partial_sort_copy(blobs, tallest, std::greater(), &Blob::height, &Blob::height);
+  const double tall = tallest.back().height;
   std::erase_if(blobs, [&](const Blob& blob) { return blob.height < 0.1 * tall; });
   std::ranges::stable_sort(blobs, {}, &Blob::sigma);
   double rest = 0;

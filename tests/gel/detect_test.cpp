@@ -1,5 +1,6 @@
 #include "biokern/gel.hpp"
 #include "biokern/simulate/gel.hpp"
+#include "gel/inputs.hpp"
 #include "gel/mask.hpp"
 #include "support/backends.hpp"
 
@@ -167,6 +168,13 @@ TEST(Gel, ATransmissionScanIsMeasuredInOpticalDensityInsideARegion) {
   EXPECT_GT(result.labels(52, 45), 0);
 }
 
+TEST(Gel, OpticalDensityIsTheDecimalLogarithm) {
+  for (int level = 1; level < 70000; level += 7)
+    ASSERT_NEAR(optical_density(level, 60000), -std::log10(level / 60000.0), 3e-7) << level;
+  EXPECT_FLOAT_EQ(optical_density(-3, 60000), 5);
+  EXPECT_TRUE(std::isnan(optical_density(INFINITY, 60000)) && std::isnan(optical_density(NAN, 60000)));
+}
+
 TEST(Gel, KnownSpotsCalibrateBothAxes) {
   Table table = to_table({{.x = 150, .y = 50}, {.x = 400, .y = 200}});
   calibrate(table, {{{100, 0}, 4, 100}, {{200, 100}, 6, 25}, {{300, 7}, 7, {}}});
@@ -238,10 +246,20 @@ TEST_F(GelCuda, EqualsTheReferenceFromHostAndDevice) {
   }
 }
 
+TEST_F(GelCuda, KeepsARegionOfATransmissionScanOnTheGpu) {
+  const Image<float> scan = simulate::gel({.size = 200}).image;
+  const Options options{.fit = false, .region = Box{{21, 190}, {10, 157}}, .white = 65535.F};
+  const Result resident = detect(gpu(), to_device(scan), options);
+  EXPECT_EQ(resident.labels.memory(), Memory::device);
+  EXPECT_FALSE(resident.spots.empty());
+  expect_same(resident, to_host(resident.labels), by_reference(scan, options), 0);
+}
+
 TEST_F(GelCuda, RefusesNaN) {
   Image<float> image({50, 20}, 1);
   image(17, 3) = NAN;
   EXPECT_THAT([&] { return detect(gpu(), to_device(image)); }, test::refuses("x=17,y=3"));
+  EXPECT_THAT([&] { return detect(gpu(), to_device(image), {.white = 2.F}); }, test::refuses("x=17,y=3"));
 }
 
 }  // namespace

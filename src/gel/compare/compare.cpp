@@ -4,7 +4,8 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "gel/compare/spline.hpp"
-#include "gel/spots.hpp"
+#include "gel/inputs.hpp"
+#include "gel/plan.hpp"
 #include "gel/survey.hpp"
 
 namespace biokern::gel {

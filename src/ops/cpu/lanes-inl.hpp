@@ -25,6 +25,15 @@ HWY_INLINE void for_lanes(Index count, const Body& body) {
   for (; x < count; ++x) body(hn::CappedTag<T, 1>(), x);
 }
 
+/// As `for_lanes`, but ends with a whole vector that repeats some lanes: for a `body` that can run twice on them.
+template <class T, class Body>
+HWY_INLINE void for_lanes_overlapping(Index count, const Body& body) {
+  const hn::ScalableTag<T> whole;
+  const auto lanes = static_cast<Index>(hn::Lanes(whole));
+  if (count < lanes) return for_lanes<T>(count, body);
+  for (Index x = 0; x < count; x += lanes) body(whole, x + lanes <= count ? x : count - lanes);
+}
+
 }  // namespace biokern::ops::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -1,0 +1,32 @@
+#include "gel/inputs.hpp"
+
+#include "core/parallel.hpp"
+
+namespace biokern::gel {
+
+Image<float> optical_densities(Context& context, ImageView<const float> image, float white) {
+#ifdef BIOKERN_WITH_CUDA
+  if (image.memory == Memory::device) return optical_densities_cuda(gpu_of(context), image, white);
+#endif
+  require_finite(image, "the image");
+  Image<float> densities(context, image.shape);
+  parallel_for(context, image.shape.y, 64, [&](Range rows) {
+    for (Index y = rows.begin; y < rows.end; ++y) {
+      for (Index x = 0; x < image.shape.x; ++x) densities(x, y) = optical_density(image(x, y), white);
+    }
+  });
+  return densities;
+}
+
+Image<std::int32_t> embedded([[maybe_unused]] Context& context, const Image<std::int32_t>& part, const Box& region,
+                             Shape shape) {
+#ifdef BIOKERN_WITH_CUDA
+  if (part.memory() == Memory::device) return embedded_cuda(gpu_of(context), part, region, shape);
+#endif
+  Image<std::int32_t> labels(shape);
+  for (Index y = 0; y < region.y.size(); ++y)
+    std::copy_n(part.row(y), region.x.size(), &labels(region.x.begin, region.y.begin + y));
+  return labels;
+}
+
+}  // namespace biokern::gel
