@@ -1,15 +1,27 @@
 #include "gel/decisions.hpp"
 
+#include <bit>
 #include <numbers>
 
 namespace biokern::gel {
 namespace {
 
+/// Of values that are not negative, whose bits as floats rise with them. Counting those leaves only a few to compare.
 template <class T>
 T quantile(std::vector<T> values, double share) {
-  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
+  const auto bucket = [](T value) { return std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 19 & 4095; };
+  std::array<std::uint32_t, 4096> counts{};
+  for (const T value : values) ++counts[bucket(value)];
+  auto rank = static_cast<std::uint32_t>(share * static_cast<double>(values.size() - 1));
+  std::uint32_t wanted = 0;
+  while (rank >= counts[wanted]) rank -= counts[wanted++];
+  auto end = values.begin();
+  for (const T value : values) {
+    *end = value;
+    end += bucket(value) == wanted ? 1 : 0;
+  }
+  std::nth_element(values.begin(), values.begin() + rank, end);
+  return values[rank];
 }
 
 /// The sum of squares of a symmetric kernel after the difference (`outer`, `centre`, `outer` * `sign`).
@@ -48,11 +60,15 @@ Calibration calibrate(const Plan& plan, Quantiser quantiser, const std::vector<P
                           .quantum = std::max(1.F, plan.is_whole ? std::abs(quantiser.gain) : 0)};
   calibration.roughness = std::max(1.5 * quantile(column(&Probe::roughness), 0.5), calibration.quantum / 2);
   const Level barest = quantile(nearby, 0.25);
-  std::vector<Level> bare_top_hat;
-  for (const Probe& probe : probes) {
-    calibration.bare.push_back(probe.nearby <= barest);
-    if (calibration.bare.back()) bare_top_hat.push_back(probe.top_hat);
+  calibration.bare.resize(probes.size());
+  std::size_t count = 0;
+  for (std::uint32_t i = 0; i < probes.size(); ++i) {
+    calibration.bare[count] = i;
+    count += nearby[i] <= barest ? 1 : 0;
   }
+  calibration.bare.resize(count);
+  std::vector<Level> bare_top_hat(count);
+  std::ranges::transform(calibration.bare, bare_top_hat.begin(), [&](std::uint32_t i) { return probes[i].top_hat; });
   calibration.floor = find_floor(plan, bare_top_hat);
   return calibration;
 }
@@ -63,10 +79,8 @@ double scale_sigma(const Plan& plan, int scale) {
 }
 
 double white_noise(const Calibration& calibration, const std::vector<float>& twists, const std::vector<float>& taps) {
-  std::vector<float> sizes;
-  for (std::size_t i = 0; i < twists.size(); ++i) {
-    if (calibration.bare[i]) sizes.push_back(std::abs(twists[i]));
-  }
+  std::vector<float> sizes(calibration.bare.size());
+  std::ranges::transform(calibration.bare, sizes.begin(), [&](std::uint32_t i) { return std::abs(twists[i]); });
   constexpr double kMedianOfNormal = 0.6745;
   const double rounding = calibration.quantum / std::sqrt(12.0);
   return std::max(quantile(sizes, 0.5) / kMedianOfNormal / energy(taps, 0.5, 0, -1), rounding);
@@ -77,12 +91,21 @@ double curvature_gain(const std::vector<float>& taps) {
 }
 
 void add_peaks(Shape shape, const std::vector<Candidate>& peaks, double distance, std::vector<Marker>& markers) {
-  const std::vector<Marker> finer = markers;
-  const auto is_near = [&](Index dx, Index dy) {
-    return static_cast<double>(dx * dx + dy * dy) <= distance * distance;
+  const auto place_of = [width = static_cast<std::uint32_t>(shape.x)](std::uint32_t pixel) {
+    const std::uint32_t row = pixel / width;
+    return Point{1.0 * (pixel % width), 1.0 * row};
   };
+  std::vector<Point> finer(markers.size());
+  std::ranges::transform(markers, finer.begin(), place_of, &Marker::pixel);
+  // The finer markers within `distance` rows of the peak.
+  auto first = finer.begin();
+  auto last = first;
   for (const Candidate& peak : peaks) {
-    if (!any_near(shape, finer, peak.pixel, static_cast<Index>(distance), is_near)) markers.push_back({peak.pixel});
+    const auto [x, y] = place_of(peak.pixel);
+    while (first != finer.end() && first->y < y - distance) ++first;
+    while (last != finer.end() && last->y <= y + distance) ++last;
+    const auto is_near = [=](Point p) { return (p.x - x) * (p.x - x) + (p.y - y) * (p.y - y) <= distance * distance; };
+    if (std::count_if(first, last, is_near) == 0) markers.push_back({peak.pixel});
   }
   std::ranges::inplace_merge(markers, markers.begin() + std::ssize(finer), {}, &Marker::pixel);
 }

@@ -21,8 +21,8 @@ struct Calibration {
   /// The input's own step, and the roughness of ordinary pixels; in levels.
   double quantum = 1;
   double roughness = 0;
-  /// Which probes lie on the barest quarter of the gel.
-  std::vector<bool> bare;
+  /// The numbers of the probes that lie on the barest quarter of the gel.
+  std::vector<std::uint32_t> bare;
 };
 
 [[nodiscard]] Calibration calibrate(const Plan& plan, Quantiser quantiser, const std::vector<Probe>& probes);

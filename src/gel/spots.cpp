@@ -27,6 +27,7 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
   const double gain = detection.quantiser.gain;
   const double unit = gain == 0 ? 0 : 1 / std::abs(gain);
   std::vector<Spot> spots;
+  spots.reserve(models.size());
   for (std::size_t i = 0; i < models.size(); ++i) {
     const Model& model = models[i];
     const Sums& sums = detection.sums[i];
@@ -34,8 +35,9 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
     const double summed =
         static_cast<double>(sums.raw - std::min(sums.raw, sums.ground + sums.area * detection.floor.residual));
     const auto touches = [&](int other) {
-      return std::hypot((models[other].x - model.x) / (models[other].sigma_x + model.sigma_x),
-                        (models[other].y - model.y) / (models[other].sigma_y + model.sigma_y)) < 2;
+      const float across = (models[other].x - model.x) / (models[other].sigma_x + model.sigma_x);
+      const float down = (models[other].y - model.y) / (models[other].sigma_y + model.sigma_y);
+      return across * across + down * down < 4;
     };
     const auto near_end = [](double place, double sigma, Range range) {
       return std::min(place, static_cast<double>(range.size() - 1) - place) < 2 * sigma;
