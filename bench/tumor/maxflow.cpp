@@ -5,10 +5,10 @@
 
 #include "biokern/io.hpp"
 #include "harness/bench.hpp"
+#include "harness/place.hpp"
 #include "maxflow/neighbours.hpp"
 #include "tumor/peers/boykov_kolmogorov.hpp"
 #include "tumor/scans.hpp"
-#include "tumor/transfer.hpp"
 
 namespace biokern::bench {
 namespace {
@@ -48,9 +48,7 @@ void add_pseudoflow(Comparison& table, const Graph& graph, std::int64_t flow) {
 }
 
 Graph resident_copy(Context& context, const Graph& graph) {
-  const auto copy = [&](ImageView<const maxflow::Capacity> plane) {
-    return tumor::copy_to(context, plane, Memory::device);
-  };
+  const auto copy = [&](ImageView<const maxflow::Capacity> plane) { return placed_in(Memory::device, context, plane); };
   Graph resident{graph.neighbours, copy(graph.terminal), {}, {}};
   for (const auto& plane : graph.forward) resident.forward.push_back(copy(plane));
   return resident;

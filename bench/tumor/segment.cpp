@@ -5,8 +5,8 @@
 
 #include "biokern/simulate/ct.hpp"
 #include "harness/bench.hpp"
+#include "harness/place.hpp"
 #include "tumor/scans.hpp"
-#include "tumor/transfer.hpp"
 
 namespace biokern::bench {
 namespace {
@@ -28,7 +28,7 @@ void time_segment(const std::string& title, ImageView<const float> image, const 
     table.add(contender.name, timing,
               {.floor_seconds = 6 * voxels / (contender.is_gpu() ? kBusBytesPerSecond : host_bytes_per_second())});
     if (!contender.is_gpu()) continue;
-    const Image<float> resident = tumor::copy_to(contender.context, image, Memory::device);
+    const Image<float> resident = placed_in(Memory::device, contender.context, image);
     table.add("cuda, resident", time(resident), {.floor_seconds = 5 * voxels / kDeviceBytesPerSecond});
   }
 }

@@ -61,8 +61,6 @@ void copy_frame(Context& context, const Pullback& pullback, Index frame, Byte* t
 [[nodiscard]] const Byte* host_frame(Context& context, const Pullback& pullback, Index frame, Image<Byte>& scratch);
 /// The same frames, with the A-lines of each moved to where they lie without drift. Both must outlive the result.
 [[nodiscard]] Pullback without_drift(Context& context, const Pullback& pullback);
-/// Copies a view of device memory.
-void download_frame(cuda::Gpu& gpu, ImageView<const Byte> frame, Byte* target);
 
 /// What a few frames tell about the whole pullback.
 struct Survey {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "lumen/job.hpp"
 
 namespace biokern::lumen {
@@ -27,13 +28,8 @@ void copy_frame([[maybe_unused]] Context& context, const Pullback& pullback, Ind
     pullback.read(frame, target);
     return;
   }
-  const auto view = pullback.bytes.slice(frame);
-#ifdef BIOKERN_WITH_CUDA
-  if (view.memory == Memory::device) {
-    download_frame(gpu_of(context), view, target);
-    return;
-  }
-#endif
+  Image<Byte> copy;
+  const auto view = on_host(context, pullback.bytes.slice(frame), copy);
   for (Index y = 0; y < view.shape.y; ++y) std::copy_n(view.row(y), view.shape.x, target + y * view.shape.x);
 }
 

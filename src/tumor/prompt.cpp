@@ -4,9 +4,9 @@
 
 #include "biokern/tumor.hpp"
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "tumor/energy.hpp"
 #include "tumor/labels.hpp"
-#include "tumor/transfer.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -100,8 +100,7 @@ std::vector<Stroke> strokes_of(Context& context, ImageView<const Seed> seeds) {
     while (rows.size() > 0 && seeded[z * seeds.shape.y + rows.begin] == 0) ++rows.begin;
     while (rows.size() > 0 && seeded[z * seeds.shape.y + rows.end - 1] == 0) --rows.end;
     if (rows.size() > 0)
-      add_seeds(strokes, copy_to(context, seeds.crop({{0, seeds.shape.x}, rows, {z, z + 1}}), Memory::host), rows.begin,
-                z);
+      add_seeds(strokes, host_copy(context, seeds.crop({{0, seeds.shape.x}, rows, {z, z + 1}})), rows.begin, z);
   }
   std::erase_if(strokes, [](const Stroke& stroke) { return stroke.runs.empty(); });
   return strokes;

@@ -3,13 +3,13 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "core/parallel.hpp"
 #include "maxflow/neighbours.hpp"
 #include "tumor/cleanup.hpp"
 #include "tumor/energy.hpp"
 #include "tumor/hints.hpp"
 #include "tumor/measure.hpp"
-#include "tumor/transfer.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -94,7 +94,7 @@ class Session::State {
       solver_.emplace(context_, energy_->graph(hints).view());
     }
     Image<std::uint8_t> mask = solver_->solve().object;
-    if (mask.memory() == Memory::device) mask = copy_to<std::uint8_t>(context_, mask, Memory::host);
+    if (mask.memory() == Memory::device) mask = host_copy<std::uint8_t>(context_, mask);
     if (best) keep_seeded_and_fill(mask, hints);
     mask.spacing_mm = pixels_.spacing_mm;
 
@@ -125,7 +125,7 @@ class Session::State {
  private:
   /// Keeps the box's pixels on the host, with padding raised to the darkest real value.
   void load_pixels(ImageView<const float> part, std::optional<double> padding) {
-    pixels_ = copy_to(context_, part, Memory::host);
+    pixels_ = host_copy(context_, part);
     // Nearer the largest float, the blur and the range of intensities would overflow.
     const auto is_wild = [](float value) { return !(std::abs(value) < 1e37F); };
     if (const Index wild = std::ranges::count_if(pixels_, is_wild); wild > 0) {

@@ -2,11 +2,11 @@
 #include "biokern/tumor.hpp"
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "ops/paint.hpp"
 #include "tumor/hints.hpp"
 #include "tumor/labels.hpp"
 #include "tumor/measure.hpp"
-#include "tumor/transfer.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -83,7 +83,7 @@ Result segment(Context& context, ImageView<const float> image, std::span<const P
     for (const Lesion& earlier : std::span(result.lesions).first(number - 1)) taken += yield_to(earlier, lesion);
     if (taken > 0) {
       context.warn(fmt::format("{} voxels of lesion {} stay with an earlier lesion", taken, number));
-      lesion.measurements = measure(copy_to(context, image.crop(lesion.box), Memory::host), lesion.mask, lesion.box);
+      lesion.measurements = measure(host_copy(context, image.crop(lesion.box)), lesion.mask, lesion.box);
     }
     if (lesion.box.z.size() > 1 && (!image.spacing_mm.x || !image.spacing_mm.z)) {
       context.warn(

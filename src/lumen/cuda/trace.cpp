@@ -132,9 +132,4 @@ void trace_on_cuda(cuda::Gpu& gpu, const Job& job, TraceSink sink) {
   Batches(gpu, job, divide_up(frames, divide_up(frames, most))).run(sink);
 }
 
-void download_frame(cuda::Gpu& gpu, ImageView<const Byte> frame, Byte* target) {
-  const cuda::Resident<Byte> dense(gpu, frame);
-  gpu.download(target, dense.data(), static_cast<std::size_t>(frame.shape.size()));
-}
-
 }  // namespace biokern::lumen
