@@ -3,12 +3,27 @@
 
 #include "cli/command.hpp"
 #include "cli/run.hpp"
+#include "core/parallel.hpp"
 #include "io/lumen_flags.hpp"
 #include "io/summaries.hpp"
 #include "report/lumen.hpp"
 
 namespace biokern::cli {
 namespace {
+
+/// The mask, the contours and the mesh, side by side: together they take longer than finding the lumen.
+void write_shapes(Context& context, Run& run, const lumen::Result& result) {
+  if (!result.settings.frame_pitch_mm)
+    context.warn("without --frame-pitch there are no references, lengths, volume or lumen.stl");
+  const bool has_mesh = result.settings.frame_pitch_mm && !std::ranges::all_of(result.frames, &lumen::Frame::excluded);
+  const std::array paths{run.file("mask.nii.gz"), run.file("contours.json"),
+                         has_mesh ? run.file("lumen.stl") : io::Path()};
+  parallel_tasks(context, has_mesh ? 3 : 2, [&](Index task, int /*worker*/) {
+    if (task == 0) io::write_mask(context, paths[0], result);
+    if (task == 1) io::write_contours(paths[1], result);
+    if (task == 2) io::write_stl(paths[2], lumen::mesh(result));
+  });
+}
 
 class Lumen : public Command {
  public:
@@ -33,16 +48,8 @@ class Lumen : public Command {
     run.record(describe(result.settings) + own_flags() + describe(read_options_));
     run.summary() = io::summary_of(result);
     io::write_csv(run.file("frames.csv"), lumen::to_table(result));
-    io::write_contours(run.file("contours.json"), result);
     io::write_corrections(run.file("corrections.json"), corrections, pullback.shape);
-    io::Array mask = io::as_array(lumen::mask(context, result));
-    mask.shape = {result.shape.z, result.shape.y, result.shape.x};
-    io::write(context, run.file("mask.nii.gz"), mask);
-    if (!result.settings.frame_pitch_mm) {
-      context.warn("without --frame-pitch there are no references, lengths, volume or lumen.stl");
-    } else if (!std::ranges::all_of(result.frames, &lumen::Frame::excluded)) {
-      io::write_stl(run.file("lumen.stl"), lumen::mesh(result));
-    }
+    write_shapes(context, run, result);
     run.report("Lumen", [&](report::Page& page) {
       return report::describe_pullback(page, context, pullback, result, cut_degrees_);
     });

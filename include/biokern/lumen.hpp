@@ -179,6 +179,9 @@ struct Result {
 [[nodiscard]] std::array<Point, kRays> contour(const Result& result, Index frame);
 /// 1 inside the lumen, on the input's grid.
 [[nodiscard]] Image<std::uint8_t> mask(Context& context, const Result& result, Memory memory = Memory::host);
+/// Some frames of that mask.
+[[nodiscard]] Image<std::uint8_t> mask(Context& context, const Result& result, Range frames,
+                                       Memory memory = Memory::host);
 /// A closed tube along a straight axis through the frames that are not excluded. Throws InvalidInput without a frame
 /// pitch, or without such a frame.
 [[nodiscard]] Mesh mesh(const Result& result);

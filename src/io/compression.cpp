@@ -88,12 +88,12 @@ std::string inflate_raw(const Path& path, std::size_t offset) {
   }
 }
 
-void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> bytes) {
+void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source) {
   constexpr std::size_t kMemberBytes = std::size_t{4} << 20;
-  std::vector<std::string> members(divide_up(bytes.size(), kMemberBytes));
+  std::vector<std::string> members(divide_up(size, kMemberBytes));
   parallel_tasks(context, std::ssize(members), [&](Index i, int /*worker*/) {
-    const auto rest = bytes.subspan(i * kMemberBytes);
-    members[i] = gzip_member(rest.first(std::min(rest.size(), kMemberBytes)));
+    const std::size_t count = std::min(size - i * kMemberBytes, kMemberBytes);
+    members[i] = gzip_member({source(i * kMemberBytes, count).get(), count});
   });
   for (const std::string& member : members) file.write(member);
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "biokern/core/context.hpp"
+#include "core/function_ref.hpp"
 #include "io/files.hpp"
 
 namespace biokern::io {
@@ -21,8 +22,11 @@ void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::s
 /// The bare deflate stream at `offset`, whose inflated size is not known. Refuses one that ends early.
 [[nodiscard]] std::string inflate_raw(const Path& path, std::size_t offset);
 
-/// Appends `bytes` as gzip members, compressed in parallel. Readers join them into one stream.
-void write_gzip(Context& context, OutputFile& file, std::span<const std::byte> bytes);
+/// Gives the `count` bytes at `offset`, and may be called from several threads at once.
+using ByteSource = FunctionRef<std::shared_ptr<const std::byte>(std::size_t offset, std::size_t count)>;
+
+/// Appends `size` bytes as gzip members, made and compressed in parallel. Readers join them into one stream.
+void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source);
 
 /// `bytes` as one zlib stream, compressed quickly.
 [[nodiscard]] std::string deflated(std::span<const std::byte> bytes);

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "biokern/io/read.hpp"
-#include "io/files.hpp"
+#include "io/compression.hpp"
 
 namespace biokern::io {
 
@@ -43,6 +43,8 @@ void write_png(const Path& path, const Array& array);
 [[nodiscard]] std::string encode_jpeg(const Array& array, int quality);
 void write_tiff(Context& context, const Path& path, const Array& array);
 void write_nifti(Context& context, const Path& path, const Array& array);
+/// The same for values that are made when they are needed, so that a .nii.gz never has them all in memory.
+void write_nifti(Context& context, const Path& path, const Header& header, ByteSource values);
 void write_nrrd(const Path& path, const Array& array);
 void write_metaimage(const Path& path, const Array& array);
 void write_hdf5(const Path& path, const Array& array);

@@ -66,18 +66,23 @@ std::array<Point, kRays> contour(const Result& result, Index frame) {
 }
 
 Image<std::uint8_t> mask(Context& context, const Result& result, Memory memory) {
-  std::vector<Canvas> frames(result.shape.z, {result.shape});
-  parallel_tasks(context, result.shape.z, [&](Index frame, int /*worker*/) {
-    frames[frame].frame = frame;
+  return mask(context, result, {0, result.shape.z}, memory);
+}
+
+Image<std::uint8_t> mask(Context& context, const Result& result, Range frames, Memory memory) {
+  require_inside({{0, result.shape.x}, {0, result.shape.y}, frames}, result.shape, "the range of frames");
+  std::vector<Canvas> canvases(frames.size(), {result.shape});
+  parallel_tasks(context, frames.size(), [&](Index i, int /*worker*/) {
+    canvases[i].frame = i;
     if (result.polar) {
-      fill_lines(result, *result.polar, frame, frames[frame]);
+      fill_lines(result, *result.polar, frames.begin + i, canvases[i]);
     } else {
-      fill_polygon(contour(result, frame), frames[frame]);
+      fill_polygon(contour(result, frames.begin + i), canvases[i]);
     }
   });
   std::vector<ops::LabelRun> runs;
-  for (const Canvas& frame : frames) runs.insert(runs.end(), frame.runs.begin(), frame.runs.end());
-  Image<Byte> image = ops::paint(context, result.shape, runs, memory);
+  for (const Canvas& canvas : canvases) runs.insert(runs.end(), canvas.runs.begin(), canvas.runs.end());
+  Image<Byte> image = ops::paint(context, {result.shape.x, result.shape.y, frames.size()}, runs, memory);
   const std::optional<double> pixel_mm = result.settings.pixel_size_mm;
   image.spacing_mm = {pixel_mm, result.polar ? std::nullopt : pixel_mm, result.settings.frame_pitch_mm};
   return image;

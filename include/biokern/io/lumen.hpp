@@ -30,6 +30,9 @@ struct PullbackReadOptions {
                                                   int max_nesting = kMaxNesting);
 void write_corrections(const std::filesystem::path& path, const lumen::Corrections& corrections, Shape shape);
 
+/// `lumen::mask` as a NIfTI file. For a .nii.gz, only a few frames are in memory at a time.
+void write_mask(Context& context, const std::filesystem::path& path, const lumen::Result& result);
+
 /// "biokern.contours/1": each frame's points, in the input's pixels.
 void write_contours(const std::filesystem::path& path, const lumen::Result& result);
 

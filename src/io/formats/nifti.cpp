@@ -93,6 +93,12 @@ void set_geometry(nifti_image& nifti, const Geometry& geometry) {
   if (!unknown.empty()) fmt::format_to(nifti.descrip, "{}{}", kUnknownSpacing, unknown);
 }
 
+auto in_memory(const std::byte* bytes) {
+  return [bytes](std::size_t offset, std::size_t /*count*/) {
+    return std::shared_ptr<const std::byte>(std::shared_ptr<void>(), bytes + offset);
+  };
+}
+
 }  // namespace
 
 Decoder open_nifti(Context& context, const Path& path, const ReadOptions& options) {
@@ -119,18 +125,18 @@ Decoder open_nifti(Context& context, const Path& path, const ReadOptions& option
   return decoded(array);
 }
 
-void write_nifti(Context& context, const Path& path, const Array& array) {
-  if (array.shape.size() > 7 || (array.channels == 3 && array.scalar != Scalar::u8)) {
+void write_nifti(Context& context, const Path& path, const Header& header, ByteSource values) {
+  if (header.shape.size() > 7 || (header.channels == 3 && header.scalar != Scalar::u8)) {
     refuse_file(path.filename(), "NIfTI holds up to 7 axes, and colour only in 8 bits; use .npy");
   }
   std::array<std::int64_t, 8> sizes{};
   sizes.fill(1);
-  sizes[0] = std::max<std::int64_t>(std::ssize(array.shape), 1);
-  std::ranges::reverse_copy(array.shape, sizes.begin() + 1);
-  const int type = array.channels == 3 ? DT_RGB24 : kTypes.at(static_cast<std::size_t>(array.scalar));
+  sizes[0] = std::max<std::int64_t>(std::ssize(header.shape), 1);
+  std::ranges::reverse_copy(header.shape, sizes.begin() + 1);
+  const int type = header.channels == 3 ? DT_RGB24 : kTypes.at(static_cast<std::size_t>(header.scalar));
   const Nifti nifti(nifti_make_new_nim(sizes.data(), type, 0), nifti_image_free);
   nifti->nifti_type = NIFTI_FTYPE_NIFTI1_1;
-  set_geometry(*nifti, array.geometry);
+  set_geometry(*nifti, header.geometry);
 
   // The header, then four zero bytes to say that no extensions follow. Only NIfTI-2 holds long axes.
   std::vector<std::byte> head;
@@ -148,10 +154,18 @@ void write_nifti(Context& context, const Path& path, const Array& array) {
     use(nifti_convert_nim2n2hdr);
   }
   OutputFile file(path);
-  for (const auto part : {std::span<const std::byte>(head), array.values<const std::byte>()}) {
-    extension_of(path) == ".nii.gz" ? write_gzip(context, file, part) : file.write(part.data(), part.size());
+  if (extension_of(path) == ".nii.gz") {
+    write_gzip(context, file, head.size(), in_memory(head.data()));
+    write_gzip(context, file, header.bytes(), values);
+  } else {
+    file.write(head.data(), head.size());
+    file.write(values(0, header.bytes()).get(), header.bytes());
   }
   file.close();
+}
+
+void write_nifti(Context& context, const Path& path, const Array& array) {
+  write_nifti(context, path, array, in_memory(array.storage.get()));
 }
 
 }  // namespace biokern::io
