@@ -89,3 +89,10 @@ def test_the_real_pullback_has_its_labelled_minimum(biokern, real_data, tmp_path
     result = biokern.result("lumen", real_data / "lumen/pullback/frames", "--pixel-size", 1 / 149.4, out=tmp_path)
     assert result["summary"]["minimal_lumen_area_mm2"] == pytest.approx(2.59, rel=0.03)
     assert any("--frame-pitch" in warning for warning in result["warnings"])
+
+
+def test_a_mask_written_in_parts_has_each_frames_own_area(biokern, tmp_path):
+    biokern("simulate", "pullback", "--frames", 80, "--size", 350, "-o", tmp_path)  # Two parts end within a frame.
+    biokern("lumen", tmp_path / "pullback.dcm", "--no-report", "-o", tmp_path / "out")
+    mask = np.asanyarray(nibabel.load(tmp_path / "out/mask.nii.gz").dataobj)
+    assert mask.sum(axis=(0, 1)) * 0.02**2 == pytest.approx(areas(tmp_path / "out/frames.csv"), rel=0.005)
