@@ -29,7 +29,10 @@ assert locale.str(0.5) == "0,5"
 def test_a_dicom_file_that_gdcm_aborts_on_raises_each_time(tmp_path):
     biokern.write(tmp_path / "whole.dcm", np.ones((2, 8, 8), np.uint8))
     data = (tmp_path / "whole.dcm").read_bytes()
-    (tmp_path / "bad.dcm").write_bytes(data.replace(b"\x28\0\x10\0US", b"\xfe\xff\xdd\xe0US"))
+    # The pixels get an unknown type and no length.
+    (tmp_path / "bad.dcm").write_bytes(
+        data.replace(b"\x7f\x10\0OB\0\0\x80\0\0\0", b"\x7f\x10\0\xe0B\0\0\xff\xff\xff\xff")
+    )
     for _ in range(3):
         with pytest.raises(ValueError, match="DICOM data is damaged"):
             biokern.read(tmp_path / "bad.dcm")
