@@ -32,7 +32,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -Wno-restrict") # GCC 12 sees an overlap in any "literal" + std::string.
 endif()
-if(BIOKERN_WERROR)
+if(BIOKERN_WERROR AND NOT BIOKERN_SANITIZE) # That preset's Clang warns about the library headers of GCC 12.
   list(APPEND cxx_flags -Werror)
   list(APPEND cuda_flags -Werror=all-warnings)
 endif()
