@@ -73,7 +73,8 @@ def bring_files(folder):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path, run_cpp):
-    for name in "build", "examples", "workflow":
+    (tmp_path / "build").mkdir()  # Its own, since an example builds there.
+    for name in "build/bin", "build/cmake_install.cmake", "examples", "workflow":
         (tmp_path / name).symlink_to(ROOT / name)
     if page.name == "README.md":
         bring_files(tmp_path)
