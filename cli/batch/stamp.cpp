@@ -7,15 +7,13 @@
 #include <fstream>
 #include <vector>
 
+#include "io/input_watch.hpp"
 #include "io/staging.hpp"
 
 namespace biokern::cli::batch {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// As deep as the readers look into a folder.
-constexpr int kDeepest = 4;
 
 std::string digest(std::string_view text) {
   return fmt::format("{:08x}", libdeflate_crc32(0, text.data(), text.size()));
@@ -53,7 +51,8 @@ std::string describe_tree(const io::Path& path, const io::Path& left_out, const 
     std::error_code dangling;
     const bool is_hidden = entry->path().filename().string().starts_with('.');
     if (entry->is_directory(dangling)) {
-      if (is_hidden || entry.depth() == kDeepest || io::same_file(*entry, left_out)) entry.disable_recursion_pending();
+      if (is_hidden || entry.depth() == io::kDeepest || io::same_file(*entry, left_out))
+        entry.disable_recursion_pending();
     } else if (!is_hidden) {
       lines.push_back(fmt::format("{} {}\n", entry->path().lexically_relative(path).string(), of_file(*entry)));
     }
@@ -78,7 +77,7 @@ std::string Stamper::content(const io::Path& path) const {
 bool Stamper::covers(const io::Path& stamped, const io::Path& path) const {
   if (stamped == path) return true;
   const io::Path below = path.lexically_relative(stamped);
-  if (below.empty() || std::ranges::distance(below) > kDeepest + 1) return false;
+  if (below.empty() || std::ranges::distance(below) > io::kDeepest + 1) return false;
   io::Path walked = base / stamped;
   for (const io::Path& part : below) {
     if (part.string().starts_with('.')) return false;

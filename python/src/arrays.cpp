@@ -1,6 +1,7 @@
 #include "python/src/arrays.hpp"
 
 #include "core/fail.hpp"
+#include "io/formats.hpp"
 #include "python/src/values.hpp"
 
 namespace biokern::python {
@@ -140,8 +141,6 @@ io::Array array_of(nb::handle values, nb::handle header) {
 }
 
 nb::any share(const io::Array& array) {
-  std::vector<Index> shape = array.shape;
-  if (array.channels == 3) shape.push_back(3);
   Dict header;
   header["source"] = array.source;
   header["format"] = array.format;
@@ -160,7 +159,7 @@ nb::any share(const io::Array& array) {
     header["polar"] =
         PolarTuple{polar->sample_spacing_mm, polar->depth_offset, polar->first_line_degrees, polar->clockwise};
   }
-  return pack(share(array.storage, array.scalar, shape), header);
+  return pack(share(array.storage, array.scalar, io::full_shape(array)), header);
 }
 
 }  // namespace biokern::python

@@ -7,6 +7,9 @@
 
 namespace biokern::io {
 
+/// How many levels below a folder the readers look for its files, so how far a watch on that folder must reach.
+inline constexpr int kDeepest = 4;
+
 /// While it lives, `callback` hears of each file and folder that a reader on this thread is about to open.
 class InputWatch {
  public:

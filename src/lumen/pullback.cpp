@@ -23,7 +23,7 @@ Pullback::Pullback(ImageView<const Rgb> colour)
 Pullback::Pullback(Shape extent, int channel_count, Reader reader, Spacing spacing)
     : shape(extent), channels(channel_count), spacing_mm(spacing), read(std::move(reader)) {}
 
-void copy_frame([[maybe_unused]] Context& context, const Pullback& pullback, Index frame, Byte* target) {
+void copy_frame(Context& context, const Pullback& pullback, Index frame, Byte* target) {
   if (pullback.read) {
     pullback.read(frame, target);
     return;

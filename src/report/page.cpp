@@ -58,6 +58,21 @@ std::string link(std::string_view path, const std::string& html) {
   return path.empty() ? html : fmt::format("<a href='{}'>{}</a>", address, html);
 }
 
+/// The header and the rows from `first` to `end`. With `paths`, the first cell of each row links to its own.
+std::string table_rows(const Table& table, std::size_t first, std::size_t end,
+                       std::span<const std::string> paths = {}) {
+  std::string html = "<tr>";
+  for (const Table::Column& column : table.columns) html += fmt::format("<th>{}</th>", escaped(column.name));
+  for (std::size_t row = first; row < end; ++row) {
+    html += "\n<tr>";
+    for (const Table::Column& column : table.columns) {
+      const std::string text = std::visit([&](const auto& cells) { return cell(cells[row]); }, column.values);
+      html += "<td>" + (&column == table.columns.data() && row < paths.size() ? link(paths[row], text) : text);
+    }
+  }
+  return html;
+}
+
 }  // namespace
 
 std::string data_url(ImageView<const Rgb> picture, int quality) {
@@ -111,15 +126,8 @@ void Page::table(const Table& table, std::size_t most_rows) {
     paragraph("None.");
     return;
   }
-  body_ += "<div class='table'><table><tr>";
-  for (const Table::Column& column : table.columns) body_ += fmt::format("<th>{}</th>", escaped(column.name));
-  for (std::size_t row = 0; row < std::min(table.rows(), most_rows); ++row) {
-    body_ += "\n<tr>";
-    for (const Table::Column& column : table.columns) {
-      body_ += "<td>" + std::visit([&](const auto& cells) { return cell(cells[row]); }, column.values);
-    }
-  }
-  body_ += "</table></div>\n";
+  body_ += fmt::format("<div class='table'><table>{}</table></div>\n",
+                       table_rows(table, 0, std::min(table.rows(), most_rows)));
   if (table.rows() > most_rows) note(fmt::format("The first {} of {} rows.", most_rows, table.rows()));
 }
 
@@ -129,15 +137,7 @@ void Page::index(const Table& table, const std::vector<std::string>& paths) {
   for (std::size_t first = 0; first < table.rows(); first += kPart) {
     const std::size_t end = std::min(first + kPart, table.rows());
     if (first > 0) body_ += fmt::format("<details class='part'><summary>Rows {} to {}</summary>", first + 1, end);
-    body_ += "<table class='index'><tr>";
-    for (const Table::Column& column : table.columns) body_ += fmt::format("<th>{}</th>", escaped(column.name));
-    for (std::size_t row = first; row < end; ++row) {
-      body_ += "\n<tr>";
-      for (const Table::Column& column : table.columns) {
-        const std::string html = std::visit([&](const auto& cells) { return cell(cells[row]); }, column.values);
-        body_ += "<td>" + (&column == table.columns.data() ? link(paths.at(row), html) : html);
-      }
-    }
+    body_ += "<table class='index'>" + table_rows(table, first, end, paths);
     body_ += first > 0 ? "</table></details>\n" : "</table>\n";
   }
 }

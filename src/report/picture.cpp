@@ -104,6 +104,12 @@ Picture resize(ImageView<const std::uint8_t> grey, Index width, Index height) {
   return picture;
 }
 
+std::vector<Index> nearest_sources(Index size, Index count) {
+  std::vector<Index> indices(size);
+  for (Index i = 0; i < size; ++i) indices[i] = (2 * i + 1) * count / (2 * size);
+  return indices;
+}
+
 void paste(Picture& picture, ImageView<const Rgb> part, Index left, Index top) {
   const Range columns{std::max<Index>(0, left), std::min(picture.shape().x, left + part.shape.x)};
   if (columns.begin >= columns.end) return;

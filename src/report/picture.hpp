@@ -66,17 +66,15 @@ void draw_polygon(Picture& picture, std::span<const Point> corners, Rgb colour, 
 /// One line of ASCII text, `height` pixels high, hanging from `anchor`; `align` is 0 for left, 0.5 centre, 1 right.
 void draw_text(Picture& picture, Point anchor, std::string_view text, Rgb colour, double height = 16, double align = 0);
 
+/// For each of `size` pixels, the nearest of `count` that are stretched over them.
+[[nodiscard]] std::vector<Index> nearest_sources(Index size, Index count);
+
 /// Colours the innermost pixels of each region of equal non-zero labels. The labels are stretched over the picture.
 template <class Label>
 void draw_outlines(Picture& picture, ImageView<const Label> labels, Rgb colour, Index width = 1) {
   const Shape shape = picture.shape();
-  const auto sources = [](Index size, Index count) {
-    std::vector<Index> indices(size);
-    for (Index i = 0; i < size; ++i) indices[i] = (2 * i + 1) * count / (2 * size);
-    return indices;
-  };
-  const std::vector<Index> columns = sources(shape.x, labels.shape.x);
-  const std::vector<Index> rows = sources(shape.y, labels.shape.y);
+  const std::vector<Index> columns = nearest_sources(shape.x, labels.shape.x);
+  const std::vector<Index> rows = nearest_sources(shape.y, labels.shape.y);
   for (Index y = 0; y < shape.y; ++y) {
     const Label* row = labels.row(rows[y]);
     if (std::count(row, row + labels.shape.x, Label{}) == labels.shape.x) continue;

@@ -69,10 +69,10 @@ class Section {
     const Image<std::uint8_t> labels = painted(slab);
     const Image<std::uint8_t> marks = cut(labels.view(), slab);
     const Shape pixels = view.shape();
-    std::vector<Index> columns(pixels.x);
-    for (Index x = 0; x < pixels.x; ++x) columns[x] = (2 * x + 1) * flat.x / (2 * pixels.x);
+    const std::vector<Index> columns = nearest_sources(pixels.x, flat.x);
+    const std::vector<Index> rows = nearest_sources(pixels.y, flat.y);
     for (Index y = 0; y < pixels.y; ++y) {
-      const std::uint8_t* row = marks.row((2 * y + 1) * flat.y / (2 * pixels.y));
+      const std::uint8_t* row = marks.row(rows[y]);
       for (Index x = 0; x < pixels.x; ++x) {
         if (row[columns[x]] != 0) view(x, y) = blend(view(x, y), row[columns[x]] == 1 ? kYellow : kBlue, 0.7);
       }

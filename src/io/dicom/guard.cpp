@@ -5,7 +5,6 @@
 
 #include <csetjmp>
 #include <csignal>
-#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -14,6 +13,17 @@ namespace {
 
 thread_local sigjmp_buf* way_out = nullptr;
 struct sigaction earlier_action{};
+
+/// Where this thread lands on an abort, for as long as this lives. Guards may nest.
+struct Landing {
+  Landing() = default;
+  Landing(const Landing&) = delete;
+  Landing& operator=(const Landing&) = delete;
+  ~Landing() { way_out = outer; }
+
+  sigjmp_buf here{};
+  sigjmp_buf* outer = std::exchange(way_out, &here);
+};
 
 void on_abort(int signal) {
   if (way_out != nullptr) siglongjmp(*way_out, 1);
@@ -35,11 +45,9 @@ void prepare_gdcm() {
 void guarded(const Path& path, FunctionRef<void()> work) {
   static std::once_flag once;
   std::call_once(once, prepare_gdcm);
-  sigjmp_buf here;
-  const std::unique_ptr<sigjmp_buf*, std::function<void(sigjmp_buf**)>> restore(
-      &way_out, [outer = std::exchange(way_out, &here)](sigjmp_buf** current) { *current = outer; });
+  Landing landing;
   try {
-    if (sigsetjmp(here, 0) == 0) return work();
+    if (sigsetjmp(landing.here, 0) == 0) return work();
   } catch (const gdcm::Exception&) {  // NOLINT(bugprone-empty-catch): refused below.
   }
   refuse_file(path, "its DICOM data is damaged; copy or export it again");

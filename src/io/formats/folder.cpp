@@ -113,7 +113,6 @@ std::vector<Path> dicom_below(const Path& folder) {
   std::vector<Path> files;
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied);
        entry != end(entry); ++entry) {
-    constexpr int kDeepest = 4;
     const bool hidden = entry->path().filename().string().starts_with('.');
     if (hidden || entry.depth() == kDeepest) entry.disable_recursion_pending();
     if (!hidden && entry.depth() > 0 && format_of(entry->path()) == Format::dicom) files.push_back(entry->path());
