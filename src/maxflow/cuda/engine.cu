@@ -123,15 +123,12 @@ class CudaEngine final : public Engine {
 
   Cut solve() override {
     cuda::Gpu& gpu = gpu_of(context_);
-    const cuda::Buffer<int> agenda(gpu, agenda_size(field_));
     const cuda::Buffer<Outcome> outcome(gpu, 1);
     const cuda::Buffer<std::uint8_t> object(gpu, shape_.size());
     for (int launches = 0;; ++launches) {
       context_.check_cancelled();
-      agenda.fill_bytes(0);
       outcome.fill_bytes(0);
-      push_relabel(gpu, neighbours_, field_, agenda.data(), {side_, launches >= kBoldLaunches},
-                   &outcome.data()->finished);
+      push_relabel(gpu, neighbours_, field_, {side_, launches >= kBoldLaunches}, &outcome.data()->finished);
       cuda::launch(gpu, read_cut, one_wave(gpu), field_, shape_, terminal_.data(), object.data(), outcome.data());
       const Outcome found = outcome.to_vector().front();
       if (found.finished != 0) {

@@ -30,9 +30,6 @@ struct Field {
   [[nodiscard]] BIOKERN_HOST_DEVICE int tile_count() const { return tiles.x * tiles.y * tiles.z; }
 };
 
-/// Zeroed scratch memory for the lists of tiles with work to do.
-[[nodiscard]] inline Index agenda_size(const Field& field) { return 4 * Index{field.tile_count()} + 4; }
-
 struct Plan {
   /// +1 moves excess towards deficits; -1 moves deficits towards excess, against the edges.
   int side;
@@ -42,6 +39,6 @@ struct Plan {
 
 /// Queues a bounded number of rounds. If they maximise the flow, `*finished` becomes 1 and the smallest optimal object
 /// has heights below kNoPath.
-void push_relabel(cuda::Gpu& gpu, int neighbours, const Field& field, int* agenda, Plan plan, int* finished);
+void push_relabel(cuda::Gpu& gpu, int neighbours, const Field& field, Plan plan, int* finished);
 
 }  // namespace biokern::maxflow
