@@ -4,6 +4,7 @@
 #include "core/random.hpp"
 #include "harness/bench.hpp"
 #include "lumen/cpu/kernels.hpp"
+#include "lumen/cpu/resample.hpp"
 #include "lumen/reference/path.hpp"
 #ifdef BIOKERN_WITH_CUDA
 #include "lumen/cuda/kernels.hpp"
@@ -36,7 +37,8 @@ void polar_transform(Context& context, int size) {
               }
             }));
   const lumen::cpu::Padded<Byte> result(context, size, size);
-  table.add("cpu, 1 thread", measure([&] { lumen::cpu::to_polar(polar, frame.data(), 0, result.view); }));
+  const lumen::cpu::Route route(polar, 0);
+  table.add("cpu, 1 thread", measure([&] { to_polar(route, std::array{frame.data()}, nullptr, &result.view); }));
   require(Image<Byte>::copy_of(result.view) == expected, "the polar transform on the CPU");
 #ifdef BIOKERN_WITH_CUDA
   if (gpu_count() == 0) return;

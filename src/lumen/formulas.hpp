@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 
@@ -184,6 +185,18 @@ struct Rules {
 /// The typical brightness is the one at this place in rising order.
 inline constexpr int kTypicalRank = kRays * 3 / 4;
 
+/// That one of `values`, which are not negative. Counting for each bit has none of a selection's unforeseeable
+/// branches.
+inline int typical_of(const std::array<int, kRays>& values) {
+  int typical = 0;
+  for (int bit = static_cast<int>(std::bit_floor<unsigned>(std::ranges::max(values))); bit > 0; bit /= 2) {
+    int below = 0;
+    for (const int value : values) below += value < typical + bit ? 1 : 0;
+    if (below <= kTypicalRank) typical += bit;
+  }
+  return typical;
+}
+
 /// Orders the ways to arrive from `move` samples away: the cheapest first, then the shortest, then the inward one.
 BIOKERN_HOST_DEVICE int arrival_key(int cost, int move, int penalty) {
   return (cost + penalty * std::abs(move)) * 64 + 2 * std::abs(move) + (move > 0 ? 1 : 0);
@@ -211,9 +224,10 @@ struct Ray {
   Byte pocket;
 };
 
-/// `blurred` and `opened` are ray number `index`; the path crosses it just before `radius`.
+/// `blurred` and `opened` are ray number `index`; the path crosses it just before `radius`. `squared` holds
+/// `levels.squared` of every value, or is null.
 BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte* blurred, const Byte* opened,
-                              int radius, int role, int cost) {
+                              int radius, int role, int cost, const Byte* squared = nullptr) {
   Ray ray{
       .edge = static_cast<std::int16_t>(radius * kEdgeUnit - kEdgeUnit / 2),
       .strength = static_cast<Byte>(
@@ -238,7 +252,7 @@ BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte*
   int pocket = 0;
   for (int r = radius + 2; r < std::min(radius + 90, rules.radii); r += 4) {
     darkest = std::min<int>(darkest, opened[r]);
-    if (darkest <= black) pocket = std::max(pocket, opened[r] - darkest);
+    pocket = std::max(pocket, darkest <= black ? opened[r] - darkest : 0);
   }
   ray.pocket = static_cast<Byte>(levels.linear(levels.low + pocket));
   if (rules.is_paper) return ray;
@@ -251,19 +265,21 @@ BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte*
   BIOKERN_UNROLL
   for (int k = 0; k < -2 * kFirst; ++k) {
     const int r = radius + kFirst + k;
-    sums[k + 1] = sums[k] + (r >= 0 && r < rules.radii ? levels.squared(blurred[r]) : 0);
+    const int value = r >= 0 && r < rules.radii ? blurred[r] : 0;
+    sums[k + 1] = sums[k] + (squared != nullptr ? squared[value] : levels.squared(value));
   }
   const auto step = [&](int k) { return sums[k - kFirst + kStep] - 2 * sums[k - kFirst] + sums[k - kFirst - kStep]; };
-  int best = 0;
+  // Of equal steps, the innermost has the greatest key.
+  int key = 0;
   BIOKERN_UNROLL
-  for (int k = -kReach; k <= kReach; ++k) {
-    if (step(k) <= best || radius + k < rules.sheath) continue;
-    best = step(k);
-    const int curvature = 2 * best - step(k - 1) - step(k + 1);
-    const int part = curvature > 0 ? kEdgeUnit / 2 * (step(k + 1) - step(k - 1)) / curvature : 0;
-    const int half = kEdgeUnit / 2;
-    ray.edge = static_cast<std::int16_t>((radius + k) * kEdgeUnit - half + std::max(-half, std::min(part, half)));
-  }
+  for (int k = -kReach; k <= kReach; ++k)
+    key = std::max(key, radius + k < rules.sheath ? 0 : step(k) * 16 + kReach - k);
+  if (key < 16) return ray;
+  const int k = kReach - key % 16;
+  const int curvature = 2 * step(k) - step(k - 1) - step(k + 1);
+  const int half = kEdgeUnit / 2;
+  const int part = curvature > 0 ? half * (step(k + 1) - step(k - 1)) / curvature : 0;
+  ray.edge = static_cast<std::int16_t>((radius + k) * kEdgeUnit - half + std::max(-half, std::min(part, half)));
   return ray;
 }
 

@@ -117,9 +117,9 @@ RaySet shadows_of(const Trace& trace, const Rules& rules) {
   }
   if (rules.is_paper) return shadows;
   // Blood, or the wire itself, can light a ray whose wall is in shadow all the same.
-  std::ranges::nth_element(strengths, strengths.begin() + kTypicalRank);
+  const int typical = typical_of(strengths);
   for (int ray = 0; ray < kRays; ++ray) {
-    if (trace.rays[ray].blind || trace.rays[ray].strength * 10 >= strengths[kTypicalRank]) continue;
+    if (trace.rays[ray].blind || trace.rays[ray].strength * 10 >= typical) continue;
     for (int k = -2; k <= 2; ++k) shadows[wrap(ray + k)] = true;
   }
   for (int ray = 0; ray < kRays; ++ray) shadows[ray] = shadows[ray] && trace.rays[ray].strength != kPinnedStrength;

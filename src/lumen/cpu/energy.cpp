@@ -30,7 +30,8 @@ HWY_INLINE hn::Vec<Words> weigh(At at) {
 
 void blur_rays(const Rules& rules, ImageView<const Byte> polar, ImageView<Word> sums, ImageView<Byte> blurred) {
   const Words d;
-  const int first = (rules.blank - 2) / kLanes * kLanes;
+  const int blank = rules.blank;
+  const int first = (blank - 2) / kLanes * kLanes;
   const int radii = rules.radii;
   for (int ray = 0; ray <= kRays; ++ray) {
     std::array<const Byte*, 5> rows{};
@@ -44,40 +45,43 @@ void blur_rays(const Rules& rules, ImageView<const Byte> polar, ImageView<Word> 
     Byte* target = blurred.row(ray - 1);
     for (int r = first; r < radii; r += kLanes) {
       const auto total = weigh([&](int k) HWY_ATTR { return hn::LoadU(d, ready + r + k); }) + hn::Set(d, 128);
-      const auto radius = hn::Iota(Signed(), 0) + hn::Set(Signed(), static_cast<std::int16_t>(r));
-      const auto kept = hn::AndNot(radius < hn::Set(Signed(), static_cast<std::int16_t>(rules.blank)),
-                                   radius < hn::Set(Signed(), static_cast<std::int16_t>(radii)));
-      const auto value = hn::IfThenElseZero(kept, hn::BitCast(Signed(), hn::ShiftRight<8>(total)));
-      hn::StoreU(hn::DemoteTo(Bytes(), value), Bytes(), target + r);
+      hn::StoreU(hn::DemoteTo(Bytes(), hn::BitCast(Signed(), hn::ShiftRight<8>(total))), Bytes(), target + r);
+    }
+    for (Byte* outside : {target + blank - kLanes, target + blank - kLanes - 2, target + radii}) {
+      hn::StoreU(hn::Zero(Bytes()), Bytes(), outside);
     }
   }
 }
 
-/// The extreme of `kCount` values `kStep` apart, around each element of the image and of the gaps between its rows.
-template <bool kIsMax, int kCount, int kStep>
-HWY_INLINE void extreme(ImageView<const Byte> source, ImageView<Byte> target) {
+/// The extreme of the 15 values from `offset` after each element of the image and of the gaps between its rows.
+/// Shifts within blocks of 16 bytes cost less than loads that straddle cache lines.
+template <bool kIsMax>
+HWY_INLINE void extreme(ImageView<const Byte> source, int offset, ImageView<Byte> target) {
+  static_assert(2 * kOpeningReach + 1 == 1 + 1 + 2 + 4 + 7);
   const hn::ScalableTag<Byte> d;
-  const Byte* from = source.data - kCount / 2 * kStep;
+  const Byte* from = source.data + offset;
   Byte* to = target.data;
   const Index count = source.row_stride * source.shape.y - kRowMultiple / 2;
+  const auto either = [](auto a, auto b) HWY_ATTR { return kIsMax ? hn::Max(a, b) : hn::Min(a, b); };
   for (Index i = 0; i < count; i += static_cast<Index>(hn::Lanes(d))) {
-    auto value = hn::LoadU(d, from + i);
-    BIOKERN_UNROLL
-    for (int k = 1; k < kCount; ++k) {
-      const auto next = hn::LoadU(d, from + i + Index{k} * kStep);
-      value = kIsMax ? hn::Max(value, next) : hn::Min(value, next);
-    }
-    hn::Store(value, d, to + i);
+    auto block = hn::LoadU(d, from + i);
+    auto next = hn::LoadU(d, from + i + 16);
+    const auto widen = [&]<int kShift>(std::integral_constant<int, kShift>) HWY_ATTR {
+      block = either(block, hn::CombineShiftRightBytes<kShift>(d, next, block));
+      next = either(next, hn::ShiftRightBytes<kShift>(d, next));
+    };
+    widen(std::integral_constant<int, 1>());
+    widen(std::integral_constant<int, 2>());
+    widen(std::integral_constant<int, 4>());
+    widen(std::integral_constant<int, 7>());
+    hn::Store(block, d, to + i);
   }
 }
 
-/// An opening never exceeds its input, so the gaps end as zeros; the catheter's blank keeps row 0 off the one before.
+/// An opening never exceeds its input, so the gaps end as zeros.
 void open_rays(ImageView<const Byte> blurred, ImageView<Byte> scratch, ImageView<Byte> opened) {
-  static_assert(2 * kOpeningReach + 1 == 3 * 5);
-  extreme<false, 3, 1>(blurred, scratch);
-  extreme<false, 5, 3>(scratch, opened);
-  extreme<true, 3, 1>(opened, scratch);
-  extreme<true, 5, 3>(scratch, opened);
+  extreme<false>(blurred, 0, scratch);
+  extreme<true>(scratch, -2 * kOpeningReach, opened);
 }
 
 template <bool kIsPaper>

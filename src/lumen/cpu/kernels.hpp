@@ -25,8 +25,6 @@ struct Padded {
 
 /// Overlays are filled in; `marked` is scratch of the frame's size.
 void to_grey(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey);
-/// Radii below `first` may be left as they are.
-void to_polar(const PolarMap& map, const Byte* grey, int first, ImageView<Byte> polar);
 /// `sums` is scratch of six rows.
 void blur(const Rules& rules, ImageView<const Byte> polar, ImageView<std::uint16_t> sums, ImageView<Byte> blurred);
 void open(ImageView<const Byte> blurred, ImageView<Byte> scratch, ImageView<Byte> opened);

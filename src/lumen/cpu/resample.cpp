@@ -1,7 +1,7 @@
-// From a frame to its polar image.
-#include <cstring>
+// From frames to their polar images. A sample needs two scattered loads, so four frames are interleaved to share them.
+#include "lumen/cpu/resample.hpp"
 
-#include "lumen/cpu/kernels.hpp"
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lumen/cpu/resample.cpp"
@@ -14,88 +14,43 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Words = hn::ScalableTag<std::uint16_t>;
-using Bytes = hn::Rebind<Byte, Words>;
+using Word = std::uint16_t;
+using Words = hn::ScalableTag<Word>;
+using Vector = hn::Vec<Words>;
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(Words()));
 
-HWY_INLINE void store_bytes(hn::Vec<Words> words, Byte* target) {
-  hn::StoreU(hn::DemoteTo(Bytes(), hn::BitCast(hn::RebindToSigned<Words>(), words)), Bytes(), target);
-}
+/// Asks for the frames' cache lines a little ahead of their use, one at a time: a burst would only wait for memory.
+template <int kFrames>
+struct Lookahead {
+  static constexpr int kRows = 48;
 
-void mark_overlay(const Byte* rgb, Index count, Overlay overlay, Byte* marked) {
-  const hn::RebindToSigned<Words> d;
-  const auto times = [&](auto value, std::int16_t factor) HWY_ATTR { return value * hn::Set(d, factor); };
-  Index i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    std::array<hn::Vec<Bytes>, 3> channels;
-    hn::LoadInterleaved3(Bytes(), rgb + 3 * i, channels[0], channels[1], channels[2]);
-    const auto r = hn::PromoteTo(d, channels[0]);
-    const auto g = hn::PromoteTo(d, channels[1]);
-    const auto b = hn::PromoteTo(d, channels[2]);
-    const auto luma =
-        hn::ShiftRight<8>(hn::BitCast(Words(), times(r, 77) + times(g, 150) + times(b, 29) + hn::Set(d, 128)));
-    auto grey = hn::Min(hn::BitCast(d, luma), hn::Set(d, kMarked - 1));
-    if (overlay != Overlay::none) {
-      const auto is_overlay = overlay == Overlay::on_sepia
-                                  ? hn::Or(b > r + hn::Set(d, 8), times(g, 10) > times(r, 9) + hn::Set(d, 120))
-                                  : hn::Max(r, hn::Max(g, b)) > hn::Min(r, hn::Min(g, b)) + hn::Set(d, 24);
-      grey = hn::IfThenElse(is_overlay, hn::Set(d, kMarked), grey);
+  HWY_INLINE void step() {
+    if (y >= std::min(used_rows + kRows, route.map.height)) return;
+    const Range columns = route.columns[y];
+    for (int k = 0; k < kFrames && columns.size() > 0; ++k) {
+      __builtin_prefetch(frames[k] + Index{y} * route.map.width + std::min(columns.begin + x, columns.end - 1), 0, 2);
     }
-    store_bytes(hn::BitCast(Words(), grey), marked + i);
+    const bool is_last = x >= columns.size();
+    x = is_last ? 0 : x + 64;
+    y += is_last ? 1 : 0;
   }
-  for (; i < count; ++i) marked[i] = static_cast<Byte>(grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], overlay));
-}
 
-/// `fill_value`, with a row of its window in one vector.
-HWY_INLINE int fill(const Byte* marked, int width, int height, int x, int y) {
-  const hn::Full128<Byte> d;
-  if (x < kFillReach || x - kFillReach + 16 > width || y < kFillReach || y + kFillReach >= height) {
-    return fill_value(marked, width, height, x, y);
-  }
-  const hn::Repartition<std::uint64_t, decltype(d)> wide;
-  auto sums = hn::Zero(wide);
-  auto counts = hn::Zero(d);
-  for (int row = y - kFillReach; row <= y + kFillReach; ++row) {
-    const auto values = hn::LoadU(d, marked + Index{row} * width + x - kFillReach);
-    const auto clean = hn::AndNot(values == hn::Set(d, kMarked), hn::FirstN(d, 2 * kFillReach + 1));
-    sums += hn::SumsOf8(hn::IfThenElseZero(clean, values));
-    counts -= hn::VecFromMask(d, clean);
-  }
-  const auto count = static_cast<int>(hn::GetLane(hn::SumOfLanes(wide, hn::SumsOf8(counts))));
-  return count > 0 ? static_cast<int>(hn::GetLane(hn::SumOfLanes(wide, sums))) / count : 0;
-}
+  const Route& route;
+  const Byte* const* frames;
+  int used_rows = 0;
+  int y = 0;
+  Index x = 0;
+};
 
-void convert(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey) {
-  const auto width = static_cast<int>(frame.x);
-  const auto height = static_cast<int>(frame.y);
-  const auto count = static_cast<std::size_t>(frame.x * frame.y);
-  mark_overlay(rgb, frame.x * frame.y, overlay, grey);
-  if (overlay == Overlay::none) return;
-  std::memcpy(marked, grey, count);
-  const Byte* end = marked + count;
-  for (const Byte* p = marked; (p = static_cast<const Byte*>(std::memchr(p, kMarked, end - p))); ++p) {
-    const auto y = static_cast<int>((p - marked) / width);
-    const auto x = static_cast<int>((p - marked) % width);
-    // What the marked pixels to the left and above have filled is done.
-    const int left = x == 0 ? 0 : p[-1] == kMarked ? x + 1 : x - 1;
-    const int top = y == 0 ? 0 : p[-width] == kMarked ? y + 1 : y - 1;
-    for (int row = top; row <= std::min(y + 1, height - 1); ++row) {
-      for (int column = left; column <= std::min(x + 1, width - 1); ++column) {
-        grey[row * width + column] = static_cast<Byte>(fill(marked, width, height, column, row));
-      }
-    }
-  }
-}
-
-/// A few rays over a band of radii. Its three passes are apart so that each finds the stores of the one before landed.
+/// The samples of one batch in kFrames frames. Its three passes are apart so that each finds the stores of the one
+/// before landed.
+template <int kFrames>
 class Patch {
  public:
-  static constexpr int kRayCount = 8;
-  static constexpr int kBand = 64;
-
-  HWY_INLINE void locate(const PolarMap& map, const Line* lines, int rays, int band, int length) {
+  /// Row y of the pixels lies at `y & row_mask`.
+  HWY_INLINE void locate(const PolarMap& map, const Route::Batch& batch, int row_mask, Lookahead<kFrames>& ahead) {
     const hn::ScalableTag<std::int32_t> d;
-    const hn::Rebind<std::uint16_t, decltype(d)> narrow;
+    const hn::Rebind<Word, decltype(d)> narrow;
     const auto lanes = static_cast<int>(hn::Lanes(d));
     const auto right = hn::Set(d, PolarMap::limit(map.width));
     const auto bottom = hn::Set(d, PolarMap::limit(map.height));
@@ -103,71 +58,143 @@ class Patch {
     const auto weight = [&](auto position) HWY_ATTR {
       return hn::ShiftRight<kPositionBits - kWeightBits>(position) & hn::Set(d, kWeightUnit - 1);
     };
-    count_ = 0;
-    for (const Line line : std::span(lines, rays)) {
-      for (int r = band; r < band + length; r += lanes, count_ += lanes) {
-        const auto radius = hn::Iota(d, 0) + hn::Set(d, r);
+    int i = 0;
+    for (const Route::Segment segment : batch.segments) {
+      const Line line = map.lines[segment.ray];
+      for (int r = 0; r < Route::kLength; r += lanes, i += lanes) {
+        ahead.step();
+        const auto radius = hn::Iota(d, 0) + hn::Set(d, segment.radius + r);
         const auto x = hn::Min(hn::Max(radius * hn::Set(d, line.dx) + hn::Set(d, line.x), hn::Zero(d)), right);
         const auto y = hn::Min(hn::Max(radius * hn::Set(d, line.dy) + hn::Set(d, line.y), hn::Zero(d)), bottom);
-        hn::Store(hn::ShiftRight<kPositionBits>(y) * width + hn::ShiftRight<kPositionBits>(x), d, &offsets_[count_]);
-        hn::Store(hn::DemoteTo(narrow, weight(x) | hn::ShiftLeft<8>(weight(y))), narrow, &weights_[count_]);
+        const auto row = hn::ShiftRight<kPositionBits>(y) & hn::Set(d, row_mask);
+        hn::Store(row * width + hn::ShiftRight<kPositionBits>(x), d, &offsets_[i]);
+        hn::Store(hn::DemoteTo(narrow, weight(x) | hn::ShiftLeft<8>(weight(y))), narrow, &weights_[i]);
       }
     }
   }
 
   /// Plain loads of pixel pairs are several times as fast as gather instructions.
-  HWY_INLINE void fetch(const Byte* grey, const Byte* below) {
-    const Index count = count_;
-    for (Index i = 0; i < count; i += 8) {
+  HWY_INLINE void fetch(const Byte* pixels, Index width, Lookahead<kFrames>& ahead) {
+    const Byte* below = pixels + width * kFrames;
+    for (Index i = 0; i < kSize; i += kLanes) {
+      ahead.step();
       BIOKERN_UNROLL
-      for (Index k = 0; k < 8; ++k) {
-        const Index offset = offsets_[i + k];
-        std::memcpy(&upper_[i + k], grey + offset, 2);
-        std::memcpy(&lower_[i + k], below + offset, 2);
+      for (int slot = 0; slot < kLanes; ++slot) {
+        const Index offset = Index{offsets_[i + lane_of(slot)]} * kFrames;
+        std::memcpy(&upper_[(i + slot) * kFrames], pixels + offset, sizeof(Word) * kFrames);
+        std::memcpy(&lower_[(i + slot) * kFrames], below + offset, sizeof(Word) * kFrames);
       }
     }
   }
 
-  HWY_INLINE void interpolate(Byte* target, Index stride, int length) const {
+  HWY_INLINE void interpolate(const Route::Batch& batch, const ImageView<Byte>* polars,
+                              Lookahead<kFrames>& ahead) const {
     const Words d;
-    const auto low = [&](auto pair) HWY_ATTR { return pair & hn::Set(d, 255); };
-    const auto mix = [&](auto a, auto b, auto share)
-                         HWY_ATTR { return hn::ShiftLeft<kWeightBits>(a) + (b - a) * share; };
-    for (int i = 0; i < count_; target += stride) {
-      for (int r = 0; r < length; r += kLanes, i += kLanes) {
-        const auto weights = hn::Load(d, &weights_[i]);
-        const auto along = [&](auto pair) HWY_ATTR { return mix(low(pair), hn::ShiftRight<8>(pair), low(weights)); };
-        const auto sum =
-            mix(along(hn::Load(d, &upper_[i])), along(hn::Load(d, &lower_[i])), hn::ShiftRight<8>(weights));
-        store_bytes(hn::ShiftRight<8>(sum + hn::Set(d, 128)), target + r);
+    const hn::Rebind<Byte, Words> bytes;
+    Index i = 0;
+    for (const Route::Segment segment : batch.segments) {
+      for (int r = 0; r < Route::kLength; r += kLanes, i += kLanes) {
+        ahead.step();
+        // A pair is left + 256 * right, so modulo 2^16 its left pixel needs no masking if the right one's weight
+        // makes up for it.
+        const Vector weights = hn::Load(d, &weights_[i]);
+        const Vector right = weights & hn::Set(d, 255);
+        const Vector left = hn::Set(d, kWeightUnit) - right;
+        const Vector rest = right - hn::ShiftLeft<8>(left);
+        const Vector down = hn::ShiftRight<8>(weights);
+        const Vector up = hn::Set(d, kWeightUnit) - down;
+        const std::array<Vector, 4> shares{left * up, rest * up, left * down, rest * down};
+        const auto upper = pairs(&upper_[i * kFrames]);
+        const auto lower = pairs(&lower_[i * kFrames]);
+        BIOKERN_UNROLL
+        for (int k = 0; k < kFrames; ++k) {
+          const Vector sum = upper[k] * shares[0] + hn::ShiftRight<8>(upper[k]) * shares[1] + lower[k] * shares[2] +
+                             hn::ShiftRight<8>(lower[k]) * shares[3] + hn::Set(d, 128);
+          hn::StoreU(hn::DemoteTo(bytes, hn::BitCast(hn::RebindToSigned<Words>(), hn::ShiftRight<8>(sum))), bytes,
+                     polars[k].row(segment.ray) + segment.radius + r);
+        }
       }
     }
   }
 
  private:
-  static constexpr int kSize = kRayCount * kBand;
-  alignas(64) std::array<std::int32_t, kSize> offsets_{};
-  alignas(64) std::array<std::uint16_t, kSize> weights_{};
-  alignas(64) std::array<std::uint16_t, kSize> upper_{};
-  alignas(64) std::array<std::uint16_t, kSize> lower_{};
-  int count_ = 0;
-};
+  static constexpr int kSize = Route::kSegments * Route::kLength;
 
-void resample(const PolarMap& map, const Byte* grey, int first, ImageView<Byte> polar) {
-  // Rays jump from row to row, which no prefetcher follows; a pass in order brings the frame in at full speed.
-  for (Index i = 0; i < Index{map.width} * map.height; i += 64) {
-    [[maybe_unused]] const Byte touched = static_cast<const volatile Byte*>(grey)[i];
+  /// Where `pairs` puts what was fetched into `slot`.
+  static constexpr int lane_of(int slot) {
+    return kFrames == 1 ? slot : slot % (kLanes / 4) / 2 * 8 + slot / (kLanes / 4) * 2 + slot % 2;
   }
-  Patch patch;
-  for (int band = first; band < map.radii; band += Patch::kBand) {
-    const int length = round_up(std::min(map.radii - band, int{Patch::kBand}), kLanes);
-    for (int ray = 0; ray < map.rays; ray += Patch::kRayCount) {
-      patch.locate(map, map.lines + ray, std::min(map.rays - ray, int{Patch::kRayCount}), band, length);
-      patch.fetch(grey, grey + map.width);
-      patch.interpolate(polar.row(ray) + band, polar.row_stride, length);
+
+  /// A vector of pixel pairs for each frame.
+  static HWY_INLINE std::array<Vector, kFrames> pairs(const Word* fetched) {
+    const Words d;
+    if constexpr (kFrames == 1) {
+      return {hn::Load(d, fetched)};
+    } else {
+      const hn::Repartition<Byte, Words> bytes;
+      const hn::Repartition<std::uint32_t, Words> twos;
+      const hn::Repartition<std::uint64_t, Words> fours;
+      alignas(16) static constexpr std::array<Byte, 16> kByFrame{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+      const auto load = [&](Index k) HWY_ATTR {
+        return hn::BitCast(twos, hn::TableLookupBytes(hn::BitCast(bytes, hn::Load(d, fetched + k * kLanes)),
+                                                      hn::LoadDup128(bytes, kByFrame.data())));
+      };
+      const auto low_a = hn::BitCast(fours, hn::InterleaveLower(twos, load(0), load(1)));
+      const auto low_b = hn::BitCast(fours, hn::InterleaveLower(twos, load(2), load(3)));
+      const auto high_a = hn::BitCast(fours, hn::InterleaveUpper(twos, load(0), load(1)));
+      const auto high_b = hn::BitCast(fours, hn::InterleaveUpper(twos, load(2), load(3)));
+      return {hn::BitCast(d, hn::InterleaveLower(fours, low_a, low_b)),
+              hn::BitCast(d, hn::InterleaveUpper(fours, low_a, low_b)),
+              hn::BitCast(d, hn::InterleaveLower(fours, high_a, high_b)),
+              hn::BitCast(d, hn::InterleaveUpper(fours, high_a, high_b))};
     }
   }
-  for (int ray = 0; ray < map.rays; ++ray) std::fill_n(polar.row(ray) + map.radii, kLanes, Byte{0});
+
+  alignas(64) std::array<std::int32_t, kSize> offsets_{};
+  alignas(64) std::array<Word, kSize> weights_{};
+  alignas(64) std::array<Word, std::size_t{kSize} * kFrames> upper_{};
+  alignas(64) std::array<Word, std::size_t{kSize} * kFrames> lower_{};
+};
+
+HWY_INLINE void interleave(const Byte* const* frames, Index start, Range columns, Byte* target) {
+  const hn::ScalableTag<Byte> d;
+  const auto lanes = static_cast<Index>(hn::Lanes(d));
+  for (Index x = columns.begin; x < columns.end && columns.size() < lanes; ++x) {
+    for (int k = 0; k < kGroup; ++k) target[x * kGroup + k] = frames[k][start + x];
+  }
+  for (Index next = columns.begin; next < columns.end && columns.size() >= lanes; next += lanes) {
+    const Index x = std::min(next, columns.end - lanes);
+    const auto load = [&](int k) HWY_ATTR { return hn::LoadU(d, frames[k] + start + x); };
+    hn::StoreInterleaved4(load(0), load(1), load(2), load(3), d, target + x * kGroup);
+  }
+}
+
+template <int kFrames>
+HWY_INLINE void follow(const Route& route, const Byte* const* frames, Byte* ring, const ImageView<Byte>* polars) {
+  const PolarMap& map = route.map;
+  const Index width = map.width;
+  Patch<kFrames> patch;
+  Lookahead<kFrames> ahead{route, frames};
+  for (const Route::Batch& batch : route.batches) {
+    for (int y = ahead.used_rows; y <= batch.last_row && kFrames > 1; ++y) {
+      const int row = y & (route.ring_rows - 1);
+      interleave(frames, y * width, route.columns[y], ring + row * width * kGroup);
+      if (row == 0) interleave(frames, y * width, route.columns[y], ring + route.ring_rows * width * kGroup);
+    }
+    ahead.used_rows = batch.last_row + 1;
+    ahead.y = std::max(ahead.y, ahead.used_rows);
+    patch.locate(map, batch, kFrames > 1 ? route.ring_rows - 1 : -1, ahead);
+    patch.fetch(kFrames > 1 ? ring : frames[0], width, ahead);
+    patch.interpolate(batch, polars, ahead);
+  }
+  for (int k = 0; k < kFrames; ++k) {
+    for (int ray = 0; ray < map.rays; ++ray) std::fill_n(polars[k].row(ray) + map.radii, Route::kLength, Byte{0});
+  }
+}
+
+void resample(const Route& route, std::span<const Byte* const> frames, Byte* ring, const ImageView<Byte>* polars) {
+  if (frames.size() == kGroup) return follow<kGroup>(route, frames.data(), ring, polars);
+  for (std::size_t k = 0; k < frames.size(); ++k) follow<1>(route, &frames[k], ring, polars + k);
 }
 
 }  // namespace
@@ -177,15 +204,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace biokern::lumen::cpu {
 
-HWY_EXPORT(convert);
 HWY_EXPORT(resample);
 
-void to_grey(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey) {
-  HWY_DYNAMIC_DISPATCH(convert)(rgb, frame, overlay, marked, grey);
-}
-
-void to_polar(const PolarMap& map, const Byte* grey, int first, ImageView<Byte> polar) {
-  HWY_DYNAMIC_DISPATCH(resample)(map, grey, first, polar);
+void to_polar(const Route& route, std::span<const Byte* const> frames, Byte* ring, const ImageView<Byte>* polars) {
+  HWY_DYNAMIC_DISPATCH(resample)(route, frames, ring, polars);
 }
 
 }  // namespace biokern::lumen::cpu

@@ -1,6 +1,7 @@
 // Each thread reads and traces whole frames, in scratch memory that stays in its cache.
 #include "core/parallel.hpp"
 #include "lumen/cpu/kernels.hpp"
+#include "lumen/cpu/resample.hpp"
 #include "lumen/reference/path.hpp"
 
 namespace biokern::lumen {
@@ -8,27 +9,43 @@ namespace {
 
 class Worker {
  public:
-  Worker(Context& context, const Job& job)
+  Worker(Context& context, const Job& job, const cpu::Route& route)
       : context_(context),
         job_(job),
-        grey_(context, {job.pullback.shape.x, job.pullback.shape.y, job.pullback.channels == 3 ? 2 : 0}),
-        polar_(context, job.rules.radii, kRays),
+        route_(route),
+        grey_(context, {job.pullback.shape.x, job.pullback.shape.y, job.pullback.channels == 3 ? 1 + cpu::kGroup : 0}),
+        ring_(context, {route.ring_bytes()}),
+        polars_(context, job.rules.radii, cpu::kGroup * kRays),
         blurred_(context, job.rules.radii, kRays),
         opened_(context, job.rules.radii, kRays),
         sums_(context, job.rules.radii, 6),
         costs_(context, job.rules.radii, kRays),
         totals_(context, job.rules.radii, path_rows(kRays) + 1, kCostCap) {}
 
-  Trace trace(Index frame) {
-    const Rules& rules = job_.rules;
-    const Byte* pixels = host_frame(context_, job_.pullback, frame, input_);
-    if (job_.pullback.channels == 3) {
-      cpu::to_grey(pixels, job_.pullback.shape, job_.overlay, grey_.row(0, 1), grey_.data());
-      pixels = grey_.data();
+  /// Up to a group of frames.
+  void trace(Range frames, TraceSink sink) {
+    std::array<const Byte*, cpu::kGroup> pixels{};
+    std::array<ImageView<Byte>, cpu::kGroup> polars;
+    for (Index k = 0; k < frames.size(); ++k) {
+      pixels[k] = grey_frame(frames.begin + k, k);
+      polars[k] = polars_.view.crop({{0, job_.rules.radii}, {k * kRays, (k + 1) * kRays}});
     }
-    cpu::to_polar(job_.map, pixels, rules.blank - 2, polar_.view);
-    cpu::blur(rules, polar_.view, sums_.view, blurred_.view);
-    if (!rules.is_paper) cpu::open(blurred_.view, polar_.view, opened_.view);
+    cpu::to_polar(route_, std::span(pixels).first(frames.size()), ring_.data(), polars.data());
+    for (Index k = 0; k < frames.size(); ++k) sink(frames.begin + k, trace(frames.begin + k, polars[k]));
+  }
+
+ private:
+  const Byte* grey_frame(Index frame, Index place) {
+    if (job_.pullback.channels == 1) return host_frame(context_, job_.pullback, frame, inputs_[place]);
+    cpu::to_grey(host_frame(context_, job_.pullback, frame, inputs_[0]), job_.pullback.shape, job_.overlay,
+                 grey_.row(0, cpu::kGroup), grey_.row(0, place));
+    return grey_.row(0, place);
+  }
+
+  Trace trace(Index frame, ImageView<Byte> polar) {
+    const Rules& rules = job_.rules;
+    cpu::blur(rules, polar, sums_.view, blurred_.view);
+    if (!rules.is_paper) cpu::open(blurred_.view, polar, opened_.view);
     const ImageView<const Byte> opened = rules.is_paper ? blurred_.view : opened_.view;
 
     Trace trace{.levels = levels()};
@@ -43,43 +60,55 @@ class Worker {
         rules, totals_.view,
         [&](int first, int rows, int start) { cpu::forward(rules, costs_.view, totals_.view, first, rows, start); },
         path);
+    std::array<Byte, 256> squared{};
+    for (int value = 0; value < 256; ++value) squared[value] = static_cast<Byte>(trace.levels.squared(value));
     for (int ray = 0; ray < kRays; ++ray) {
       trace.rays[ray] = probe(rules, trace.levels, ray, blurred_.view.row(ray), opened.row(ray), path[ray], roles[ray],
-                              costs_.view(path[ray], ray));
+                              costs_.view(path[ray], ray), squared.data());
     }
     return trace;
   }
 
- private:
   [[nodiscard]] Levels levels() const {
-    std::array<int, 256> histogram{};
-    // Neighbours on a ray are often equal, and counting them in turn would wait for the same counter.
-    for (int radius = job_.rules.blank; radius < job_.rules.radii; radius += kLevelStep) {
-      for (int ray = 0; ray < kRays; ray += kLevelStep) ++histogram[blurred_.view(radius, ray)];
+    // Neighbours are often equal, and one histogram would wait for the same counter.
+    constexpr int kWays = 3;
+    static_assert(kRays % (kWays * kLevelStep) == 0);
+    std::array<std::array<int, 256>, kWays> parts{};
+    const Rules rules = job_.rules;
+    const ImageView<const Byte> blurred = blurred_.view;
+    for (int ray = 0; ray < kRays; ray += kWays * kLevelStep) {
+      for (int radius = rules.blank; radius < rules.radii; radius += kLevelStep) {
+        for (int k = 0; k < kWays; ++k) ++parts[k][blurred(radius, ray + k * kLevelStep)];
+      }
     }
-    return Levels::of(histogram.data());
+    for (int value = 0; value < 256; ++value) parts[0][value] += parts[1][value] + parts[2][value];
+    return Levels::of(parts[0].data());
   }
 
   void apply_roles(const std::array<int, kRays>& brightness, std::array<Cost, kRays>& roles) {
-    std::array<int, kRays> sorted = brightness;
-    std::ranges::nth_element(sorted, sorted.begin() + kTypicalRank);
+    const Rules rules = job_.rules;
+    const int typical = typical_of(brightness);
+    // Contact ends two samples and a window beyond the sheath.
+    std::array<Cost, 16> contact{};
+    for (int k = 0; k < std::ssize(contact); ++k) contact[k] = static_cast<Cost>(rules.contact(rules.sheath + k));
     for (int ray = 0; ray < kRays; ++ray) {
       Cost& role = roles[ray];
-      if (role == kFree && job_.rules.is_blind(brightness.data(), sorted[kTypicalRank], ray)) role = kBlind;
-      for (int r = job_.rules.sheath; job_.rules.contact(r) > 0; ++r) {
-        costs_.view(r, ray) = static_cast<Cost>(costs_.view(r, ray) + job_.rules.contact(r));
-      }
+      if (role == kFree && rules.is_blind(brightness.data(), typical, ray)) role = kBlind;
+      Cost* costs = costs_.view.row(ray);
+      for (std::size_t k = 0; k < contact.size(); ++k) costs[rules.sheath + k] += contact[k];
       if (role == kFree) continue;
-      std::fill_n(costs_.view.row(ray), job_.rules.radii, role == kBlind ? 0 : kCostCap);
-      if (role >= 0) costs_.view(role, ray) = 0;
+      std::fill_n(costs, rules.radii, role == kBlind ? 0 : kCostCap);
+      if (role >= 0) costs[role] = 0;
     }
   }
 
   Context& context_;
   const Job& job_;
-  Image<Byte> input_;
+  const cpu::Route& route_;
+  std::array<Image<Byte>, cpu::kGroup> inputs_;
   Image<Byte> grey_;
-  cpu::Padded<Byte> polar_;
+  Image<Byte> ring_;
+  cpu::Padded<Byte> polars_;
   cpu::Padded<Byte> blurred_;
   cpu::Padded<Byte> opened_;
   cpu::Padded<std::uint16_t> sums_;
@@ -91,9 +120,13 @@ class Worker {
 
 void trace_on_cpu(Context& context, const Job& job, TraceSink sink) {
   std::vector<std::unique_ptr<Worker>> workers(static_cast<std::size_t>(context.threads()));
-  parallel_tasks(context, job.pullback.shape.z, [&](Index frame, int worker) {
-    if (!workers[worker]) workers[worker] = std::make_unique<Worker>(context, job);
-    sink(frame, workers[worker]->trace(frame));
+  const cpu::Route route(job.map, job.rules.blank - 2);
+  const Index count = job.pullback.shape.z;
+  // A short pullback is shared out frame by frame.
+  const Index group = count >= Index{cpu::kGroup} * context.threads() ? cpu::kGroup : 1;
+  parallel_tasks(context, divide_up(count, group), [&](Index task, int worker) {
+    if (!workers[worker]) workers[worker] = std::make_unique<Worker>(context, job, route);
+    workers[worker]->trace({task * group, std::min((task + 1) * group, count)}, sink);
   });
 }
 
