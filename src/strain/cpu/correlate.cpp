@@ -94,17 +94,17 @@ HWY_NOINLINE void correlate_tile(Plane a, Plane b, const Nodes& nodes, CrossTerm
 
 void correlate_column(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, int j, Range rows, Lags lags,
                       float* ring) {
-  // Three sizes of tile leave few lags unused, whatever their number.
-  constexpr int kFew = 7;
+  // These sizes of tile leave few lags unused, whatever their number.
   constexpr int kSome = kLanes == 16 ? 11 : 9;
   constexpr int kMany = kLanes == 16 ? kMostLags : 11;
   for (int z = lags.first.z; z <= lags.last.z;) {
     const int left = lags.last.z + 1 - z;
     const int even = divide_up(left, divide_up(left, kMany));
-    const int size = even <= kFew ? kFew : even <= kSome ? kSome : kMany;
-    const auto tile = size == kFew    ? correlate_tile<kFew>
-                      : size == kSome ? correlate_tile<kSome>
-                                      : correlate_tile<kMany>;
+    const auto [size, tile] = even <= 2       ? std::pair{2, &correlate_tile<2>}
+                              : even <= 4     ? std::pair{4, &correlate_tile<4>}
+                              : even <= 7     ? std::pair{7, &correlate_tile<7>}
+                              : even <= kSome ? std::pair{kSome, &correlate_tile<kSome>}
+                                              : std::pair{kMany, &correlate_tile<kMany>};
     for (int x = lags.first.x; x <= lags.last.x; x += kLanes)
       tile(a, b, nodes, cross, j, rows, {z, x}, lags.last, ring);
     z += size;
@@ -152,7 +152,9 @@ void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerm
     const Index first = task / nodes.count.x * band;
     const auto j = static_cast<int>(task % nodes.count.x);
     const Range rows{first, std::min<Index>(first + band, nodes.count.z)};
-    column(a, b, nodes, cross, j, rows, lags_of(j, rows), rings + worker * ring);
+    for (const Lags lags : lags_of(j, rows)) {
+      if (lags.first.z <= lags.last.z) column(a, b, nodes, cross, j, rows, lags, rings + worker * ring);
+    }
   });
 }
 

@@ -40,8 +40,9 @@ class CpuEngine {
   void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell search) {
     // Lags that overflow a vector are worth leaving until the search has said which of them matter.
     deferred_ = cross.columns() > 16 && cross.reach.x > search.x;
-    const Cell reach = deferred_ ? search : cross.reach;
-    const auto all = [&](int /*column*/, Range /*rows*/) { return cpu::Lags{{-reach.z, -reach.x}, reach}; };
+    known_ = deferred_ ? cpu::Lags{{-search.z, std::min(-search.x, -8)}, {search.z, std::max(search.x, 7)}}
+                       : cpu::Lags{{-cross.reach.z, -cross.reach.x}, cross.reach};
+    const auto all = [&](int /*column*/, Range /*rows*/) { return std::array{known_, cpu::kNoLags}; };
     cpu::correlate(context_, a, b, nodes, cross, all, scratch_);
   }
   void fine_norms(Plane b, const Nodes& nodes, Norms norms) { cpu::fine_norms(context_, b, nodes, norms, scratch_); }
@@ -55,7 +56,9 @@ class CpuEngine {
         lags = {{std::min(lags.first.z, lag.z), std::min(lags.first.x, lag.x)},
                 {std::max(lags.last.z, lag.z), std::max(lags.last.x, lag.x)}};
       }
-      return cpu::Lags{lags.first + -kCrossReach, lags.last + kCrossReach};
+      const auto [first, last] = cpu::Lags{lags.first + -kCrossReach, lags.last + kCrossReach};
+      if (first.x < known_.first.x || last.x > known_.last.x) return std::array{cpu::Lags{first, last}, cpu::kNoLags};
+      return std::array{cpu::Lags{first, {known_.first.z - 1, last.x}}, cpu::Lags{{known_.last.z + 1, first.x}, last}};
     };
     if (deferred_) cpu::correlate(context_, match.a, match.b, match.nodes, match.cross, around_winners, scratch_);
     cpu::refine(context_, match, rule, estimates);
@@ -66,6 +69,8 @@ class CpuEngine {
   Image<float> scratch_;
   Image<Cost> paths_;
   bool deferred_ = false;
+  /// What `correlate` has filled in.
+  cpu::Lags known_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // The vectorised steps of the tracker; pipeline.hpp says what each does.
 #pragma once
 
+#include <array>
+
 #include "core/function_ref.hpp"
 #include "strain/search.hpp"
 
@@ -20,8 +22,9 @@ struct Lags {
   Cell first;
   Cell last;
 };
-/// The lags that some rows of a column of nodes need.
-using LagsOf = FunctionRef<Lags(int column, Range rows)>;
+inline constexpr Lags kNoLags{{0, 0}, {-1, -1}};
+/// The lags that some rows of a column of nodes need, in two blocks.
+using LagsOf = FunctionRef<std::array<Lags, 2>(int column, Range rows)>;
 
 FrameStatistics load(ImageView<const float> frame, Plane plane);
 void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, LagsOf lags_of,

@@ -39,9 +39,16 @@ HWY_INLINE void widen(const float* row, int lines, const PhaseWeights& weights, 
 HWY_INLINE void finish_row(const float* sums, int lines, int count, float* target) {
   const Floats d;
   for (int x = 0; x < count; x += kLanes) {
+    // A kernel has an odd number of lines.
     Vector energy = hn::LoadU(d, sums + x);
-    for (int k = 1; k < lines; ++k) energy += hn::LoadU(d, sums + x + Index{k} * kPhases);
-    const Vector norm = hn::IfThenElseZero(energy > hn::Set(d, kLeastEnergy), hn::Set(d, 1) / hn::Sqrt(energy));
+    for (Index k = 1; k < lines; k += 2) {
+      energy += hn::LoadU(d, sums + x + k * kPhases) + hn::LoadU(d, sums + x + (k + 1) * kPhases);
+    }
+    // One Newton step brings the estimate to 22 bits or more.
+    const Vector guess = hn::ApproximateReciprocalSqrt(energy);
+    const Vector shortfall = hn::NegMulAdd(energy * guess, guess, hn::Set(d, 1));
+    const Vector norm =
+        hn::IfThenElseZero(energy > hn::Set(d, kLeastEnergy), hn::MulAdd(guess * hn::Set(d, 0.5F), shortfall, guess));
     if (x + kLanes <= count) {
       hn::StoreU(norm, d, target + x);
     } else {
