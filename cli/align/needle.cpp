@@ -51,7 +51,7 @@ align::Options exchanged(align::Options options) {
 }
 
 /// The same alignment with query and target exchanged.
-align::Cigar exchanged(std::span<const align::Run> cigar) {
+align::Cigar exchanged(align::CigarView cigar) {
   align::Cigar result(cigar.begin(), cigar.end());
   for (align::Run& run : result) {
     if (run.operation() == Operation::insertion) {

@@ -1,7 +1,9 @@
 // Exact global alignment of DNA, RNA and protein sequences.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -104,15 +106,28 @@ struct Run {
 
 /// Consumes both sequences whole, end gaps included.
 using Cigar = std::vector<Run>;
+using CigarView = std::span<const Run>;
 
 /// Such as "12=1X3I".
-[[nodiscard]] std::string to_string(const Cigar& cigar);
+[[nodiscard]] std::string to_string(CigarView cigar);
+
+/// The CIGARs of many pairs. Copies share their memory, and a view lasts as long as any of them.
+class Cigars : public std::span<const CigarView> {
+ public:
+  Cigars() = default;
+  Cigars(std::span<const CigarView> views, std::shared_ptr<const void> owner) : span(views), owner_(std::move(owner)) {}
+
+  friend bool operator==(const Cigars& a, const Cigars& b) { return std::ranges::equal(a, b, std::ranges::equal); }
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
 
 struct Result {
   /// With `paired`, one for each query; otherwise that of query q and target t is at `q * targets.size() + t`.
   std::vector<double> scores;
   /// In the same order; empty with `score_only`.
-  std::vector<Cigar> cigars;
+  Cigars cigars;
   /// The options with the automatic values filled in.
   Options settings;
 };

@@ -19,7 +19,7 @@ void bind_align(nb::module_& module) {
                  io::load_matrix(options);
                  align::Result found = align::pairwise(worker.context, queries, targets, options);
                  cigars.reserve(found.cigars.size());
-                 for (const align::Cigar& cigar : found.cigars) cigars.push_back(align::to_string(cigar));
+                 for (const align::CigarView cigar : found.cigars) cigars.push_back(align::to_string(cigar));
                  return found;
                });
                return pack(copy_of<double>(result.scores), cigars, settings_of(result.settings));

@@ -22,7 +22,7 @@ Work estimate(const Job& job, int threads) {
 
 }  // namespace
 
-std::string to_string(const Cigar& cigar) {
+std::string to_string(CigarView cigar) {
   constexpr std::size_t kLongestRun = 10;
   std::string text(cigar.size() * kLongestRun, ' ');
   char* end = text.data();
@@ -55,8 +55,9 @@ Result pairwise(Context& context, Sequences queries, Sequences targets, const Op
 }
 
 Alignment pairwise(Context& context, std::string_view query, std::string_view target, const Options& options) {
-  Result result = pairwise(context, Sequences(&query, 1), Sequences(&target, 1), options);
-  return {result.scores.front(), options.score_only ? Cigar() : std::move(result.cigars.front())};
+  const Result result = pairwise(context, Sequences(&query, 1), Sequences(&target, 1), options);
+  const CigarView cigar = options.score_only ? CigarView() : result.cigars.front();
+  return {result.scores.front(), {cigar.begin(), cigar.end()}};
 }
 
 }  // namespace biokern::align

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
+#include <utility>
 
 #include "align/cpu/encode.hpp"
 #include "core/fail.hpp"
@@ -13,6 +13,25 @@ namespace {
 
 /// A run of a CIGAR has 28 bits for its length.
 constexpr Index kLongestSequence = (Index{1} << 28) - 1;
+
+/// Neighbouring sequences that one thread encodes.
+struct Chunk {
+  Index letters = 0;
+  Index bytes = 0;
+  Index longest = 0;
+  bool has_empty = false;
+  Index start = 0;
+  /// The largest code, up to the last sequence encoded: the first that has a letter without one, if any.
+  Code largest = 0;
+  Index last = 0;
+
+  void count(Index length) {
+    letters += length;
+    bytes += round_up(length, Encoded::kAlignment);
+    longest = std::max(longest, length);
+    has_empty |= length == 0;
+  }
+};
 
 [[noreturn]] void refuse_letter(std::string_view text, Codes codes, const Scheme& scheme, bool is_query, Index index) {
   const Index position = std::ranges::find(codes, kNoCode) - codes.begin();
@@ -33,9 +52,8 @@ void answer_without_letters(Job& job, Pair pair) {
   // The one gap is at both ends, and takes the lower price.
   job.set_score(pair, -std::min(scheme.query_start(rows), scheme.query_end(rows)) -
                           std::min(scheme.target_start(columns), scheme.target_end(columns)));
-  if (job.traces() && rows + columns > 0) {
-    job.result.cigars[pair.index] = {Run::of(rows > 0 ? Operation::insertion : Operation::deletion, rows + columns)};
-  }
+  const Run gap = Run::of(rows > 0 ? Operation::insertion : Operation::deletion, rows + columns);
+  if (job.traces()) job.cigars->copy(pair.index, {&gap, rows + columns > 0 ? 1U : 0U});
 }
 
 }  // namespace
@@ -49,14 +67,26 @@ UnknownLetter::UnknownLetter(bool is_query, Index sequence, std::string detail)
 Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries, Memory memory) {
   Encoded encoded{.memory = memory,
                   .bytes = Encoded::kMargin,
-                  .starts = {context, sequences.size()},
-                  .lengths = {context, sequences.size()}};
-  for (std::size_t i = 0; i < sequences.size(); ++i) {
-    const Index length = std::ssize(sequences[i]);
-    if (length > kLongestSequence) refuse("a sequence has {} letters; the limit is {}", length, kLongestSequence);
-    encoded.starts[i] = encoded.bytes;
-    encoded.lengths[i] = static_cast<int>(length);
-    encoded.bytes += round_up(length, Encoded::kAlignment);
+                  .starts = {context, sequences.size(), memory},
+                  .lengths = {context, sequences.size(), memory}};
+  // With millions of short sequences, any serial pass over them would take as long as the encoding.
+  const Index size = encoded.size();
+  std::vector<Chunk> chunks(std::min<Index>(size, Index{16} * context.threads()));
+  const Index count = std::ssize(chunks);
+  const auto for_chunks = [&](Index grain, FunctionRef<Chunk(Chunk, Range)> visit) {
+    parallel_for(context, count, grain, [&](Range part) {
+      for (Index k = part.begin; k < part.end; ++k) chunks[k] = visit(chunks[k], {size * k / count, size * (k + 1) / count});
+    });
+  };
+  for_chunks(1 + (count << 14) / std::max<Index>(size, 1), [&](Chunk chunk, Range part) {
+    for (const std::string_view sequence : sequences.subspan(part.begin, part.size())) chunk.count(std::ssize(sequence));
+    return chunk;
+  });
+  for (Chunk& chunk : chunks) {
+    if (chunk.longest > kLongestSequence) refuse("a sequence has {} letters; the limit is {}", chunk.longest, kLongestSequence);
+    chunk.start = std::exchange(encoded.bytes, encoded.bytes + chunk.bytes);
+    encoded.total += chunk.letters;
+    encoded.has_empty |= chunk.has_empty;
   }
   encoded.bytes += Encoded::kMargin;
   encoded.storage = context.allocate(encoded.bytes, memory);
@@ -64,16 +94,19 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
   std::fill_n(codes, Encoded::kMargin, 0);
   std::fill_n(codes + encoded.bytes - Encoded::kMargin, Encoded::kMargin, 0);
 
-  std::vector<Code> largest(sequences.size());
-  const Index grain = 1 + (Index{1} << 18) * encoded.size() / encoded.bytes;
-  parallel_for(context, encoded.size(), grain, [&](Range part) {
-    for (Index i = part.begin; i < part.end; ++i) {
-      largest[i] = cpu::encode_letters(sequences[i], scheme.codes.data(), codes + encoded.starts[i]);
+  for_chunks(1 + (count << 18) / encoded.bytes, [&](Chunk chunk, Range part) {
+    for (Index i = part.begin; i < part.end && chunk.largest != kNoCode; ++i) {
+      encoded.starts[i] = chunk.start;
+      encoded.lengths[i] = static_cast<int>(sequences[i].size());
+      chunk.largest = std::max(chunk.largest, cpu::encode_letters(sequences[i], scheme.codes.data(), codes + chunk.start));
+      chunk.start += round_up(std::ssize(sequences[i]), Encoded::kAlignment);
+      chunk.last = i;
     }
+    return chunk;
   });
-  for (Index i = 0; i < encoded.size(); ++i) {
-    if (largest[i] == kNoCode) refuse_letter(sequences[i], encoded[i], scheme, are_queries, i);
-    encoded.letters = std::max(encoded.letters, largest[i] + 1);
+  for (const Chunk& chunk : chunks) {
+    if (chunk.largest == kNoCode) refuse_letter(sequences[chunk.last], encoded[chunk.last], scheme, are_queries, chunk.last);
+    encoded.letters = std::max(encoded.letters, chunk.largest + 1);
   }
   return encoded;
 }
@@ -90,21 +123,23 @@ Job::Job(Context& context, Sequences query_text, Sequences target_text, const Op
   shifted = shift(scheme, std::max(queries.letters, targets.letters));
 
   result.scores.resize(count);
-  if (traces()) result.cigars.resize(count);
-  pending = {context, count};
-  parallel_for(context, static_cast<Index>(count), 1 << 15,
-               [&, width = static_cast<std::uint32_t>(targets.size())](Range part) {
-                 for (auto i = static_cast<std::uint32_t>(part.begin); i < part.end; ++i) {
-                   pending[i] = options.paired ? Pair{i, i, i} : Pair{i, i / width, i % width};
-                 }
-               });
-  const auto total = [](const Encoded& side) {
-    return static_cast<double>(std::accumulate(side.lengths.begin(), side.lengths.end(), Index{0}));
-  };
-  pending_cells = options.paired ? std::transform_reduce(pending.begin(), pending.end(), 0.0, std::plus(),
-                                                         [&](Pair pair) { return static_cast<double>(cells(pair)); })
-                                 : total(queries) * total(targets);
-  if (std::ranges::count(queries.lengths, 0) + std::ranges::count(targets.lengths, 0) == 0) return;
+  if (traces()) {
+    cigars = std::make_shared<CigarStore>(context, count);
+    result.cigars = {cigars->views(), cigars};
+  }
+  pending = {context, count, memory};
+  std::atomic<double> paired_cells = 0;
+  parallel_for(context, static_cast<Index>(count), 1 << 15, [&](Range part) {
+    const auto width = static_cast<std::uint32_t>(targets.size());
+    double sum = 0;
+    for (auto i = static_cast<std::uint32_t>(part.begin); i < part.end; ++i) {
+      pending[i] = options.paired ? Pair{i, i, i} : Pair{i, i / width, i % width};
+      if (options.paired) sum += static_cast<double>(cells(pending[i]));
+    }
+    paired_cells += sum;
+  });
+  pending_cells = options.paired ? paired_cells.load() : static_cast<double>(queries.total) * static_cast<double>(targets.total);
+  if (!queries.has_empty && !targets.has_empty) return;
   settle([&](Pair pair) {
     if (cells(pair) == 0) answer_without_letters(*this, pair);
     return cells(pair) == 0;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "align/pooled.hpp"
+#include "align/cigar_store.hpp"
 #include "align/scheme.hpp"
 #include "align/shifted.hpp"
 #include "core/function_ref.hpp"
@@ -26,6 +26,9 @@ struct Encoded {
   Pooled<int> lengths;
   /// Every code is below this, which is at least 2.
   int letters = 2;
+  /// Of the sequences' lengths.
+  Index total = 0;
+  bool has_empty = false;
 
   [[nodiscard]] Index size() const { return std::ssize(starts); }
   [[nodiscard]] const Code* data() const { return reinterpret_cast<const Code*>(storage.get()); }
@@ -50,6 +53,8 @@ struct Job {
 
   /// `settings` is resolved; the back ends fill in the rest.
   Result result;
+  /// Behind `result.cigars`; null for scores alone.
+  std::shared_ptr<CigarStore> cigars;
   Scheme scheme;
   Encoded queries;
   Encoded targets;

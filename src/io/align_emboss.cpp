@@ -13,7 +13,7 @@ using align::Operation;
 int slot_of(char letter) { return letter == '*' ? 0 : letter & 31; }
 
 /// The letters, with dashes for the runs of `gap`.
-std::string with_gaps(std::string_view letters, std::span<const align::Run> cigar, Operation gap) {
+std::string with_gaps(std::string_view letters, align::CigarView cigar, Operation gap) {
   std::string row;
   for (const align::Run run : cigar) {
     if (run.operation() == gap) {

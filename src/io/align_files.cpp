@@ -209,7 +209,7 @@ class Stream {
     const auto append = [&](std::string& text, Index i) {
       const Aligned aligned{queries_.records()[options_.paired ? i : i / targets_.size()],
                             targets_.records()[i % targets_.size()], result.scores[i],
-                            options_.score_only ? std::span<const align::Run>() : result.cigars[i]};
+                            options_.score_only ? align::CigarView() : result.cigars[i]};
       switch (stream_.format) {
         case AlignmentFormat::tsv:
           return append_tsv(text, aligned, style);

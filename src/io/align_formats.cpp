@@ -32,7 +32,7 @@ void append_score(std::string& text, double score) {
 
 bool is_gap(Run run) { return run.operation() == Operation::insertion || run.operation() == Operation::deletion; }
 
-void append_cigar(std::string& text, std::span<const Run> cigar, bool uses_m) {
+void append_cigar(std::string& text, align::CigarView cigar, bool uses_m) {
   Index length = 0;
   for (std::size_t i = 0; i < cigar.size(); ++i) {
     const bool is_m = uses_m && !is_gap(cigar[i]);
@@ -77,7 +77,7 @@ struct Clipped {
     for (const Run run : runs) (run.operation() == Operation::equal ? matches : edits) += run.length();
   }
 
-  std::span<const Run> runs;
+  align::CigarView runs;
   Range query;
   Range target;
   Index matches = 0;

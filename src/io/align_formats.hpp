@@ -14,7 +14,7 @@ struct Aligned {
   const Sequence& target;
   double score;
   /// Empty without traceback.
-  std::span<const align::Run> cigar;
+  align::CigarView cigar;
 };
 
 struct CigarStyle {

@@ -83,7 +83,7 @@ Case random_case(std::uint64_t seed, int count, int longest) {
   return problem;
 }
 
-double rescore(const std::string& query, const std::string& target, const Cigar& cigar, const Options& options) {
+double rescore(const std::string& query, const std::string& target, CigarView cigar, const Options& options) {
   const auto matrix = options.custom_matrix ? options.custom_matrix : built_in_matrix(options.matrix);
   const Ends ends = options.free_ends;
   double score = 0;
@@ -125,8 +125,9 @@ void expect_result(Context& context, Case problem, const Result& expected, std::
     problem.options.score_only = false;
     const Result result = problem.run(context);
     ASSERT_EQ(result.scores, expected.scores);
+    ASSERT_EQ(result.cigars.size(), expected.cigars.size());
     for (std::size_t i = 0; i < expected.cigars.size(); ++i) {
-      ASSERT_EQ(to_string(result.cigars.at(i)), to_string(expected.cigars[i])) << "pair " << i;
+      ASSERT_EQ(to_string(result.cigars[i]), to_string(expected.cigars[i])) << "pair " << i;
     }
   }
 }

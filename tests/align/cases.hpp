@@ -22,7 +22,7 @@ struct Case {
 [[nodiscard]] Case random_case(std::uint64_t seed, int count, int longest);
 
 /// The score of a CIGAR; NaN if it mislabels a column, repeats an operation or does not consume both sequences.
-[[nodiscard]] double rescore(const std::string& query, const std::string& target, const Cigar& cigar,
+[[nodiscard]] double rescore(const std::string& query, const std::string& target, CigarView cigar,
                              const Options& options);
 
 /// Expects `expected`, with and without traceback, from each of `strategies`.

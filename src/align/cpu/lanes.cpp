@@ -229,7 +229,7 @@ class Group {
       return [bytes, bit](Direction which) -> bool { return bytes[which * kMaskBytes<T>] >> bit & 1; };
     };
     walk.follow<kAffine>(job_.queries[pair.query].data(), job_.targets[pair.target].data(), 0, cell);
-    job_.result.cigars[pair.index].assign(walk.close(), end);
+    job_.cigars->copy(pair.index, {walk.close(), end});
   }
 
   Job& job_;

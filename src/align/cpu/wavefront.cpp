@@ -204,7 +204,7 @@ bool solve_by_wavefront(Job& job, Pair pair, Costs costs, Index budget, Scratch&
   Run* const end = scratch.runs_end(2 * Index{*cost} + 2);
   Walk walk(end, rows, columns, rows, columns);
   wavefront.trace(*cost, walk);
-  job.result.cigars[pair.index].assign(walk.close(), end);
+  job.cigars->copy(pair.index, {walk.close(), end});
   return true;
 }
 

@@ -182,7 +182,7 @@ class Aligner {
     walk_value_ = finish.value - scoring_.query_end(rows_ - finish.row) - scoring_.target_end(columns_ - finish.column);
   }
 
-  void end_walk() { job_.result.cigars[pair_.index].assign(walk_->close(), runs_end_); }
+  void end_walk() { job_.cigars->copy(pair_.index, {walk_->close(), runs_end_}); }
 
   /// Walks up to the first checkpoint. Knowing where the walk stands and with what score, little needs recomputing.
   void retrace(std::span<const Checkpoint<T>> checkpoints) {

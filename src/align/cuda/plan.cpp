@@ -80,6 +80,21 @@ Pooled<Keyed> sorted_pairs(Context& context, const Job& job, int warps) {
   return keyed;
 }
 
+/// As many neighbours of one class and height as a warp holds, from `first` on; their sizes are left open.
+std::vector<Ticket> cut_tickets(std::span<const Keyed> keyed, Index first) {
+  std::vector<Ticket> tickets;
+  tickets.reserve(keyed.size() / 8);
+  while (first < std::ssize(keyed)) {
+    const Class kind = Class::of_rank(keyed[first].key >> kRankShift);
+    Index count = std::min<Index>((32 >> kind.group_shift) * (kind.wide ? 1 : 2), std::ssize(keyed) - first);
+    while (keyed[first + count - 1].key >> 14 != keyed[first].key >> 14) --count;
+    tickets.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint16_t>(count),
+                       static_cast<std::uint16_t>(kind.group_shift)});
+    first += count;
+  }
+  return tickets;
+}
+
 }  // namespace
 
 Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
@@ -97,36 +112,51 @@ Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
       refuse("scores over {} letters could exceed the GPU's 32 bits; use the device cpu, or smaller scores", longer);
     }
   }
-  if (job.traces()) plan.run_ends = {context, keyed.size()};
-  const Index most_shares = direction_bytes / (job.shifted->is_affine() ? 8 : 4);
-  constexpr Index kMostRuns = Index{1} << 27;
-  for (Index next = plan.first_batched; next < count;) {
-    const Class kind = class_at(next);
-    const Wave* last = plan.waves.empty() ? nullptr : &plan.waves.back();
-    if (!last || last->packed == kind.wide || last->direction_shares > most_shares || last->runs > kMostRuns) {
-      plan.waves.push_back({{std::ssize(plan.tickets), 0}, {next, 0}, !kind.wide});
-    }
-    Wave& wave = plan.waves.back();
-    Ticket ticket{
-        static_cast<std::uint32_t>(next), 0, static_cast<std::uint16_t>(kind.group_shift), 0, 0, wave.direction_shares};
-    const int groups = 32 >> kind.group_shift;
-    for (; next < count && ticket.count < groups * (kind.wide ? 1 : 2) &&
-           keyed[next].key >> 14 == keyed[ticket.first].key >> 14;
-         ++next) {
-      const Pair pair = keyed[next].pair;
-      ++ticket.count;
+  plan.tickets = cut_tickets(keyed, plan.first_batched);
+  const Index tickets = std::ssize(plan.tickets);
+  const auto for_tickets = [&](FunctionRef<void(Index, Ticket&, std::span<const Pair>)> visit) {
+    parallel_for(context, tickets, kGrain / 8, [&](Range part) {
+      for (Index i = part.begin; i < part.end; ++i) {
+        visit(i, plan.tickets[i], job.pending.subspan(plan.tickets[i].first, plan.tickets[i].count));
+      }
+    });
+  };
+  // The room that each ticket's CIGARs need, and then where it begins.
+  const Pooled<Index> runs(context, tickets);
+  for_tickets([&](Index i, Ticket& ticket, std::span<const Pair> pairs) {
+    runs[i] = 0;
+    for (const Pair pair : pairs) {
       ticket.rows = std::max(ticket.rows, job.rows(pair));
       ticket.columns = std::max(ticket.columns, job.columns(pair));
-      if (!job.traces()) continue;
-      wave.runs += job.rows(pair) + job.columns(pair);
-      plan.run_ends[next] = static_cast<std::uint32_t>(wave.runs);
+      runs[i] += job.rows(pair) + job.columns(pair);
     }
+  });
+
+  const Index most_shares = direction_bytes / (job.shifted->is_affine() ? 8 : 4);
+  constexpr Index kMostRuns = Index{1} << 27;
+  for (Index i = 0; i < tickets; ++i) {
+    Ticket& ticket = plan.tickets[i];
+    const bool wide = class_at(ticket.first).wide;
+    const Wave* last = plan.waves.empty() ? nullptr : &plan.waves.back();
+    if (!last || last->packed == wide || last->direction_shares > most_shares || last->runs > kMostRuns) {
+      plan.waves.push_back({{i, 0}, {ticket.first, 0}, !wide});
+    }
+    Wave& wave = plan.waves.back();
     wave.edge_stride = std::max(wave.edge_stride, round_up<Index>(ticket.edges(), 16));
-    if (job.traces()) wave.direction_shares += Index{ticket.strips()} * ticket.steps() * 32;
-    plan.tickets.push_back(ticket);
-    wave.tickets.end = std::ssize(plan.tickets);
-    wave.pairs.end = next;
+    wave.tickets.end = i + 1;
+    wave.pairs.end = ticket.first + ticket.count;
+    if (!job.traces()) continue;
+    ticket.directions = wave.direction_shares;
+    wave.direction_shares += Index{ticket.strips()} * ticket.steps() * 32;
+    runs[i] = std::exchange(wave.runs, wave.runs + runs[i]);
   }
+  if (!job.traces()) return plan;
+  plan.run_ends = {context, keyed.size()};
+  for_tickets([&](Index i, const Ticket& ticket, std::span<const Pair> pairs) {
+    for (int k = 0; k < ticket.count; ++k) {
+      plan.run_ends[ticket.first + k] = static_cast<std::uint32_t>(runs[i] += job.rows(pairs[k]) + job.columns(pairs[k]));
+    }
+  });
   return plan;
 }
 

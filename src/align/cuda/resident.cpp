@@ -27,9 +27,9 @@ Index direction_budget(cuda::Gpu& gpu, const Job& job) {
 }  // namespace
 
 Resident::Sequences::Sequences(cuda::Gpu& gpu, const Encoded& encoded)
-    : codes(gpu, encoded.bytes), starts(gpu, encoded.starts), lengths(gpu, encoded.lengths) {
-  gpu.upload(codes.data(), encoded.data(), {codes.bytes()}, encoded.memory, gpu.stream());
-}
+    : codes(gpu, {encoded.data(), static_cast<std::size_t>(encoded.bytes)}, encoded.memory),
+      starts(gpu, encoded.starts, encoded.memory),
+      lengths(gpu, encoded.lengths, encoded.memory) {}
 
 // The sequences travel while the host plans.
 Resident::Resident(cuda::Gpu& gpu, Job& job)
@@ -39,7 +39,7 @@ Resident::Resident(cuda::Gpu& gpu, Job& job)
       targets_(gpu, job.targets),
       plan_(make_plan(gpu.context(), job, gpu.multiprocessors() * kBlocksPerMultiprocessor * kWarpsPerBlock,
                       direction_budget(gpu, job))),
-      pairs_(gpu, job.pending),
+      pairs_(gpu, job.pending, job.queries.memory),
       tickets_(gpu, plan_.tickets),
       run_ends_(gpu, plan_.run_ends),
       run_ranges_(gpu, run_ends_.size()),
@@ -80,10 +80,10 @@ void Resident::run_wave(const Wave& wave, bool deliver) {
   if (!deliver) return;
   const auto ranges = download(gpu_, run_ranges_.data() + wave.pairs.begin, wave.pairs.size());
   const auto host_runs = download(gpu_, runs.data(), counters_.to_vector()[1]);
-  parallel_for(gpu_.context(), wave.pairs.size(), 1 << 10, [&](Range part) {
+  job_.cigars->adopt(host_runs);
+  parallel_for(gpu_.context(), wave.pairs.size(), 1 << 14, [&](Range part) {
     for (Index i = part.begin; i < part.end; ++i) {
-      const Run* first = host_runs.data() + ranges[i].first;
-      job_.result.cigars[job_.pending[wave.pairs.begin + i].index].assign(first, first + ranges[i].count);
+      job_.cigars->refer(job_.pending[wave.pairs.begin + i].index, host_runs.subspan(ranges[i].first, ranges[i].count));
     }
   });
 }

@@ -103,7 +103,7 @@ void align(Context& context, Job& job) {
     steps.resize(job.traces() ? job.cells(pair) : 0);
     const Finish finish = fill(context, job.scheme, query, target, steps);
     job.set_score(pair, finish.value);
-    if (job.traces()) job.result.cigars[pair.index] = trace(query, target, steps, finish);
+    if (job.traces()) job.cigars->copy(pair.index, trace(query, target, steps, finish));
   }
 }
 

@@ -16,9 +16,9 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Gpu& gpu, Index size) : gpu_(&gpu), size_(size), data_(static_cast<T*>(gpu.allocate(bytes()))) {}
-  /// A copy of ordinary host memory.
-  Buffer(Gpu& gpu, std::span<const T> values) : Buffer(gpu, static_cast<Index>(values.size())) {
-    gpu.upload(data_, values.data(), {bytes()}, Memory::host, gpu.stream());
+  /// Queues a copy of `values`, on the terms of `Gpu::upload`.
+  Buffer(Gpu& gpu, std::span<const T> values, Memory memory = Memory::host) : Buffer(gpu, static_cast<Index>(values.size())) {
+    gpu.upload(data_, values.data(), {bytes()}, memory, gpu.stream());
   }
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
