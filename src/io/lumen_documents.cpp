@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "biokern/io/lumen.hpp"
@@ -41,6 +43,13 @@ lumen::Corrections to_corrections(const Json& document, Shape shape) {
   return corrections;
 }
 
+void append_hundredths(std::string& text, double value) {
+  const auto hundredths = static_cast<std::int64_t>(std::round(std::abs(value) * 100));
+  if (value < 0 && hundredths > 0) text += '-';
+  text += fmt::format_int(hundredths / 100).c_str();
+  text += {'.', static_cast<char>('0' + hundredths / 10 % 10), static_cast<char>('0' + hundredths % 10)};
+}
+
 }  // namespace
 
 lumen::Corrections read_corrections(const Path& path, Shape shape, int max_nesting) {
@@ -66,18 +75,24 @@ void write_contours(const Path& path, const lumen::Result& result) {
   document["pullback"] = describe_shape(result.shape);
   document["polar"] = result.polar.has_value();
   document["pixel_size_mm"] = result.settings.pixel_size_mm.value_or(NAN);
-  Json frames = Json::array();
+  // As Json values, the points would take longer to write than to find.
+  std::string text = to_text(document);
+  text.replace(text.rfind("\n}"), std::string::npos, ",\n  \"frames\": [");
+  OutputFile file(path);
   for (Index frame = 0; frame < result.shape.z; ++frame) {
-    std::vector<double> x;
-    std::vector<double> y;
-    for (const lumen::Point point : contour(result, frame)) {
-      x.push_back(std::round(point.x * 100) / 100);
-      y.push_back(std::round(point.y * 100) / 100);
+    const auto points = contour(result, frame);
+    text += fmt::format("{}\n    {{\"frame\": {}", frame > 0 ? "," : "", frame);
+    for (const auto& [name, axis] : {std::pair{'x', &lumen::Point::x}, {'y', &lumen::Point::y}}) {
+      text += fmt::format(", \"{}\": ", name);
+      for (const lumen::Point& point : points)
+        append_hundredths(text += &point == points.data() ? '[' : ',', point.*axis);
+      text += ']';
     }
-    frames.push_back({{"frame", frame}, {"x", x}, {"y", y}});
+    file.write(text += '}');
+    text.clear();
   }
-  document["frames"] = std::move(frames);
-  write_json(path, document);
+  file.write(text += "\n  ]\n}\n");
+  file.close();
 }
 
 }  // namespace biokern::io

@@ -61,7 +61,14 @@ Point pixel_at(const Result& result, Index frame, double degrees, double radius_
 std::array<Point, kRays> contour(const Result& result, Index frame) {
   if (frame < 0 || frame >= result.shape.z) refuse("there is no frame {} among {}", frame, result.shape.z);
   std::array<Point, kRays> points;
-  for (int ray = 0; ray < kRays; ++ray) points[ray] = pixel_at(result, frame, ray, result.radii_mm(ray, frame));
+  const Point centre = result.settings.centre.value_or(Point{});
+  const auto& units = directions();
+  for (int ray = 0; ray < kRays; ++ray) {
+    const double radius_mm = result.radii_mm(ray, frame);
+    const double radius = radius_mm / result.settings.pixel_size_mm.value_or(NAN);
+    points[ray] = result.polar ? pixel_at(result, frame, ray, radius_mm)
+                               : Point{centre.x + radius * units[ray].x, centre.y + radius * units[ray].y};
+  }
   return points;
 }
 

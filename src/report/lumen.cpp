@@ -99,8 +99,8 @@ Picture finish_cut(const Picture& columns, const lumen::Result& result, int degr
 
 }  // namespace
 
-Picture cross_section(const Picture& pixels, const lumen::Result& result, Index frame, Index size) {
-  Picture section({size, size});
+Picture cross_section(Context& context, const Picture& pixels, const lumen::Result& result, Index frame, Index size) {
+  Picture section(context, {size, size});
   if (const auto& centre = result.settings.centre) {
     // The mean of four pixels is smooth enough, and several times as quick as a filter over hundreds of frames.
     const auto sources = [&](double middle, Index count) {
@@ -115,6 +115,7 @@ Picture cross_section(const Picture& pixels, const lumen::Result& result, Index 
     const auto rows = sources(centre->y, result.shape.y);
     // A pixel's three sums and a spare one make one 64-bit word, so all are added at once.
     std::vector<std::uint16_t> sums(3 * result.shape.x + 1);
+    std::vector<std::uint16_t> totals(3 * size + 1);
     for (Index y = 0; y < size; ++y) {
       const auto* upper = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y]));
       const auto* lower = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y + 1]));
@@ -124,12 +125,13 @@ Picture cross_section(const Picture& pixels, const lumen::Result& result, Index 
         std::memcpy(&four, first + 3 * column[half], sizeof four);
         return four;
       };
-      Rgb* row = section.row(y);
+      std::uint16_t* const fours = totals.data();
       for (Index x = 0; x < size; ++x) {
         const std::uint64_t total = word(2 * x) + word(2 * x + 1);
-        row[x] = {static_cast<std::uint8_t>(total >> 2), static_cast<std::uint8_t>(total >> 18),
-                  static_cast<std::uint8_t>(total >> 34)};
+        std::memcpy(fours + 3 * x, &total, sizeof total);
       }
+      std::transform(fours, fours + 3 * size, reinterpret_cast<std::uint8_t*>(section.row(y)),
+                     [](std::uint16_t total) { return total >> 2; });
     }
     return section;
   }
@@ -172,7 +174,7 @@ Picture describe_pullback(Page& page, Context& context, const lumen::Pullback& p
       columns(frame, y) = pixel_near(pixels, pixel_at(result, frame, cut_degrees + (mm < 0 ? 0 : 180), std::abs(mm)));
     }
     if (frame % every != first) return;
-    Picture section = cross_section(pixels, result, frame, kSectionSize);
+    Picture section = cross_section(context, pixels, result, frame, kSectionSize);
     draw_contour(section, result, frame);
     slides[frame / every] = {data_url(section, 75), caption_of(result, frame)};
     if (frame == narrowest) paste(overlay, section, 0, 0);

@@ -7,7 +7,8 @@
 namespace biokern::report {
 
 /// The field around the catheter in `size` by `size` pixels; `pixels` are those of `frame`.
-[[nodiscard]] Picture cross_section(const Picture& pixels, const lumen::Result& result, Index frame, Index size);
+[[nodiscard]] Picture cross_section(Context& context, const Picture& pixels, const lumen::Result& result, Index frame,
+                                    Index size);
 void draw_contour(Picture& section, const lumen::Result& result, Index frame);
 
 /// Adds the summary, the area curve, a cut along the vessel in the direction `cut_degrees`, and a frame slider. Returns

@@ -75,9 +75,9 @@ std::string table_rows(const Table& table, std::size_t first, std::size_t end,
 
 }  // namespace
 
-std::string data_url(ImageView<const Rgb> picture, int quality) {
+std::string data_url(const Picture& picture, int quality) {
   namespace base64 = boost::beast::detail::base64;
-  const std::string jpeg = io::encode_jpeg(io::as_array(Picture::copy_of(picture)), quality);
+  const std::string jpeg = io::encode_jpeg(io::as_array(picture), quality);
   std::string text(base64::encoded_size(jpeg.size()), '\0');
   base64::encode(text.data(), jpeg.data(), jpeg.size());
   return "data:image/jpeg;base64," + text;
@@ -102,8 +102,8 @@ void Page::details(std::string_view title, const Facts& facts) {
 void Page::pictures(const std::vector<Figure>& figures) {
   body_ += "<div class='pictures'>";
   for (const auto& [picture, caption] : figures) {
-    body_ += fmt::format("<figure><img src='{0}' alt='{1}'><figcaption>{1}</figcaption></figure>", data_url(picture),
-                         escaped(caption));
+    body_ += fmt::format("<figure><img src='{0}' alt='{1}'><figcaption>{1}</figcaption></figure>",
+                         data_url(Picture::copy_of(picture)), escaped(caption));
   }
   body_ += "</div>\n";
 }

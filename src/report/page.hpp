@@ -40,7 +40,7 @@ struct Chart {
 };
 
 /// The picture as a JPEG that a page can hold.
-[[nodiscard]] std::string data_url(ImageView<const Rgb> picture, int quality = 90);
+[[nodiscard]] std::string data_url(const Picture& picture, int quality = 90);
 
 class Page {
  public:

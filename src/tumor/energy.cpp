@@ -1,12 +1,12 @@
 #include "tumor/energy.hpp"
 
-#include <cstring>
 #include <limits>
 
 #include "core/fail.hpp"
 #include "maxflow/engine.hpp"
 #include "maxflow/neighbours.hpp"
 #include "tumor/appearance.hpp"
+#include "tumor/hints.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -67,12 +67,9 @@ Taps gaussian(double sigma, Index size) {
 Vector3 stroke_centre(const Image<Hint>& hints) {
   const Shape shape = hints.shape();
   std::array<Index, 3> sum{};
-  double count = 0;
-  const auto next = [&](const Hint* from) {
-    return static_cast<const Hint*>(std::memchr(from, kObject, hints.end() - from));
-  };
-  for (const Hint* seed = next(hints.begin()); seed != nullptr; seed = next(seed + 1), ++count) {
-    const Index i = seed - hints.begin();
+  const std::vector<Index> seeds = marked(hints, kObject);
+  const auto count = static_cast<double>(seeds.size());
+  for (const Index i : seeds) {
     sum = {sum[0] + i % shape.x, sum[1] + i / shape.x % shape.y, sum[2] + i / (shape.x * shape.y)};
   }
   return {sum[0] / count, sum[1] / count, sum[2] / count};

@@ -1,5 +1,6 @@
 #include "tumor/hints.hpp"
 
+#include <cstring>
 #include <map>
 
 #include "tumor/energy.hpp"
@@ -8,8 +9,19 @@ namespace biokern::tumor {
 namespace {
 
 /// The hint beside a seed, and its reach as a share of the box's radius.
-constexpr float kPull = 48;
+constexpr int kPull = 48;
 constexpr double kReach = 0.45;
+
+/// `near` and `apart` add up to each voxel's squared distance from the seeds, over the squared reach.
+void pull(Hint* hints, const float* near, Index count, float apart, int sign) {
+  for (Index i = 0; i < count; ++i) {
+    const int hint = hints[i];
+    const int strength = std::max(static_cast<int>(kPull * (1 - std::sqrt(near[i] + apart))), 0);
+    const int pulled = std::min(std::max(hint + sign * strength, -kPull), +kPull);
+    const int is_free = std::abs(hint) < kObject ? 1 : 0;  // A product vectorises where a choice does not.
+    hints[i] = static_cast<Hint>(hint + (pulled - hint) * is_free);
+  }
+}
 
 /// `seeds` lie on one slice, in the box's indices.
 void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int sign, const Vector3& spacing) {
@@ -30,9 +42,12 @@ void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int sign, co
     touched.y = {std::min(touched.y.begin, rows.begin), std::max(touched.y.end, rows.end)};
     for (Index y = rows.begin; y < rows.end; ++y) {
       const auto down = static_cast<float>((y - run.y) * spacing[1] / reach);
-      for (Index x = columns.begin; x < columns.end; ++x) {
-        const float along = static_cast<float>(x - std::clamp(x, run.x, last)) * static_cast<float>(1 / reach);
-        near(x, y) = std::min(near(x, y), along * along + down * down);
+      float* row = near.row(y);
+      const auto step = static_cast<float>(1 / reach);
+      for (auto x = static_cast<int>(columns.begin); x < static_cast<int>(columns.end); ++x) {
+        const int beyond = std::max(std::max(static_cast<int>(run.x) - x, x - static_cast<int>(last)), 0);
+        const float along = static_cast<float>(beyond) * step;
+        row[x] = std::min(row[x], along * along + down * down);
       }
     }
   }
@@ -40,13 +55,7 @@ void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int sign, co
     if (z == seeds.front().z) continue;
     const auto apart = static_cast<float>((z - seeds.front().z) * spacing[2] / reach);
     for (Index y = touched.y.begin; y < touched.y.end; ++y) {
-      for (Index x = touched.x.begin; x < touched.x.end; ++x) {
-        Hint& hint = hints(x, y, z);
-        const float squared = near(x, y) + apart * apart;
-        if (squared >= 1 || hint == kObject || hint <= kBackground) continue;
-        const int pulled = hint + sign * static_cast<int>(kPull * (1 - std::sqrt(squared)));
-        hint = static_cast<Hint>(std::clamp<int>(pulled, -kPull, kPull));
-      }
+      pull(&hints(touched.x.begin, y, z), &near(touched.x.begin, y), touched.x.size(), apart * apart, sign);
     }
   }
 }
@@ -69,6 +78,15 @@ PixelRun clip(const PixelRun& run, const Box& box) {
   const Index end = std::min(run.x + run.length, box.x.end);
   if (begin >= end || !box.y.contains(run.y) || !box.z.contains(run.z)) return {0, 0, 0, 0};
   return {begin - box.x.begin, run.y - box.y.begin, run.z - box.z.begin, end - begin};
+}
+
+std::vector<Index> marked(const Image<Hint>& hints, Hint mark) {
+  std::vector<Index> voxels;
+  for (const Hint* next = hints.begin(); (next = static_cast<const Hint*>(std::memchr(next, mark, hints.end() - next)));
+       ++next) {
+    voxels.push_back(next - hints.begin());
+  }
+  return voxels;
 }
 
 Image<Hint> mark_seeds(Context& context, const Prompt& prompt, const Box& box, bool with_corrections) {

@@ -15,4 +15,7 @@ void spread_across_slices(Image<Hint>& hints, const Prompt& prompt, const Box& b
 /// The part of `run` inside `box`, in the box's own indices; its length is 0 if there is none.
 [[nodiscard]] PixelRun clip(const PixelRun& run, const Box& box);
 
+/// The indices of the voxels that hold `mark`.
+[[nodiscard]] std::vector<Index> marked(const Image<Hint>& hints, Hint mark);
+
 }  // namespace biokern::tumor

@@ -4,7 +4,6 @@
 
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
-#include "core/parallel.hpp"
 #include "maxflow/neighbours.hpp"
 #include "tumor/cleanup.hpp"
 #include "tumor/energy.hpp"
@@ -98,19 +97,12 @@ class Session::State {
     if (best) keep_seeded_and_fill(mask, hints);
     mask.spacing_mm = pixels_.spacing_mm;
 
-    Measurements found;
-    bool touches = false;
-    Index seeds = 0;
-    parallel_tasks(context_, 3, [&](Index task, int /*worker*/) {
-      if (task == 0) found = measure(pixels_, mask, box_);
-      if (task == 1) touches = next.box && touches_rim(mask);
-      if (task == 2) seeds = std::ranges::count(hints, kObject);
-    });
-    if (touches) {
+    const Measurements found = measure(pixels_, mask, box_);
+    if (next.box && touches_rim(mask)) {
       context_.warn(
           fmt::format("the tumour touches the box {}; enlarge the box, or add a background stroke", to_string(box_)));
     }
-    if (found.voxels < 2 * seeds) {
+    if (found.voxels < 2 * std::ssize(marked(hints, kObject))) {
       context_.warn(
           fmt::format("the tumour in the box {} is little more than its stroke; add strokes or raise region-weight",
                       to_string(box_)));

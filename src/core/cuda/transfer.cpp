@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t kSlotBytes = std::size_t{8} << 20;
 constexpr std::size_t kPieceBytes = std::size_t{128} << 10;
+/// Up to this size, waking other threads takes longer than copying.
+constexpr std::size_t kAloneBytes = std::size_t{512} << 10;
 /// Up to this size the driver's own staging is as quick as ours.
 constexpr std::size_t kDirectBytes = std::size_t{64} << 10;
 
@@ -21,16 +23,17 @@ std::size_t chunk_bytes(std::size_t total) { return std::clamp(total / 4, std::s
 /// Copies `bytes` of `rows`, counted without their gaps from `offset`, into dense memory.
 void gather(Context& context, std::byte* target, const std::byte* source, Rows rows, std::size_t offset,
             std::size_t bytes) {
-  parallel_for(context, static_cast<Index>(divide_up(bytes, kPieceBytes)), 1, [&](Range pieces) {
-    const std::size_t end = std::min(bytes, static_cast<std::size_t>(pieces.end) * kPieceBytes);
-    for (std::size_t done = static_cast<std::size_t>(pieces.begin) * kPieceBytes; done < end;) {
-      const std::size_t row = (offset + done) / rows.row_bytes;
-      const std::size_t column = (offset + done) % rows.row_bytes;
-      const std::size_t run = std::min(end - done, rows.row_bytes - column);
-      std::memcpy(target + done, source + row * rows.stride_bytes + column, run);
-      done += run;
-    }
-  });
+  parallel_for(context, static_cast<Index>(divide_up(bytes, kPieceBytes)),
+               bytes > kAloneBytes ? 1 : kAloneBytes / kPieceBytes, [&](Range pieces) {
+                 const std::size_t end = std::min(bytes, static_cast<std::size_t>(pieces.end) * kPieceBytes);
+                 for (std::size_t done = static_cast<std::size_t>(pieces.begin) * kPieceBytes; done < end;) {
+                   const std::size_t row = (offset + done) / rows.row_bytes;
+                   const std::size_t column = (offset + done) % rows.row_bytes;
+                   const std::size_t run = std::min(end - done, rows.row_bytes - column);
+                   std::memcpy(target + done, source + row * rows.stride_bytes + column, run);
+                   done += run;
+                 }
+               });
 }
 
 }  // namespace
