@@ -37,11 +37,10 @@ endif()
 include(cmake/io.cmake)
 
 find_package(CLI11 REQUIRED)
-pkg_check_modules(batch REQUIRED IMPORTED_TARGET libutf8proc libdeflate)
 biokern_sources(cli_sources cli)
 add_executable(biokern ${cli_sources})
 target_include_directories(biokern PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(biokern PRIVATE biokern::io CLI11::CLI11 PkgConfig::batch)
+target_link_libraries(biokern PRIVATE biokern::io CLI11::CLI11 PkgConfig::formats)
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 # Each method may add build steps of its own, such as embedded tables.

@@ -2,7 +2,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libpng libjpeg libexif matio hdf5 htslib zlib
-                  libdeflate libisal stb)
+                  libdeflate libisal libutf8proc stb)
 
 # These have no pkg-config files, and their CMake packages pull in far more than the parts that we use.
 set(itk_versions 5.4 5.3 5.2)
@@ -10,7 +10,7 @@ list(TRANSFORM itk_versions PREPEND ITK- OUTPUT_VARIABLE itk_folders)
 find_path(ITK_INCLUDE metaImage.h PATH_SUFFIXES ${itk_folders} REQUIRED)
 find_path(GDCM_INCLUDE gdcmReader.h PATH_SUFFIXES gdcm-3.2 gdcm-3.1 gdcm-3.0 REQUIRED)
 find_path(NIFTI_INCLUDE nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
-foreach(name IN ITEMS ITKMetaIO ITKNrrdIO gdcmMSFF gdcmDICT gdcmDSED gdcmCommon nifti2 csv utf8proc)
+foreach(name IN ITEMS ITKMetaIO ITKNrrdIO gdcmMSFF gdcmDICT gdcmDSED gdcmCommon nifti2 csv)
   list(TRANSFORM itk_versions PREPEND ${name}- OUTPUT_VARIABLE versioned)
   find_library(${name}_LIBRARY NAMES ${name} ${versioned} REQUIRED)
   list(APPEND other_format_libraries ${${name}_LIBRARY})

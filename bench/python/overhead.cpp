@@ -73,8 +73,7 @@ void run() {
 
   const auto pullback = simulate::pullback(context, {.frames = 1, .size = 128}).frames;
   compare("lumen.segment", io::as_array(pullback), [&] {
-    const lumen::Options options{
-        .pixel_size_mm = 7.0 / 128, .centre = lumen::Point{63.5, 63.5}, .sheath_radius_mm = 0.45};
+    const lumen::Options options{.pixel_size_mm = 7.0 / 128, .centre = Point{63.5, 63.5}, .sheath_radius_mm = 0.45};
     return lumen::segment(context, pullback.view(), options).frames[0].area_mm2;
   });
 

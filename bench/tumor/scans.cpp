@@ -8,7 +8,7 @@
 namespace biokern::bench {
 namespace {
 
-Scan load(const std::string& name, const std::array<tumor::Point, 2>& line, const Box& box) {
+Scan load(const std::string& name, const std::array<tumor::SlicePoint, 2>& line, const Box& box) {
   const std::filesystem::path path = real_data(name);
   if (path.empty()) return {};
   Context context({Backend::cpu});

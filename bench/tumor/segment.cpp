@@ -63,7 +63,7 @@ const Benchmark whole("segment", [] {
 const Benchmark correction("correction", [] {
   const Scan scan = liver_ct();
   if (scan.image.size() == 0) return;
-  const auto line = [&](tumor::Seed label, tumor::Point from, tumor::Point to) {
+  const auto line = [&](tumor::Seed label, tumor::SlicePoint from, tumor::SlicePoint to) {
     return tumor::draw_stroke(scan.image.shape(), label, std::array{from, to});
   };
   // One adds the tumour's pale end, and one takes liver away.

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "biokern/io/alignments.hpp"
+#include "biokern/io/align.hpp"
 #include "cli/command.hpp"
 #include "io/staging.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/align/needle_arguments.hpp"
-#include "io/align_emboss.hpp"
+#include "io/align/emboss.hpp"
 
 namespace biokern::cli {
 

@@ -23,7 +23,7 @@ class Detect : public Command {
     run.record(describe(result.settings));
     run.summary()["spots"] = result.spots.size();
     run.summary()["saturated_spots"] = std::ranges::count(result.spots, true, &gel::Spot::saturated);
-    review_.write_table(run, "spots.csv", gel::to_table(result.spots));
+    review_.write_table(run, "spots.csv", gel::to_table(result));
     review_.write_outlines(context, run, result);
     run.report("Protein spots", [&](report::Page& page) {
       report::Picture overlay = report::gel_overlay(image, result);

@@ -1,8 +1,8 @@
 // The files that both gel commands take beside their images.
 #pragma once
 
+#include "biokern/io/gel.hpp"
 #include "cli/run.hpp"
-#include "io/gel_files.hpp"
 
 namespace biokern::cli {
 

@@ -1,14 +1,10 @@
-// `biokern simulate gel`, and the gel's section of the demo.
+// `biokern simulate gel`.
 #include "biokern/simulate/gel.hpp"
 #include "cli/command.hpp"
-#include "cli/demo.hpp"
 #include "cli/run.hpp"
-#include "report/gel.hpp"
 
 namespace biokern::cli {
 namespace {
-
-using simulate::GelSpot;
 
 class SimulateGel : public Command {
  public:
@@ -60,33 +56,6 @@ class SimulateGel : public Command {
 
 const Registered<SimulateGel> registered({"simulate gel", "Write a simulated gel, gel.tif, and its spots, truth.csv",
                                           "biokern simulate gel --seed 7 -o phantom"});
-
-Demonstration demonstrate(Context& context) {
-  const simulate::Gel phantom = simulate::gel({.size = 300, .spots = 60, .spot_sigma = 4});
-  const gel::Result result = gel::detect(context, phantom.image);
-  std::vector<std::array<double, 2>> centres;
-  centres.reserve(result.spots.size());
-  for (const gel::Spot& spot : result.spots) centres.push_back({spot.x, spot.y});
-
-  constexpr Index kSide = 600;
-  report::Picture truth = report::fit(report::gel_picture(phantom.image, gel::Polarity::dark), kSide, kSide);
-  auto found = report::Picture::copy_of(truth);
-  report::draw_outlines(found, result.labels.view(), report::kVermilion, 2);
-  for (const GelSpot& spot : phantom.spots) {
-    const report::Point centre{2 * spot.x + 0.5, 2 * spot.y + 0.5};
-    report::draw_line(truth, centre, centre, report::kSkyBlue, 7);
-  }
-  return {
-      "A 16-bit gel with an uneven background, noise, streaks and dust. Dots mark the true centres, and outlines the "
-      "spots found.",
-      std::move(truth),
-      std::move(found),
-      {{"True spots found",
-        fmt::format("{} of {}", simulate::count_found(phantom.spots, centres), phantom.spots.size())},
-       {"Spots reported", std::to_string(result.spots.size())}}};
-}
-
-const DemoSection section(1, "Gel spots", demonstrate);
 
 }  // namespace
 }  // namespace biokern::cli

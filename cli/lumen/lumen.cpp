@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/run.hpp"
 #include "core/parallel.hpp"
-#include "io/lumen_flags.hpp"
+#include "io/lumen/flags.hpp"
 #include "io/summaries.hpp"
 #include "report/lumen.hpp"
 
@@ -50,9 +50,8 @@ class Lumen : public Command {
     io::write_csv(run.file("frames.csv"), lumen::to_table(result));
     io::write_corrections(run.file("corrections.json"), corrections, pullback.shape);
     write_shapes(context, run, result);
-    run.report("Lumen", [&](report::Page& page) {
-      return report::describe_pullback(page, context, pullback, result, cut_degrees_);
-    });
+    run.report("Lumen",
+               [&](report::Page& page) { return report::add_pullback(page, context, pullback, result, cut_degrees_); });
     run.finish();
   }
 

@@ -1,6 +1,7 @@
 // `biokern maxflow`: the flow and the cut of a DIMACS grid instance.
+#include "biokern/io/maxflow.hpp"
+
 #include "biokern/io.hpp"
-#include "biokern/io/dimacs.hpp"
 #include "cli/command.hpp"
 #include "cli/run.hpp"
 #include "core/fail.hpp"

@@ -62,8 +62,8 @@ class Strain : public Command {
     run.report("Strain", [&](report::Page& page) {
       if (sequence) page.paragraph(fmt::format("The best pair is frames {} and {}.", pairs[0].pre, pairs[0].post));
       const auto regions = target_ && background_ ? std::vector{*target_, *background_} : std::vector<Box>{};
-      report::Picture overlay = report::describe_pair(page, pre, result, regions);
-      if (sequence) report::describe_sequence(page, frames.slice(0), sequence->total, pairs);
+      report::Picture overlay = report::add_pair(page, pre, result, regions);
+      if (sequence) report::add_sequence(page, frames.slice(0), sequence->total, pairs);
       return overlay;
     });
     run.finish();

@@ -1,5 +1,5 @@
 // `biokern simulate ct`: a phantom with its truth, seeds and prompt.
-#include "biokern/io/prompt.hpp"
+#include "biokern/io/tumor.hpp"
 #include "biokern/simulate/ct.hpp"
 #include "cli/command.hpp"
 #include "cli/run.hpp"

@@ -1,11 +1,11 @@
 // `biokern tumor`: from an image and prompts to a mask, measurements and a surface.
 #include "report/tumor.hpp"
 
-#include "biokern/io/prompt.hpp"
+#include "biokern/io/tumor.hpp"
 #include "cli/command.hpp"
 #include "cli/run.hpp"
 #include "io/summaries.hpp"
-#include "io/tumor_flags.hpp"
+#include "io/tumor/flags.hpp"
 
 namespace biokern::cli {
 namespace {

@@ -10,10 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "biokern/core/context.hpp"
-#include "biokern/core/error.hpp"
-#include "biokern/core/geometry.hpp"
-#include "biokern/core/options.hpp"
+#include "biokern/core.hpp"
 
 namespace biokern::align {
 

@@ -27,12 +27,6 @@ struct Options {
 
 [[nodiscard]] OptionList describe(Options& options);
 
-/// A position in pixels.
-struct Point {
-  double x = 0;
-  double y = 0;
-};
-
 /// A reviewer's change to the detected spots. A point names the spot whose peak is nearest, within three spot sigmas.
 struct Edit {
   enum class Kind : std::uint8_t {
@@ -90,7 +84,7 @@ struct Result {
                             const std::vector<Edit>& edits = {});
 
 /// The columns of spots.csv.
-[[nodiscard]] Table to_table(const std::vector<Spot>& spots);
+[[nodiscard]] Table to_table(const Result& result);
 
 /// A spot of known isoelectric point, molecular weight or both.
 struct KnownSpot {

@@ -15,14 +15,6 @@ namespace biokern::lumen {
 /// A contour has one point a degree, from the +x axis towards +y: clockwise on the screen.
 inline constexpr int kRays = 360;
 
-/// A place in a frame, in its pixels.
-struct Point {
-  double x = 0;
-  double y = 0;
-
-  friend bool operator==(const Point&, const Point&) = default;
-};
-
 /// Reads "x=373,y=373". Throws InvalidInput.
 [[nodiscard]] Point parse_point(std::string_view text);
 

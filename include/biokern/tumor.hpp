@@ -55,7 +55,7 @@ struct Stroke {
 };
 
 /// A position in pixels on slice `z`.
-struct Point {
+struct SlicePoint {
   double x = 0;
   double y = 0;
   Index z = 0;
@@ -63,7 +63,7 @@ struct Point {
 
 /// The pixels within half of `width` of the line through `path`. Throws InvalidInput unless it lies in one slice of
 /// an image of `shape`.
-[[nodiscard]] Stroke draw_stroke(Shape shape, Seed label, std::span<const Point> path, double width = 3);
+[[nodiscard]] Stroke draw_stroke(Shape shape, Seed label, std::span<const SlicePoint> path, double width = 3);
 
 /// An object and a background stroke, each if there is such a seed. Throws InvalidInput for other labels.
 [[nodiscard]] std::vector<Stroke> strokes_of(Context& context, ImageView<const Seed> seeds);
@@ -81,7 +81,7 @@ struct Prompt {
 };
 
 /// A box and a stroke from the lesion's longest diameter, drawn on its largest slice.
-[[nodiscard]] Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, Point from, Point to);
+[[nodiscard]] Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, SlicePoint from, SlicePoint to);
 
 /// Lengths and volumes are NaN where the spacing that they need is unknown.
 struct Measurements {
@@ -93,8 +93,8 @@ struct Measurements {
   /// The greatest distance between two pixel centres in one slice; in pixels, in millimetres, and where.
   double diameter = 0;
   double diameter_mm = 0;
-  Point diameter_from;
-  Point diameter_to;
+  SlicePoint diameter_from;
+  SlicePoint diameter_to;
   Vector3 centre{};
   double mean_intensity = 0;
   double sd_intensity = 0;

@@ -1,5 +1,6 @@
 // Global alignment.
-#include "biokern/io/alignments.hpp"
+#include "biokern/io/align.hpp"
+
 #include "python/src/values.hpp"
 
 namespace biokern::python {

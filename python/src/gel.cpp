@@ -1,5 +1,6 @@
 // Spot detection and the comparison of gels.
-#include "io/gel_files.hpp"
+#include "biokern/io/gel.hpp"
+
 #include "io/summaries.hpp"
 #include "python/src/values.hpp"
 
@@ -14,7 +15,7 @@ using EditTuples = std::vector<std::pair<int, std::vector<PointPair>>>;
 using SampleTuples =
     std::vector<std::tuple<std::string, std::string, std::string, std::vector<std::pair<PointPair, PointPair>>>>;
 
-gel::Point point_of(PointPair point) { return {point.second, point.first}; }
+Point point_of(PointPair point) { return {point.second, point.first}; }
 
 std::vector<gel::Edit> edits_of(const EditTuples& tuples) {
   std::vector<gel::Edit> edits;
@@ -51,7 +52,7 @@ nb::any detect(Worker& worker, const Pixels& image, const EditTuples& tuples, co
   const auto edits = edits_of(tuples);
   const gel::Result result =
       worker.run([&] { return gel::detect(worker.context, image.view<float>(), options, edits); });
-  return pack(calibrated(gel::to_table(result.spots), known), share(result.labels, 2, &worker.context),
+  return pack(calibrated(gel::to_table(result), known), share(result.labels, 2, &worker.context),
               settings_of(result.settings));
 }
 

@@ -1,7 +1,7 @@
 // Lumen segmentation and its corrections.
 #include "biokern/io/lumen.hpp"
 
-#include "io/lumen_flags.hpp"
+#include "io/lumen/flags.hpp"
 #include "io/summaries.hpp"
 #include "python/src/values.hpp"
 
@@ -60,7 +60,7 @@ nb::any segment(Worker& worker, Any source, Any header, const CorrectionsTuple& 
   const lumen::Result result =
       worker.run([&] { return lumen::segment(worker.context, pullback, settings.options, corrections); });
   const auto& polar = result.polar;
-  const lumen::Point centre = result.settings.centre.value_or(lumen::Point{});
+  const Point centre = result.settings.centre.value_or(Point{});
   return pack(
       to_dict(lumen::to_table(result)), share(result.radii_mm, 2), from_json(io::summary_of(result)),
       settings_of(result.settings), pack(result.shape.z, result.shape.y, result.shape.x), pack(centre.y, centre.x),
@@ -77,7 +77,7 @@ lumen::Result result_of(Any object) {
                        .shape = shape_of(field<std::vector<Index>>(object, "shape")),
                        .settings = {.pixel_size_mm = nb::cast<double>(settings["pixel_size"]),
                                     .frame_pitch_mm = nb::cast<std::optional<double>>(settings["frame_pitch"]),
-                                    .centre = lumen::Point{x, y}}};
+                                    .centre = Point{x, y}}};
   if (const auto polar = field<std::optional<PolarTuple>>(object, "_polar")) {
     result.polar = std::apply([](const auto&... values) { return lumen::PolarLayout{values...}; }, *polar);
   }

@@ -1,5 +1,6 @@
 // Minimum cuts of grid graphs.
-#include "biokern/io/dimacs.hpp"
+#include "biokern/io/maxflow.hpp"
+
 #include "python/src/values.hpp"
 
 namespace biokern::python {

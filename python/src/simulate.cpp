@@ -4,7 +4,7 @@
 #include "biokern/simulate/pullback.hpp"
 #include "biokern/simulate/rf.hpp"
 #include "biokern/simulate/sequences.hpp"
-#include "io/phantoms.hpp"
+#include "io/lumen/phantom.hpp"
 #include "python/src/prompts.hpp"
 
 namespace biokern::python {
@@ -56,7 +56,8 @@ nb::any rf(Worker& worker, const Dict& keywords) {
 nb::any sequences(Worker& worker, const Dict& keywords) {
   const auto options = options_from<simulate::SequenceOptions>(keywords);
   const auto pairs = worker.run([&] { return simulate::sequences(options); });
-  return pack(pairs.queries, pairs.targets, each<align::Cigar, std::string>(pairs.truth, align::to_string));
+  const auto text = [](const align::Cigar& cigar) { return align::to_string(cigar); };
+  return pack(pairs.queries, pairs.targets, each(pairs.truth, +text));
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 // Tumour segmentation, its sessions and its prompts.
-#include "biokern/io/prompt.hpp"
+#include "biokern/io/tumor.hpp"
+
 #include "io/summaries.hpp"
-#include "io/tumor_flags.hpp"
+#include "io/tumor/flags.hpp"
 #include "python/src/prompts.hpp"
 #include "tumor/labels.hpp"
 
@@ -70,7 +71,7 @@ void bind_session(nb::module_& module) {
 void bind_prompts(nb::module_& module) {
   module.def("draw_stroke", [](const std::vector<Index>& shape, bool is_object,
                                const std::vector<std::tuple<Index, double, double>>& points, double width) {
-    std::vector<tumor::Point> path;
+    std::vector<tumor::SlicePoint> path;
     path.reserve(points.size());
     for (const auto& [z, y, x] : points) path.push_back({x, y, z});
     return stroke_tuple(

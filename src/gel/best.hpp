@@ -1,6 +1,7 @@
 // The default detector, written once over an engine that supplies the filters and the loops; see reference/engine.hpp.
 #pragma once
 
+#include "gel/backends.hpp"
 #include "gel/curvature.hpp"
 #include "gel/decisions.hpp"
 #include "ops/planes.hpp"
@@ -219,7 +220,7 @@ std::vector<Model> fit_spots(const Engine& engine, const Prepared<Engine>& plane
 }
 
 template <class Engine>
-Detection detect_best(const Engine& engine, ImageView<const float> image, const Plan& plan) {
+Detection best_with(const Engine& engine, ImageView<const float> image, const Plan& plan) {
   Detection detection;
   const Prepared<Engine> planes = prepare(engine, image, plan, detection.quantiser);
   detection.floor = planes.calibration.floor;

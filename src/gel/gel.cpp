@@ -1,8 +1,8 @@
 #include "biokern/gel.hpp"
 
 #include "core/fail.hpp"
+#include "gel/backends.hpp"
 #include "gel/inputs.hpp"
-#include "gel/plan.hpp"
 #include "gel/spots.hpp"
 #include "gel/survey.hpp"
 
@@ -40,9 +40,9 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
   Detection detection = dispatch(
       context,
       {.cpu_seconds = (paper ? 4e-8 : 1.5e-7) * static_cast<double>(values.shape.size()), .input = values.memory},
-      [&] { return (paper ? paper_reference : best_reference)(context, values, plan); },
-      [&] { return (paper ? paper_cpu : best_cpu)(context, values, plan); },
-      [&](auto& gpu) { return paper ? paper_cuda(gpu, values, plan) : best_cuda(gpu, values, plan); });
+      [&] { return (paper ? reference::detect_paper : reference::detect_best)(context, values, plan); },
+      [&] { return (paper ? cpu::detect_paper : cpu::detect_best)(context, values, plan); },
+      [&](auto& gpu) { return paper ? gpu::detect_paper(gpu, values, plan) : gpu::detect_best(gpu, values, plan); });
   result.spots = spots_of(detection, plan, region);
   result.labels =
       options.region ? embedded(context, detection.labels, region, image.shape) : std::move(detection.labels);

@@ -1,8 +1,7 @@
-// What the back ends share: the parameters, the few decisions that are made on the host, and their entry points.
+// What the back ends share: the parameters, and the few decisions that are made on the host.
 #pragma once
 
 #include "biokern/gel.hpp"
-#include "core/dispatch.hpp"
 #include "gel/model.hpp"
 #include "gel/rules.hpp"
 
@@ -78,34 +77,5 @@ void finish_markers(const Plan& plan, Shape shape, std::vector<Marker>& markers)
 /// two closer than the peak radius only the higher, or else the earlier.
 [[nodiscard]] std::vector<std::uint32_t> choose_markers(const Plan& plan, Shape shape,
                                                         std::vector<Candidate> candidates);
-
-/// A back end's answer.
-struct Detection {
-  Quantiser quantiser;
-  Floor floor;
-  Image<std::int32_t> labels;
-  std::vector<Sums> sums;
-  /// One for each spot, or none.
-  std::vector<Model> models;
-  /// The standard deviation of the pixels' noise, in levels.
-  double noise = 0;
-};
-
-[[nodiscard]] Detection paper_reference(Context& context, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] Detection paper_cpu(Context& context, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] Detection paper_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
-
-[[nodiscard]] Detection best_reference(Context& context, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] Detection best_cpu(Context& context, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] Detection best_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
-
-/// Replaces the dust on a host image as the default detector does.
-void remove_dust(Context& context, Image<float>& image, const Plan& plan);
-
-/// Fits the heights and backgrounds of `models` to `image`, in its own units, keeping their places and shapes.
-[[nodiscard]] std::vector<Model> fit_heights(Context& context, ImageView<const float> image,
-                                             const std::vector<Model>& models);
-[[nodiscard]] std::vector<Model> fit_heights_cuda(cuda::Gpu& gpu, ImageView<const float> image,
-                                                  const std::vector<Model>& models);
 
 }  // namespace biokern::gel

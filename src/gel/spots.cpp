@@ -60,7 +60,8 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
   return spots;
 }
 
-Table to_table(const std::vector<Spot>& spots) {
+Table to_table(const Result& result) {
+  const std::vector<Spot>& spots = result.spots;
   const double total = std::transform_reduce(spots.begin(), spots.end(), 0.0, std::plus(), std::mem_fn(&Spot::volume));
   Table table;
   table.add("id", spots, [&](const Spot& spot) { return &spot - spots.data() + 1; });

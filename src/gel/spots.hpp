@@ -1,7 +1,7 @@
 // From levels back to the input's units.
 #pragma once
 
-#include "gel/plan.hpp"
+#include "gel/backends.hpp"
 
 namespace biokern::gel {
 

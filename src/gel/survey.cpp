@@ -5,7 +5,7 @@
 #include "core/host_copy.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
-#include "gel/scale_space.hpp"
+#include "ops/scale_space.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -27,7 +27,7 @@ struct Blob {
 /// Adds the peaks of the middle one of three responses; `smooth` is the image at its scale.
 void add_peaks(std::span<const Image<float>, 3> responses, const Image<float>& smooth, double sigma,
                std::vector<Blob>& blobs) {
-  for (const Index i : maxima(responses)) {
+  for (const Index i : ops::maxima(responses)) {
     const float value = responses[1][i];
     if (!std::isfinite(value)) continue;
     const double finer = responses[0][i];
@@ -44,20 +44,21 @@ std::vector<Blob> find_blobs(const Image<float>& tile, double pixel) {
     return kFinestSigma * std::exp2(static_cast<double>(level) / kLevelsPerOctave);
   };
   std::vector<Blob> blobs;
-  for (Image<float> base = blurred(tile, kFinestSigma); std::min(base.shape().x, base.shape().y) >= 12; pixel *= 2) {
+  for (Image<float> base = ops::blurred(tile, kFinestSigma); std::min(base.shape().x, base.shape().y) >= 12;
+       pixel *= 2) {
     std::vector<Image<float>> smooth;
     std::vector<Image<float>> responses;
     smooth.push_back(std::move(base));
     for (int level = 0; level < kLevelsPerOctave + 2; ++level) {
       if (level > 0)
         smooth.push_back(
-            blurred(smooth.back(), std::sqrt(std::pow(sigma_of(level), 2) - std::pow(sigma_of(level - 1), 2))));
-      responses.push_back(blob_response(smooth.back(), sigma_of(level)));
+            ops::blurred(smooth.back(), std::sqrt(std::pow(sigma_of(level), 2) - std::pow(sigma_of(level - 1), 2))));
+      responses.push_back(ops::blob_response(smooth.back(), sigma_of(level)));
     }
     for (int level = 1; level <= kLevelsPerOctave; ++level) {
       add_peaks(std::span(responses).subspan(level - 1).first<3>(), smooth[level], pixel * sigma_of(level), blobs);
     }
-    base = binned(smooth[kLevelsPerOctave], 2);
+    base = ops::binned(smooth[kLevelsPerOctave], 2);
   }
   return blobs;
 }
@@ -103,7 +104,7 @@ Options survey(Context& context, ImageView<const float> image, Options options) 
   }
   parallel_tasks(context, std::ssize(tiles), [&](Index tile, int /*worker*/) {
     if (tiles.at(tile).shape.size() > 0)
-      by_tile.at(tile) = find_blobs(binned(tiles.at(tile), factor), static_cast<double>(factor));
+      by_tile.at(tile) = find_blobs(ops::binned(tiles.at(tile), factor), static_cast<double>(factor));
   });
   std::vector<Blob> blobs;
   for (const auto& found : by_tile) blobs.insert(blobs.end(), found.begin(), found.end());

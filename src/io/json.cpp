@@ -1,6 +1,7 @@
 #include "io/json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "biokern/io/write.hpp"
 #include "core/text.hpp"
@@ -48,6 +49,13 @@ Json parse_document(std::string_view text, Schema schema, int max_nesting) {
     refuse("it has format version {} but this biokern reads up to {}; upgrade biokern", *version, schema.version);
   }
   return document;
+}
+
+Index whole_number(const Json& value, std::string_view what) {
+  const double number = value.is_number() ? value.get<double>() : NAN;
+  if (number != std::floor(number) || std::abs(number) > 1e15)
+    refuse("{} is not {}; use a whole number", compact(value), what);
+  return static_cast<Index>(number);
 }
 
 std::string to_text(const Json& document) {

@@ -45,4 +45,7 @@ void write_json(const Path& path, const Json& document);
 /// The reverse. Throws InvalidInput for an unknown name or a bad value.
 void apply_json(const Json& values, const OptionList& options);
 
+/// Takes 3 or 3.0. Throws InvalidInput, saying that anything else is not `what`.
+[[nodiscard]] Index whole_number(const Json& value, std::string_view what = "an index");
+
 }  // namespace biokern::io

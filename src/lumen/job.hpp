@@ -45,13 +45,6 @@ struct Job {
   }
 };
 
-/// Receives each frame's trace once, in any order and from any thread.
-using TraceSink = FunctionRef<void(Index frame, const Trace& trace)>;
-
-void trace_on_reference(Context& context, const Job& job, TraceSink sink);
-void trace_on_cpu(Context& context, const Job& job, TraceSink sink);
-void trace_on_cuda(cuda::Gpu& gpu, const Job& job, TraceSink sink);
-
 [[nodiscard]] inline Index frame_bytes(const Pullback& pullback) {
   return pullback.shape.x * pullback.shape.y * pullback.channels;
 }

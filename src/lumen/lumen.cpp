@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "lumen/backends.hpp"
 #include "lumen/outline.hpp"
 
 namespace biokern::lumen {
@@ -143,8 +144,8 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
   };
   const Work work{2e-6 * rules.radii * static_cast<double>(count), frames.bytes.memory};
   dispatch(
-      context, work, [&] { trace_on_reference(context, job, sink); }, [&] { trace_on_cpu(context, job, sink); },
-      [&](auto& gpu) { trace_on_cuda(gpu, job, sink); });
+      context, work, [&] { reference::trace(context, job, sink); }, [&] { cpu::trace(context, job, sink); },
+      [&](auto& gpu) { gpu::trace(gpu, job, sink); });
 
   result.radii_mm = Image<float>(context, {kRays, count});
   parallel_for(context, count, 8, [&](Range part) {

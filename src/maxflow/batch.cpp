@@ -4,7 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
-#include "maxflow/engine.hpp"
+#include "maxflow/backends.hpp"
 #include "maxflow/neighbours.hpp"
 
 namespace biokern::maxflow {
@@ -92,16 +92,16 @@ std::vector<Cut> solve_batch(Context& context, Graphs graphs) {
   dispatch(
       context, work,
       [&] {
-        for (std::size_t i = 0; i < cuts.size(); ++i) cuts[i] = make_reference_engine(context, graphs[i])->solve();
+        for (std::size_t i = 0; i < cuts.size(); ++i) cuts[i] = reference::make_engine(context, graphs[i])->solve();
       },
       [&] {
         parallel_tasks(context, std::ssize(cuts),
-                       [&](Index i, int) { cuts[i] = make_cpu_engine(context, graphs[i])->solve(); });
+                       [&](Index i, int) { cuts[i] = cpu::make_engine(context, graphs[i])->solve(); });
       },
       [&](auto& gpu) {
         for (const auto& stack : stacks) {
           solve_stacked(context, graphs, stack.second, cuts,
-                        [&](const GraphView<Capacity>& graph) { return make_cuda_engine(gpu, graph)->solve(); });
+                        [&](const GraphView<Capacity>& graph) { return gpu::make_engine(gpu, graph)->solve(); });
         }
       });
   return cuts;

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/fail.hpp"
-#include "maxflow/engine.hpp"
+#include "maxflow/backends.hpp"
 #include "maxflow/neighbours.hpp"
 
 namespace biokern::maxflow {

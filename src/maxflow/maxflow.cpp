@@ -2,7 +2,7 @@
 #include "biokern/maxflow.hpp"
 
 #include "core/fail.hpp"
-#include "maxflow/engine.hpp"
+#include "maxflow/backends.hpp"
 #include "maxflow/neighbours.hpp"
 
 namespace biokern::maxflow {
@@ -67,8 +67,8 @@ Solver::Solver(Context& context, const GraphView<Capacity>& graph) : shape_(grap
   require_planes(graph);
   engine_ = dispatch(
       context, {cpu_seconds(shape_, graph.neighbours), graph.terminal.memory},
-      [&] { return make_reference_engine(context, graph); }, [&] { return make_cpu_engine(context, graph); },
-      [&](auto& gpu) { return make_cuda_engine(gpu, graph); });
+      [&] { return reference::make_engine(context, graph); }, [&] { return cpu::make_engine(context, graph); },
+      [&](auto& gpu) { return gpu::make_engine(gpu, graph); });
 }
 
 Solver::Solver(Solver&&) noexcept = default;

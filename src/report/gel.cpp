@@ -29,7 +29,7 @@ void add_gel(Page& page, const Picture& overlay, const gel::Result& result) {
                                ? "Outlines follow the steepest slope, and hold about 40% of a Gaussian spot's volume."
                                : "Outlines reach down to 15% of each spot's height, or to the noise."}});
   page.heading("Spots");
-  page.table(gel::to_table(result.spots));
+  page.table(gel::to_table(result));
 }
 
 }  // namespace biokern::report

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "gel/compare/spline.hpp"
+#include "ops/resample.hpp"
 #include "report/gel.hpp"
 
 namespace biokern::report {
@@ -90,7 +90,7 @@ std::vector<Picture> montages(const std::vector<gel::Sample>& samples, const std
       for (Index pixel = 0; pixel < tile.size(); ++pixel) {
         const auto [y, x] = std::div(pixel, kTile);
         const float value =
-            gel::sample_at(image, comparison.warps[i]({spot.x + (x - 39.5) * step, spot.y + (y - 39.5) * step}));
+            ops::sample_at(image, comparison.warps[i]({spot.x + (x - 39.5) * step, spot.y + (y - 39.5) * step}));
         tile[pixel] = sign * (std::isnan(value) ? median : value) / static_cast<float>(total);
       }
       const float ground = auto_window(tile, 0.2).black;

@@ -21,7 +21,7 @@ Rgb colour_of(const lumen::Frame& frame) {
   return frame.excluded ? Rgb{170, 170, 170} : frame.doubts.any() ? Rgb{255, 80, 200} : kSkyBlue;
 }
 
-Rgb pixel_near(const Picture& pixels, lumen::Point place) {
+Rgb pixel_near(const Picture& pixels, Point place) {
   const Index x = std::lround(place.x);
   const Index y = std::lround(place.y);
   return x >= 0 && y >= 0 && x < pixels.shape().x && y < pixels.shape().y ? pixels(x, y) : Rgb{};
@@ -157,8 +157,8 @@ void draw_contour(Picture& section, const lumen::Result& result, Index frame) {
   draw_text(section, {10, bottom - 20}, "1 mm", kWhite, 15);
 }
 
-Picture describe_pullback(Page& page, Context& context, const lumen::Pullback& pullback, const lumen::Result& result,
-                          int cut_degrees) {
+Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback, const lumen::Result& result,
+                     int cut_degrees) {
   const Index count = result.shape.z;
   const Index narrowest = result.summary.minimum.value_or(lumen::Site{}).frame;
   // A long pullback shows every few frames, the narrowest among them.

@@ -13,7 +13,7 @@ void draw_contour(Picture& section, const lumen::Result& result, Index frame);
 
 /// Adds the summary, the area curve, a cut along the vessel in the direction `cut_degrees`, and a frame slider. Returns
 /// the narrowest frame beside that cut.
-[[nodiscard]] Picture describe_pullback(Page& page, Context& context, const lumen::Pullback& pullback,
-                                        const lumen::Result& result, int cut_degrees);
+[[nodiscard]] Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback,
+                                   const lumen::Result& result, int cut_degrees);
 
 }  // namespace biokern::report

@@ -91,7 +91,6 @@ void Page::heading(std::string_view text) { element("h2", "", text); }
 void Page::paragraph(std::string_view text) { element("p", "", text); }
 void Page::note(std::string_view text) { element("p", "note", text); }
 void Page::warning(std::string_view text) { element("p", "warning", text); }
-void Page::verbatim(std::string_view text) { element("pre", "", text); }
 
 void Page::facts(const Facts& facts) { body_ += fmt::format("<dl class='facts'>{}</dl>\n", definitions(facts)); }
 

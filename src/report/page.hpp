@@ -51,8 +51,6 @@ class Page {
   /// In small print.
   void note(std::string_view text);
   void warning(std::string_view text);
-  /// In fixed-width type, with its line breaks.
-  void verbatim(std::string_view text);
   /// Headline figures, side by side.
   void facts(const Facts& facts);
   /// A list that starts folded.

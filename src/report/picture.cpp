@@ -89,12 +89,6 @@ Rgb sequential_colour(double position) {
   return along(kStops, position);
 }
 
-Rgb diverging_colour(double position) {
-  constexpr std::array<Rgb, 5> kStops{
-      {{24, 72, 150}, {110, 170, 215}, {247, 247, 247}, {235, 140, 105}, {160, 20, 40}}};
-  return along(kStops, position);
-}
-
 Picture resize(ImageView<const Rgb> picture, Index width, Index height) { return resized(picture, width, height); }
 
 Picture resize(ImageView<const std::uint8_t> grey, Index width, Index height) {

@@ -21,12 +21,6 @@ inline constexpr Rgb kVermilion{213, 94, 0};
 inline constexpr Rgb kInk{30, 34, 40};
 inline constexpr Rgb kWhite{255, 255, 255};
 
-/// A position in pixels; whole numbers are pixel centres.
-struct Point {
-  double x = 0;
-  double y = 0;
-};
-
 /// The values shown as black and as white. With `black` above `white` the picture is a negative.
 struct Window {
   float black = 0;
@@ -39,8 +33,6 @@ struct Window {
 
 /// From dark blue through green to yellow, rising evenly in lightness, for `position` from 0 to 1.
 [[nodiscard]] Rgb sequential_colour(double position);
-/// From blue through white at 0.5 to red.
-[[nodiscard]] Rgb diverging_colour(double position);
 /// `over` laid on `under` with an opacity from 0 to 1.
 [[nodiscard]] inline Rgb blend(Rgb under, Rgb over, double opacity) {
   const auto share = static_cast<int>(opacity * 256);

@@ -135,8 +135,7 @@ void Elastogram::mark(Picture& picture, const Box& region, std::string_view labe
   draw_text(picture, {corners[0].x, corners[0].y - 19}, label, kWhite, 15);
 }
 
-Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Result& result,
-                      std::span<const Box> regions) {
+Picture add_pair(Page& page, ImageView<const float> frame, const strain::Result& result, std::span<const Box> regions) {
   page.facts({{"Valid nodes", fmt::format("{:.0f}%", 100 * result.valid_share)},
               {"Mean correlation", fmt::format("{:.3f}", result.mean_correlation)},
               {"Quality", fmt::format("{:.2f}", result.quality)}});
@@ -170,8 +169,8 @@ Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Re
   return overlay;
 }
 
-void describe_sequence(Page& page, ImageView<const float> first, const strain::Result& total,
-                       std::span<const strain::PairScore> pairs) {
+void add_sequence(Page& page, ImageView<const float> first, const strain::Result& total,
+                  std::span<const strain::PairScore> pairs) {
   page.heading("The whole sequence");
   const Elastogram view(strain::b_mode(first), total, 520);
   page.pictures({{view.draw(total.axial_strain, view.scale_for(total.axial_strain, "Accumulated axial strain, %", 100)),

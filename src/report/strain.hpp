@@ -35,10 +35,10 @@ class Elastogram {
 };
 
 /// Adds the pair's figures and maps, and returns its axial elastogram with `regions` marked: target, then background.
-[[nodiscard]] Picture describe_pair(Page& page, ImageView<const float> frame, const strain::Result& result,
-                                    std::span<const Box> regions);
+[[nodiscard]] Picture add_pair(Page& page, ImageView<const float> frame, const strain::Result& result,
+                               std::span<const Box> regions);
 /// Adds the pairs' scores, and the strain that `total` accumulated from the frame `first` on.
-void describe_sequence(Page& page, ImageView<const float> first, const strain::Result& total,
-                       std::span<const strain::PairScore> pairs);
+void add_sequence(Page& page, ImageView<const float> first, const strain::Result& total,
+                  std::span<const strain::PairScore> pairs);
 
 }  // namespace biokern::report

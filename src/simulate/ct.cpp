@@ -95,7 +95,8 @@ tumor::Prompt user_prompt(const Image<std::uint8_t>& truth, double radius) {
     const Index margin = std::max<Index>(2, range.size() * 15 / 100);
     return Range{std::max<Index>(0, range.begin - margin), std::min(size, range.end + margin)};
   };
-  const std::array path{tumor::Point{x - radius / 2, y, shape.z / 2}, tumor::Point{x + radius / 2, y, shape.z / 2}};
+  const std::array path{tumor::SlicePoint{x - radius / 2, y, shape.z / 2},
+                        tumor::SlicePoint{x + radius / 2, y, shape.z / 2}};
   return {Box{widen(box.x, shape.x), widen(box.y, shape.y), widen(box.z, shape.z)},
           {tumor::draw_stroke(shape, tumor::Seed::object, path, std::clamp(radius / 2, 1.5, 3.0))},
           {}};

@@ -18,7 +18,7 @@ struct Surface {
 };
 
 /// In points of the surface.
-struct Point {
+struct SurfacePoint {
   double z = 0;
   double x = 0;
 };
@@ -55,7 +55,7 @@ BIOKERN_HOST_DEVICE double parabola_peak(double before, double middle, double af
 }
 
 template <class Real>
-BIOKERN_HOST_DEVICE Point parabolic_offset(Surface<Real> s, Cell top, int move) {
+BIOKERN_HOST_DEVICE SurfacePoint parabolic_offset(Surface<Real> s, Cell top, int move) {
   const Real middle = s(top.z, top.x);
   return {move * parabola_peak(s(top.z - move, top.x), middle, s(top.z + move, top.x)),
           move * parabola_peak(s(top.z, top.x - move), middle, s(top.z, top.x + move))};
@@ -63,7 +63,7 @@ BIOKERN_HOST_DEVICE Point parabolic_offset(Surface<Real> s, Cell top, int move) 
 
 /// The peak of the quadratic through the 3x3 points around `top`; two parabolas if it has none nearby.
 template <class Real>
-BIOKERN_HOST_DEVICE Point quadratic_offset(Surface<Real> surface, Cell top) {
+BIOKERN_HOST_DEVICE SurfacePoint quadratic_offset(Surface<Real> surface, Cell top) {
   const auto s = [&](int z, int x) { return static_cast<double>(surface(top.z + z, top.x + x)); };
   const double gz = (s(1, 0) - s(-1, 0)) / 2;
   const double gx = (s(0, 1) - s(0, -1)) / 2;
@@ -72,7 +72,7 @@ BIOKERN_HOST_DEVICE Point quadratic_offset(Surface<Real> surface, Cell top) {
   const double zx = (s(1, 1) - s(1, -1) - s(-1, 1) + s(-1, -1)) / 4;
   const double determinant = zz * xx - zx * zx;
   if (zz < 0 && determinant > 0) {
-    const Point offset{(zx * gx - xx * gz) / determinant, (zx * gz - zz * gx) / determinant};
+    const SurfacePoint offset{(zx * gx - xx * gz) / determinant, (zx * gz - zz * gx) / determinant};
     if (std::abs(offset.z) <= kPhases && std::abs(offset.x) <= kPhases) return offset;
   }
   return parabolic_offset(surface, top, 1);
@@ -103,7 +103,7 @@ class Plateau {
         for (; leaving != 0; leaving &= leaving - 1) {
           const int x = lowest_bit(leaving);
           const double share = (surface_(z, x) - level_) / (surface_(z, x) - surface_(z + dz, x + dx));
-          visit(Point{z - top_.z + share * dz, x - top_.x + share * dx});
+          visit(SurfacePoint{z - top_.z + share * dz, x - top_.x + share * dx});
         }
       };
       const unsigned row = inside_[z];
@@ -173,7 +173,7 @@ class ConicFit {
   }
 
   /// False unless the conic is an ellipse.
-  BIOKERN_HOST_DEVICE bool solve(Point& centre) {
+  BIOKERN_HOST_DEVICE bool solve(SurfacePoint& centre) {
     BIOKERN_UNROLL
     for (int k = 0; k < kTerms; ++k) {
       if (normal_[k][k] < 1e-9) return false;
@@ -206,20 +206,20 @@ class ConicFit {
 
 /// The centre of the ellipse through the contour at `level` times the maximum; false if there is none within one lag.
 template <class Real>
-BIOKERN_HOST_DEVICE bool coupled_offset(Surface<Real> surface, Cell top, float level, Point& offset) {
+BIOKERN_HOST_DEVICE bool coupled_offset(Surface<Real> surface, Cell top, float level, SurfacePoint& offset) {
   if (surface(top.z, top.x) <= 0) return false;
   const Plateau<Real> plateau(surface, top, level * surface(top.z, top.x));
   if (plateau.is_open()) return false;
-  Point mean;
+  SurfacePoint mean;
   int count = 0;
-  plateau.for_each_crossing([&](Point p) {
+  plateau.for_each_crossing([&](SurfacePoint p) {
     mean = {mean.z + p.z, mean.x + p.x};
     ++count;
   });
   if (count < 6) return false;
   mean = {mean.z / count, mean.x / count};
   ConicFit fit;
-  plateau.for_each_crossing([&](Point p) { fit.add(p.z - mean.z, p.x - mean.x); });
+  plateau.for_each_crossing([&](SurfacePoint p) { fit.add(p.z - mean.z, p.x - mean.x); });
   if (!fit.solve(offset)) return false;
   offset = {offset.z + mean.z, offset.x + mean.x};
   return std::abs(offset.z) <= kPhases && std::abs(offset.x) <= kPhases;
@@ -235,7 +235,7 @@ template <class Real>
 BIOKERN_HOST_DEVICE void locate_peak(Surface<Real> surface, PeakRule rule, Estimate& estimate) {
   const bool whole = rule.estimator == Estimator::parabolic;
   const Cell top = climb(surface, whole ? kPhases : 1);
-  Point offset;
+  SurfacePoint offset;
   if (whole) {
     offset = parabolic_offset(surface, top, kPhases);
   } else if (rule.estimator == Estimator::quadratic || !coupled_offset(surface, top, rule.level, offset)) {

@@ -15,9 +15,9 @@
 
 #include <array>
 
+#include "strain/backends.hpp"
 #include "strain/search.hpp"
 #include "strain/sinc.hpp"
-#include "strain/tracker.hpp"
 
 namespace biokern::strain {
 

@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "core/fail.hpp"
-#include "strain/tracker.hpp"
+#include "strain/backends.hpp"
 
 namespace biokern::strain {
 namespace {

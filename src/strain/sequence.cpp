@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/fail.hpp"
-#include "strain/tracker.hpp"
+#include "strain/backends.hpp"
 
 namespace biokern::strain {
 

@@ -1,5 +1,5 @@
 #include "core/fail.hpp"
-#include "strain/tracker.hpp"
+#include "strain/backends.hpp"
 
 namespace biokern::strain {
 

@@ -6,7 +6,7 @@
 
 #include "biokern/tumor.hpp"
 #include "maxflow/neighbours.hpp"
-#include "tumor/distance.hpp"
+#include "ops/distance.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -66,7 +66,7 @@ Agreement compare(Mask found, Mask truth) {
   const std::array borders{border(found.crop(bounds), volume), border(truth.crop(bounds), volume)};
   std::vector<double> distances;
   for (int from = 0; from < 2; ++from) {
-    const Image<float> squared = squared_distances(borders[1 - from], spacing);
+    const Image<float> squared = ops::squared_distances(borders[1 - from], spacing);
     for (Index i = 0; i < squared.size(); ++i) {
       if (borders[from][i] != 0) distances.push_back(std::sqrt(squared[i]));
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "biokern/core/options.hpp"
-#include "tumor/builder.hpp"
+#include "tumor/backends.hpp"
 
 namespace biokern::tumor {
 

@@ -3,8 +3,9 @@
 #include <limits>
 
 #include "core/fail.hpp"
-#include "maxflow/engine.hpp"
+#include "maxflow/backends.hpp"
 #include "maxflow/neighbours.hpp"
+#include "ops/gaussian.hpp"
 #include "tumor/appearance.hpp"
 #include "tumor/hints.hpp"
 
@@ -57,10 +58,7 @@ Options with_defaults(Options options, Shape shape, bool boxed) {
 Taps gaussian(double sigma, Index size) {
   Taps taps;
   taps.radius = size > 1 ? static_cast<int>(std::min<double>(3 * sigma + 0.5, Taps::kMostRadius)) : 0;
-  const auto bell = [&](int k) { return k == 0 ? 1 : std::exp(-0.5 * k * k / (sigma * sigma)); };
-  double sum = 0;
-  for (int k = -taps.radius; k <= taps.radius; ++k) sum += bell(k);
-  for (int k = 0; k <= taps.radius; ++k) taps.weight[k] = static_cast<float>(bell(k) / sum);
+  std::ranges::copy(ops::bell(sigma, taps.radius), std::begin(taps.weight));
   return taps;
 }
 
@@ -114,8 +112,9 @@ Energy::Energy(Context& context, ImageView<const float> pixels, const Image<Hint
                     squared_radii(shape_.z, centre[2])};
   dispatch(
       context, {maxflow::cpu_seconds(shape_, *settings_.neighbours), pixels.memory},
-      [&] { learn(make_reference_builder(), pixels, hints); }, [&] { learn(make_cpu_builder(context), pixels, hints); },
-      [&](auto& gpu) { learn(make_cuda_builder(gpu), pixels, hints); });
+      [&] { learn(reference::make_builder(), pixels, hints); },
+      [&] { learn(cpu::make_builder(context), pixels, hints); },
+      [&](auto& gpu) { learn(gpu::make_builder(gpu), pixels, hints); });
 }
 
 Radii Energy::radii() const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "biokern/tumor.hpp"
-#include "tumor/builder.hpp"
+#include "tumor/backends.hpp"
 
 namespace biokern::tumor {
 

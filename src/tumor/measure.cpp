@@ -34,10 +34,10 @@ struct Moments {
 };
 
 /// Adds to one side of a convex hull, whose points arrive by rising y; `side` is -1 on the left and 1 on the right.
-void extend_hull(std::vector<Point>& chain, Point next, double side) {
+void extend_hull(std::vector<SlicePoint>& chain, SlicePoint next, double side) {
   while (chain.size() >= 2) {
-    const Point a = chain[chain.size() - 2];
-    const Point b = chain.back();
+    const SlicePoint a = chain[chain.size() - 2];
+    const SlicePoint b = chain.back();
     if (side * ((b.x - a.x) * (next.y - a.y) - (next.x - a.x) * (b.y - a.y)) > 0) break;
     chain.pop_back();
   }
@@ -45,7 +45,7 @@ void extend_hull(std::vector<Point>& chain, Point next, double side) {
 }
 
 /// Keeps the farthest pair of `hull` if it beats `longest`, a squared length with rows `aspect` apart.
-void lengthen_diameter(const std::vector<Point>& hull, double aspect, double& longest, Measurements& found) {
+void lengthen_diameter(const std::vector<SlicePoint>& hull, double aspect, double& longest, Measurements& found) {
   for (std::size_t i = 0; i < hull.size(); ++i) {
     for (std::size_t j = i; j < hull.size(); ++j) {
       const double dx = hull[i].x - hull[j].x;
@@ -67,8 +67,8 @@ Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& m
   double longest = -1;
   Moments moments;
   for (Index z = 0; z < shape.z; ++z) {
-    std::vector<Point> left;
-    std::vector<Point> right;
+    std::vector<SlicePoint> left;
+    std::vector<SlicePoint> right;
     const Index before = found.voxels;
     for (Index y = 0; y < shape.y; ++y) {
       const auto find = [&](Index from, int value) {
@@ -88,7 +88,7 @@ Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& m
         columns += (x + last) * (last + 1 - x) / 2;
       }
       const auto place = [&](Index x) {
-        return Point{static_cast<double>(box.x.begin + x), static_cast<double>(box.y.begin + y), box.z.begin + z};
+        return SlicePoint{static_cast<double>(box.x.begin + x), static_cast<double>(box.y.begin + y), box.z.begin + z};
       };
       extend_hull(left, place(first), -1);
       extend_hull(right, place(last), 1);

@@ -22,7 +22,7 @@ void add_pixel(Stroke& stroke, Index x, Index y, Index z) {
   stroke.runs.push_back({x, y, z, 1});
 }
 
-double distance_to_segment(double x, double y, Point a, Point b) {
+double distance_to_segment(double x, double y, SlicePoint a, SlicePoint b) {
   const double dx = b.x - a.x;
   const double dy = b.y - a.y;
   const double along = std::clamp(((x - a.x) * dx + (y - a.y) * dy) / std::max(dx * dx + dy * dy, 1e-12), 0.0, 1.0);
@@ -36,9 +36,9 @@ Range covering(double low, double high, Index size) {
           static_cast<Index>(std::clamp(std::ceil(high) + 1, 0.0, limit))};
 }
 
-void require_path(Shape shape, std::span<const Point> path) {
+void require_path(Shape shape, std::span<const SlicePoint> path) {
   if (path.empty()) refuse("a line has no point; give at least one");
-  for (const Point& p : path) {
+  for (const SlicePoint& p : path) {
     const bool inside = p.x >= -0.5 && p.x <= shape.x - 0.5 && p.y >= -0.5 && p.y <= shape.y - 0.5;
     if (!inside || p.z < 0 || p.z >= shape.z) {
       refuse("the point x={}, y={}, z={} lies outside the {} image", p.x, p.y, p.z, to_string(shape));
@@ -64,11 +64,11 @@ void add_seeds(std::vector<Stroke>& strokes, ImageView<const Seed> rows, Index t
 
 }  // namespace
 
-Stroke draw_stroke(Shape shape, Seed label, std::span<const Point> path, double width) {
+Stroke draw_stroke(Shape shape, Seed label, std::span<const SlicePoint> path, double width) {
   require_path(shape, path);
   if (!std::isfinite(width) || width < 1) refuse("a stroke is {} pixels wide; it must be at least 1", width);
-  const auto [left, right] = std::ranges::minmax(path, {}, &Point::x);
-  const auto [top, bottom] = std::ranges::minmax(path, {}, &Point::y);
+  const auto [left, right] = std::ranges::minmax(path, {}, &SlicePoint::x);
+  const auto [top, bottom] = std::ranges::minmax(path, {}, &SlicePoint::y);
   const Range columns = covering(left.x - width, right.x + width, shape.x);
   const Range rows = covering(top.y - width, bottom.y + width, shape.y);
   Stroke stroke{label, {}};
@@ -106,13 +106,13 @@ std::vector<Stroke> strokes_of(Context& context, ImageView<const Seed> seeds) {
   return strokes;
 }
 
-Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, Point from, Point to) {
+Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, SlicePoint from, SlicePoint to) {
   require_path(shape, std::array{from, to});
   const Vector3 spacing = relative_spacing(spacing_mm);
   const double length = std::hypot(to.x - from.x, (to.y - from.y) * spacing[1]);
   if (length < 2) refuse("the diameter is {:.3g} pixels long; it must be at least 2", length);
   const auto at = [&](double share) {
-    return Point{std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share), from.z};
+    return SlicePoint{std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share), from.z};
   };
   // A cube with the margin that the presets expect.
   const auto around = [&](double centre, int axis, Index size) {

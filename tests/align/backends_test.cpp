@@ -56,6 +56,19 @@ void expect_known_answers(Context& context) {
   }
 }
 
+/// Enough pairs for many blocks of CIGARs, which must outlive the result's first copy and later calls.
+void expect_lasting_cigars(Context& context) {
+  const auto pairs = simulate::sequences({.pairs = 3000, .length = 40, .substitution_rate = 0.2, .gap_rate = 0.05});
+  const std::vector<std::string_view> queries(pairs.queries.begin(), pairs.queries.end());
+  const std::vector<std::string_view> targets(pairs.targets.begin(), pairs.targets.end());
+  const Cigars kept = pairwise(context, queries, targets, {.paired = true}).cigars;
+  EXPECT_FALSE(kept == pairwise(context, targets, queries, {.paired = true}).cigars);
+  Context reference({Backend::reference});
+  for (std::size_t i = 0; i < queries.size(); i += 7) {
+    ASSERT_EQ(to_string(kept[i]), to_string(pairwise(reference, queries[i], targets[i]).cigar)) << "pair " << i;
+  }
+}
+
 Case long_pair(Index length, const Options& options) {
   const auto pairs = simulate::sequences({.pairs = 1, .length = length, .substitution_rate = 0.03, .gap_rate = 0.01});
   return {pairs.queries, pairs.targets, options};
@@ -87,12 +100,16 @@ TEST(Cpu, StrategiesAgreeBeyondTheReachOfTheReference) {
   expect_result(context, problem, result, {Strategy::window, Strategy::band});
 }
 
+TEST(AlignCpu, CigarsLastAsLongAsACopy) { test::on_every_cpu_variant(expect_lasting_cigars); }
+
 class AlignCuda : public test::GpuTest {
  protected:
   static void on_gpu(const Case& problem, const Result& expected) {
     expect_result(gpu(), problem, expected, {Strategy::automatic, Strategy::lanes, Strategy::window});
   }
 };
+
+TEST_F(AlignCuda, CigarsLastAsLongAsACopy) { expect_lasting_cigars(gpu()); }
 
 TEST_F(AlignCuda, KnownAnswersLarge) { expect_known_answers(gpu()); }
 TEST_F(AlignCuda, SomeOfEachKindEqualTheReference) { for_random_cases(12, 3, 700, on_gpu); }

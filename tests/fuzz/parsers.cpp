@@ -7,13 +7,13 @@
 #include "biokern/align.hpp"
 #include "biokern/io.hpp"
 #include "biokern/io/cgra.hpp"
-#include "biokern/io/dimacs.hpp"
+#include "biokern/io/gel.hpp"
 #include "biokern/io/lumen.hpp"
-#include "biokern/io/prompt.hpp"
+#include "biokern/io/maxflow.hpp"
 #include "biokern/io/strain.hpp"
+#include "biokern/io/tumor.hpp"
 #include "core/text.hpp"
 #include "io/formats.hpp"
-#include "io/gel_files.hpp"
 #include "io/sheet.hpp"
 
 namespace biokern::test {
@@ -62,7 +62,7 @@ void sequences(const Path& path) {
 
 void sheet(const Path& path) {
   for (const io::SheetRow& row : io::read_sheet(path, {"x", "y"})) require(!row.cells.empty(), "no row is empty");
-  Table table = gel::to_table({{.x = 3, .y = 4}});
+  Table table = gel::to_table({.spots = {{.x = 3, .y = 4}}});
   gel::calibrate(table, io::read_known_spots(path));
 }
 
@@ -123,7 +123,7 @@ void gel_edits(const Path& path) {
 
 void corrections(const Path& path) {
   const Image<std::uint8_t> frames({64, 64, 2}, 40);
-  const lumen::Options options{.pixel_size_mm = 0.05, .centre = lumen::Point{32, 32}, .sheath_radius_mm = 0.4};
+  const lumen::Options options{.pixel_size_mm = 0.05, .centre = Point{32, 32}, .sheath_radius_mm = 0.4};
   (void)lumen::segment(context(), frames.view(), options, io::read_corrections(path, frames.shape()));
 }
 

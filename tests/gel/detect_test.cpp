@@ -176,7 +176,7 @@ TEST(Gel, OpticalDensityIsTheDecimalLogarithm) {
 }
 
 TEST(Gel, KnownSpotsCalibrateBothAxes) {
-  Table table = to_table({{.x = 150, .y = 50}, {.x = 400, .y = 200}});
+  Table table = to_table({.spots = {{.x = 150, .y = 50}, {.x = 400, .y = 200}}});
   calibrate(table, {{{100, 0}, 4, 100}, {{200, 100}, 6, 25}, {{300, 7}, 7, {}}});
   EXPECT_THAT(std::get<1>(table.columns.end()[-2].values), testing::ElementsAre(5, 8));
   EXPECT_THAT(std::get<1>(table.columns.back().values), testing::Pointwise(testing::DoubleNear(1e-9), {50.0, 6.25}));

@@ -15,7 +15,7 @@ constexpr simulate::RfOptions kRigid{
     .samples = 400, .lines = 64, .compression = 0, .axial_shift = 1.3, .lateral_shift = 0.3};
 
 /// A Gaussian with a cross term, peaking `offset` lags from the centre.
-Estimate locate_gaussian(Estimator estimator, Point offset, double lateral_width) {
+Estimate locate_gaussian(Estimator estimator, SurfacePoint offset, double lateral_width) {
   std::vector<double> values;
   for (int row = 0; row < kSurfaceSize; ++row) {
     for (int column = 0; column < kSurfaceSize; ++column) {

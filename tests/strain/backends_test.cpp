@@ -15,6 +15,20 @@ TEST(StrainCpu, AgreesWithTheLiteralReference) {
   }
 }
 
+// Depending on the motion, a surface needs lags above, below or beside those that the search summed.
+TEST(StrainCpu, CompletesTheLagsAroundEveryWinner) {
+  Context reference({Backend::reference});
+  for (const double lines : {0.3, -3.4, 2.7}) {
+    SCOPED_TRACE(lines);
+    const Phantom phantom(
+        {.samples = 300, .lines = 48, .compression = 0.004, .axial_shift = 1.3 * lines, .lateral_shift = lines});
+    const Result expected = phantom.track(reference, {.method = Method::paper});
+    ASSERT_GT(expected.valid_share, 0.5);
+    test::on_every_cpu_variant(
+        [&](Context& context) { EXPECT_TRUE(agree(phantom.track(context, {.method = Method::paper}), expected)); });
+  }
+}
+
 TEST(StrainCpu, ThreadsChangeNothing) {
   const Phantom phantom({.samples = 900, .lines = 150, .compression = 0.03});
   Context one({Backend::cpu}, 1);

@@ -1,9 +1,9 @@
 // The steps after the cut: cleaning, measuring, comparing and meshing a mask.
 #include <map>
 
+#include "ops/distance.hpp"
 #include "support/backends.hpp"
 #include "tumor/cleanup.hpp"
-#include "tumor/distance.hpp"
 #include "tumor/measure.hpp"
 
 namespace biokern::tumor {
@@ -59,7 +59,7 @@ TEST(TumorShapes, DiameterAndDistancesEqualBruteForce) {
     const Shape shape{13, 11, 1 + seed % 3};
     const Vector3 spacing{0.7, 1.3, 2};
     const Mask mask = test::random_image<std::uint8_t>(shape, 1.1, seed);
-    const Image<float> squared = squared_distances(mask, spacing);
+    const Image<float> squared = ops::squared_distances(mask, spacing);
     double longest = 0;
     for (Index i = 0; i < shape.size(); ++i) {
       double nearest = 1e9;
@@ -112,7 +112,7 @@ TEST(TumorShapes, SurfacesAreClosedAndEncloseTheVolumeEvenWhenMirrored) {
 }
 
 TEST(TumorShapes, DrawsAStroke) {
-  const std::array path{Point{2, 3, 1}, Point{6, 3, 1}};
+  const std::array path{SlicePoint{2, 3, 1}, SlicePoint{6, 3, 1}};
   EXPECT_EQ(draw_stroke({8, 8, 2}, Seed::object, path, 2).runs,
             (std::vector<PixelRun>{{2, 2, 1, 5}, {1, 3, 1, 7}, {2, 4, 1, 5}}));
   EXPECT_THAT([&] { (void)draw_stroke({8, 8}, Seed::object, path); }, test::refuses("outside the 8x8 image"));

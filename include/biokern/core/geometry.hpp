@@ -42,6 +42,14 @@ struct Box {
   friend constexpr bool operator==(const Box&, const Box&) = default;
 };
 
+/// A position in one slice, in pixels; whole numbers are pixel centres.
+struct Point {
+  double x = 0;
+  double y = 0;
+
+  friend constexpr bool operator==(const Point&, const Point&) = default;
+};
+
 /// Millimetres between pixel centres. An empty value is unknown, which is never taken to mean 1 mm.
 struct Spacing {
   std::optional<double> x;

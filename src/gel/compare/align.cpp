@@ -4,7 +4,8 @@
 
 #include "core/parallel.hpp"
 #include "gel/compare/spline.hpp"
-#include "gel/scale_space.hpp"
+#include "ops/resample.hpp"
+#include "ops/scale_space.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 /// A gel's spot pattern, binned by `factor`: band-passed, and compressed so that faint spots count too.
 struct Pattern {
   Pattern(ImageView<const float> image, Index binning) : factor(static_cast<double>(binning)) {
-    values = blurred(binned(image, binning), 1);
-    const Image<float> ground = blurred(values, 4);
+    values = ops::blurred(ops::binned(image, binning), 1);
+    const Image<float> ground = ops::blurred(values, 4);
     std::ranges::transform(values, ground, values.begin(),
                            [](float a, float b) { return std::copysign(std::sqrt(std::abs(a - b)), a - b); });
   }
@@ -30,7 +31,7 @@ struct Pattern {
       for (Index x = 0; x < seen.shape().x; ++x) {
         const Point place = map(to_image(static_cast<double>(x - margin), static_cast<double>(y - margin)));
         const float value =
-            sample_at(other.values, {(place.x + 0.5) / other.factor - 0.5, (place.y + 0.5) / other.factor - 0.5});
+            ops::sample_at(other.values, {(place.x + 0.5) / other.factor - 0.5, (place.y + 0.5) / other.factor - 0.5});
         seen(x, y) = std::isnan(value) ? 0 : value;
       }
     }

@@ -3,10 +3,10 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
-#include "gel/compare/spline.hpp"
+#include "gel/backends.hpp"
 #include "gel/inputs.hpp"
-#include "gel/plan.hpp"
 #include "gel/survey.hpp"
+#include "ops/resample.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -21,27 +21,31 @@ struct Signal {
   float noise = 0;
 };
 
-Signal signal_of(Context& context, Image<float> image, const Options& options, const Sample& sample) {
+/// Fills in the polarity and spot size of `options`, if they are automatic.
+Signal signal_of(Context& context, Image<float> image, Options& options, const Sample& sample) {
   if (image.size() == 0 || image.shape().z != 1)
     refuse("{} is {} but a gel is one slice", sample.name, to_string(image.shape()));
   require_finite(image, sample.name);
   Signal signal{options.white ? optical_densities(context, image, *options.white) : Image<float>::copy_of(image)};
-  Options surveyed = survey(context, signal.values, options);
-  surveyed.threshold = 0;
-  remove_dust(context, signal.values, plan_for(context, signal.values, surveyed, {}, Box::whole(image.shape())));
-  signal.spot_sigma = *surveyed.spot_sigma;
-  if (surveyed.polarity == Polarity::dark) std::ranges::transform(signal.values, signal.values.begin(), std::negate());
+  if (options.polarity == Polarity::automatic || !options.spot_sigma) options = survey(context, signal.values, options);
+  options.threshold = 0;
+  remove_dust(context, signal.values, plan_for(context, signal.values, options, {}, Box::whole(image.shape())));
+  signal.spot_sigma = *options.spot_sigma;
+  if (options.polarity == Polarity::dark) std::ranges::transform(signal.values, signal.values.begin(), std::negate());
   std::vector<float> levels;
   std::vector<float> steps;
   for (Index i = 0, step = sample_step(image.shape()); i < image.size(); i += step) {
     levels.push_back(signal.values[i]);
     steps.push_back(std::abs(signal.values[i] - signal.values[(i + 1) % image.size()]));
   }
-  std::ranges::sort(levels);
-  std::ranges::sort(steps);
-  signal.level = levels[levels.size() / 2];
-  signal.range = std::max(levels[levels.size() * 99 / 100] - signal.level, std::numeric_limits<float>::min());
-  signal.noise = std::max(steps[steps.size() / 2], 1e-3F * signal.range);
+  const auto percentile = [](std::vector<float>& values, Index percent) {
+    const auto place = values.begin() + std::ssize(values) * percent / 100;
+    std::ranges::nth_element(values, place);
+    return *place;
+  };
+  signal.level = percentile(levels, 50);
+  signal.range = std::max(percentile(levels, 99) - signal.level, std::numeric_limits<float>::min());
+  signal.noise = std::max(percentile(steps, 50), 1e-3F * signal.range);
   return signal;
 }
 
@@ -65,7 +69,7 @@ void add_to_fusion(Context& context, const Signal& signal, const Warp& warp, Ima
   parallel_for(context, sums.shape().y, 16, [&](Range rows) {
     for (Index y = rows.begin; y < rows.end; ++y) {
       for (Index x = 0; x < sums.shape().x; ++x) {
-        const float value = sample_at(signal.values, warp({static_cast<double>(x), static_cast<double>(y)}));
+        const float value = ops::sample_at(signal.values, warp({static_cast<double>(x), static_cast<double>(y)}));
         if (std::isnan(value)) continue;
         sums(x, y) += (value - signal.level) / signal.range;
         counts(x, y) += 1;
@@ -79,7 +83,7 @@ void keep_covered(Context& context, Result& detection, const Image<float>& count
   std::vector<std::int32_t> numbers{0};
   std::vector<Spot> kept;
   for (const Spot& spot : detection.spots) {
-    const bool covered = sample_at(counts, {spot.x, spot.y}) > static_cast<float>(gels) - 0.5F;
+    const bool covered = ops::sample_at(counts, {spot.x, spot.y}) > static_cast<float>(gels) - 0.5F;
     if (covered) kept.push_back(spot);
     numbers.push_back(covered ? static_cast<std::int32_t>(kept.size()) : 0);
   }
@@ -136,9 +140,10 @@ Comparison compare(Context& context, const std::vector<Sample>& samples, const s
   validate(describe(result.settings));
   static_cast<void>(test_differences(samples, {}, options));  // Refuses a bad design before any image is read.
   const Index count = std::ssize(samples);
+  std::vector<Options> surveyed(count, options.detection);
   const auto signal = [&](Index i, std::string_view stage) {
     context.progress(stage, static_cast<double>(i) / static_cast<double>(count));
-    return signal_of(context, load(i), options.detection, samples[i]);
+    return signal_of(context, load(i), surveyed[i], samples[i]);
   };
 
   const Signal reference = signal(0, "aligning");

@@ -1,4 +1,4 @@
-// Fitting a Warp to pairs of points, and resampling through it.
+// Fitting a Warp to pairs of points.
 #pragma once
 
 #include "biokern/gel/compare.hpp"
@@ -15,8 +15,5 @@ struct Match {
 /// Affine maps cost nothing. Matches that miss by more than `tolerance` pixels lose their weight.
 [[nodiscard]] Warp fit_warp(Shape shape, int cells, const std::vector<Match>& matches, double stiffness,
                             double tolerance);
-
-/// Bilinear; NaN outside the image.
-[[nodiscard]] float sample_at(ImageView<const float> image, Point place);
 
 }  // namespace biokern::gel

@@ -21,8 +21,8 @@ ops::Plane CpuEngine::quantise(ImageView<const float> image, const Plan& plan, Q
   return raw;
 }
 
-Detection best_cpu(Context& context, ImageView<const float> image, const Plan& plan) {
-  return detect_best(CpuEngine(context, image.shape), image, plan);
+Detection cpu::detect_best(Context& context, ImageView<const float> image, const Plan& plan) {
+  return best_with(CpuEngine(context, image.shape), image, plan);
 }
 
 void remove_dust(Context& context, Image<float>& image, const Plan& plan) {
@@ -40,7 +40,7 @@ std::vector<Model> fit_heights(Context& context, ImageView<const float> image, c
   return dispatch(
       context, {.cpu_seconds = 5e-5 * static_cast<double>(models.size()), .input = image.memory},
       [&] { return on(ReferenceEngine{context, image.shape}); }, [&] { return on(CpuEngine(context, image.shape)); },
-      [&](auto& gpu) { return fit_heights_cuda(gpu, image, models); });
+      [&](auto& gpu) { return gpu::fit_heights(gpu, image, models); });
 }
 
 }  // namespace biokern::gel

@@ -38,7 +38,7 @@ Planes preprocess(Context& context, ImageView<const float> image, const Plan& pl
   return planes;
 }
 
-std::vector<Candidate> find_candidates(Context& context, const Plane& top_hat, const Plan& plan, Level threshold) {
+std::vector<Candidate> all_candidates(Context& context, const Plane& top_hat, const Plan& plan, Level threshold) {
   const Plane greatest = square_extreme(context, top_hat, plan.peak_radius, Extreme::greatest);
   const Index width = top_hat.shape().x;
   std::vector<Candidate> all;
@@ -98,13 +98,13 @@ void grow_and_split(Context& context, const Planes& planes, Image<std::int32_t>&
 
 }  // namespace
 
-Detection paper_cpu(Context& context, ImageView<const float> image, const Plan& plan) {
+Detection cpu::detect_paper(Context& context, ImageView<const float> image, const Plan& plan) {
   const Shape shape = image.shape;
   Detection detection;
   const Planes planes = preprocess(context, image, plan, detection.quantiser);
   detection.floor = find_floor(plan, sample_of(planes.top_hat));
   const auto markers =
-      choose_markers(plan, shape, find_candidates(context, planes.top_hat, plan, detection.floor.threshold));
+      choose_markers(plan, shape, all_candidates(context, planes.top_hat, plan, detection.floor.threshold));
   context.progress("detecting spots", 0.3);
 
   Image<std::int32_t>& labels = detection.labels = seed_labels(context, shape, markers);

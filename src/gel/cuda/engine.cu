@@ -44,11 +44,11 @@ Buffer<Level> CudaEngine::quantise(ImageView<const float> image, const Plan& pla
   return raw;
 }
 
-Detection best_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
-  return detect_best(CudaEngine{gpu, image.shape}, image, plan);
+Detection gpu::detect_best(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
+  return best_with(CudaEngine{gpu, image.shape}, image, plan);
 }
 
-std::vector<Model> fit_heights_cuda(cuda::Gpu& gpu, ImageView<const float> image, const std::vector<Model>& models) {
+std::vector<Model> gpu::fit_heights(cuda::Gpu& gpu, ImageView<const float> image, const std::vector<Model>& models) {
   return fit_with<Freedom::height>(CudaEngine{gpu, image.shape}, cuda::Resident<float>(gpu, image).data(), models);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/cuda/launch.cuh"
-#include "gel/plan.hpp"
+#include "gel/backends.hpp"
 #include "ops/cuda/planes.hpp"
 
 namespace biokern::gel {

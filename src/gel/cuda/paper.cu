@@ -1,8 +1,8 @@
 // Every pass over the pixels runs on the GPU. The host sees the span, a sample of the top-hat, and the candidates.
 #include "core/cuda/launch.cuh"
+#include "gel/backends.hpp"
 #include "gel/cuda/engine.cuh"
 #include "gel/cuda/split.hpp"
-#include "gel/plan.hpp"
 #include "ops/cuda/planes.hpp"
 
 namespace biokern::gel {
@@ -37,7 +37,7 @@ std::vector<Candidate> find_candidates(const CudaEngine& engine, const Level* to
 
 }  // namespace
 
-Detection paper_cuda(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
+Detection gpu::detect_paper(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
   using namespace ops::gpu;
   const Shape shape = image.shape;
   const Index size = shape.size();

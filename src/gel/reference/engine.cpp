@@ -14,8 +14,8 @@ ops::Plane ReferenceEngine::quantise(ImageView<const float> image, const Plan& p
   return raw;
 }
 
-Detection best_reference(Context& context, ImageView<const float> image, const Plan& plan) {
-  return detect_best(ReferenceEngine{context, image.shape}, image, plan);
+Detection reference::detect_best(Context& context, ImageView<const float> image, const Plan& plan) {
+  return best_with(ReferenceEngine{context, image.shape}, image, plan);
 }
 
 }  // namespace biokern::gel

@@ -1,7 +1,7 @@
 // An engine: the arrays, filters and loops that the detector is written over. This one is serial and plain.
 #pragma once
 
-#include "gel/plan.hpp"
+#include "gel/backends.hpp"
 #include "ops/planes.hpp"
 
 namespace biokern::gel {

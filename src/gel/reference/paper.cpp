@@ -5,7 +5,7 @@
 
 namespace biokern::gel {
 
-Detection paper_reference(Context& context, ImageView<const float> image, const Plan& plan) {
+Detection reference::detect_paper(Context& context, ImageView<const float> image, const Plan& plan) {
   using namespace ops::reference;
   using ops::Extreme;
   using ops::Plane;

@@ -1,5 +1,6 @@
 // Each thread reads and traces whole frames, in scratch memory that stays in its cache.
 #include "core/parallel.hpp"
+#include "lumen/backends.hpp"
 #include "lumen/cpu/kernels.hpp"
 #include "lumen/cpu/resample.hpp"
 #include "lumen/reference/path.hpp"
@@ -118,7 +119,7 @@ class Worker {
 
 }  // namespace
 
-void trace_on_cpu(Context& context, const Job& job, TraceSink sink) {
+void cpu::trace(Context& context, const Job& job, TraceSink sink) {
   std::vector<std::unique_ptr<Worker>> workers(static_cast<std::size_t>(context.threads()));
   const cpu::Route route(job.map, job.rules.blank - 2);
   const Index count = job.pullback.shape.z;

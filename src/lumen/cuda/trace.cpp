@@ -1,5 +1,6 @@
 // Batches of frames on the GPU. While one is traced, the next is read and sent, and the one before is handed on.
 #include "core/parallel.hpp"
+#include "lumen/backends.hpp"
 #include "lumen/cuda/kernels.hpp"
 #include "lumen/reference/path.hpp"
 
@@ -124,7 +125,7 @@ class Batches {
 
 }  // namespace
 
-void trace_on_cuda(cuda::Gpu& gpu, const Job& job, TraceSink sink) {
+void gpu::trace(cuda::Gpu& gpu, const Job& job, TraceSink sink) {
   // A batch's paths take as long however few they are, so batches are large; reading is slower still, so not for that.
   const Index bytes = Index{job.pullback.read ? 24 : 144} << 20;
   const Index most = std::clamp<Index>(bytes / frame_bytes(job.pullback), 1, 96);

@@ -1,5 +1,5 @@
 // One frame after another, one step after another.
-#include "lumen/job.hpp"
+#include "lumen/backends.hpp"
 #include "lumen/reference/path.hpp"
 
 namespace biokern::lumen {
@@ -103,7 +103,7 @@ Trace trace_frame(const Job& job, Index frame, const Byte* grey) {
 
 }  // namespace
 
-void trace_on_reference(Context& context, const Job& job, TraceSink sink) {
+void reference::trace(Context& context, const Job& job, TraceSink sink) {
   Image<Byte> scratch;
   for (Index frame = 0; frame < job.pullback.shape.z; ++frame) {
     context.check_cancelled();

@@ -1,10 +1,9 @@
 // The CPU solver. A round measures exact heights, then moves flow for about as long as that took. Both phases go
 // block by block; with threads, blocks of one colour of four never touch and run together.
-#include "maxflow/engine.hpp"
-
 #include <atomic>
 
 #include "core/parallel.hpp"
+#include "maxflow/backends.hpp"
 #include "maxflow/cpu/extremes.hpp"
 #include "maxflow/cpu/strips.hpp"
 #include "maxflow/neighbours.hpp"
@@ -226,7 +225,7 @@ class CpuEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cpu_engine(Context& context, const GraphView<Capacity>& graph) {
+std::unique_ptr<Engine> cpu::make_engine(Context& context, const GraphView<Capacity>& graph) {
   const Extremes terminals = extremes(context, graph.terminal);
   require_terminals(terminals.least, terminals.greatest);
   for (const auto* planes : {&graph.forward, &graph.backward}) {

@@ -1,8 +1,8 @@
 // The GPU solver: moves a graph into padded planes, and reads the cut back.
 #include "core/cuda/buffer.hpp"
 #include "core/cuda/launch.cuh"
+#include "maxflow/backends.hpp"
 #include "maxflow/cuda/field.hpp"
-#include "maxflow/engine.hpp"
 
 namespace biokern::maxflow {
 namespace {
@@ -196,7 +196,7 @@ class CudaEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cuda_engine(cuda::Gpu& gpu, const GraphView<Capacity>& graph) {
+std::unique_ptr<Engine> gpu::make_engine(cuda::Gpu& gpu, const GraphView<Capacity>& graph) {
   return std::make_unique<CudaEngine>(gpu, graph);
 }
 

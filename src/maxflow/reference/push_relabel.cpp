@@ -2,7 +2,7 @@
 #include <deque>
 #include <limits>
 
-#include "maxflow/engine.hpp"
+#include "maxflow/backends.hpp"
 #include "maxflow/neighbours.hpp"
 
 namespace biokern::maxflow {
@@ -132,7 +132,7 @@ class PushRelabel final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_reference_engine(Context& context, const GraphView<Capacity>& graph) {
+std::unique_ptr<Engine> reference::make_engine(Context& context, const GraphView<Capacity>& graph) {
   return std::make_unique<PushRelabel>(context, graph);
 }
 

@@ -75,7 +75,7 @@ class CpuEngine {
 
 }  // namespace
 
-std::unique_ptr<Tracker> make_cpu_tracker(Context& context, const Plan& plan) {
+std::unique_ptr<Tracker> cpu::make_tracker(Context& context, const Plan& plan) {
   return std::make_unique<Pipeline<CpuEngine>>(context, context, plan);
 }
 

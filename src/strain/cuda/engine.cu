@@ -71,7 +71,7 @@ class CudaEngine {
 
 }  // namespace
 
-std::unique_ptr<Tracker> make_cuda_tracker(cuda::Gpu& gpu, const Plan& plan) {
+std::unique_ptr<Tracker> gpu::make_tracker(cuda::Gpu& gpu, const Plan& plan) {
   return std::make_unique<Pipeline<CudaEngine>>(gpu.context(), gpu, plan);
 }
 

@@ -161,7 +161,7 @@ class ReferenceEngine {
 
 }  // namespace
 
-std::unique_ptr<Tracker> make_reference_tracker(Context& context, const Plan& plan) {
+std::unique_ptr<Tracker> reference::make_tracker(Context& context, const Plan& plan) {
   return std::make_unique<Pipeline<ReferenceEngine>>(context, context, plan);
 }
 

@@ -1,11 +1,11 @@
 // The graph, row by row on threads.
-#include "tumor/builder.hpp"
-
 #include <atomic>
 #include <mutex>
 
 #include "core/parallel.hpp"
 #include "maxflow/neighbours.hpp"
+#include "ops/gaussian.hpp"
+#include "tumor/backends.hpp"
 #include "tumor/cpu/rows.hpp"
 
 namespace biokern::tumor {
@@ -126,7 +126,8 @@ class CpuBuilder final : public Builder {
                                    : axis == 1 ? image.row(std::clamp<Index>(y + k, 0, shape_.y - 1), z)
                                                : image.row(y, std::clamp<Index>(z + k, 0, shape_.z - 1));
         }
-        kernels_.blur(&lines[taps.radius], taps, shape_.x, result.row(y, z));
+        ops::cpu::weigh_lines(&lines[taps.radius], std::span(taps.weight).first(taps.radius + 1), shape_.x,
+                              result.row(y, z));
       });
     });
     return result;
@@ -141,6 +142,6 @@ class CpuBuilder final : public Builder {
 
 }  // namespace
 
-std::unique_ptr<Builder> make_cpu_builder(Context& context) { return std::make_unique<CpuBuilder>(context); }
+std::unique_ptr<Builder> cpu::make_builder(Context& context) { return std::make_unique<CpuBuilder>(context); }
 
 }  // namespace biokern::tumor

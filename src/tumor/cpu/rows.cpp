@@ -5,23 +5,13 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tumor/cpu/rows.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+// Each instruction set includes these again.
+#include "ops/cpu/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace biokern::tumor::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
-
-/// Calls `body(tag, x)` for vectors that cover the row; the last may overlap the one before it.
-template <class T, class Body>
-HWY_INLINE void cover(Index width, Body body) {
-  const hn::ScalableTag<T> d;
-  const auto lanes = static_cast<Index>(hn::Lanes(d));
-  if (width < lanes) {
-    for (Index x = 0; x < width; ++x) body(hn::CappedTag<T, 1>(), x);
-    return;
-  }
-  for (Index x = 0; x < width; x += lanes) body(d, std::min(x, width - lanes));
-}
+using ops::cpu::HWY_NAMESPACE::for_lanes_overlapping;
 
 template <class D, class Narrow>
 HWY_INLINE auto widen(D d, const Narrow* values) {
@@ -33,16 +23,6 @@ HWY_INLINE auto contrast(D d, const Level* a, const Level* b, Window window) {
   const auto low = hn::Set(d, window.low);
   const auto high = hn::Set(d, window.high);
   return hn::Abs(hn::Clamp(widen(d, a), low, high) - hn::Clamp(widen(d, b), low, high));
-}
-
-void blur_row(const float* const* lines, const Taps& taps, Index width, float* out) {
-  cover<float>(width, [&](auto d, Index x) HWY_ATTR {
-    auto sum = hn::Set(d, taps.weight[0]) * hn::LoadU(d, lines[0] + x);
-    for (int k = 1; k <= taps.radius; ++k) {
-      sum += hn::Set(d, taps.weight[k]) * (hn::LoadU(d, lines[-k] + x) + hn::LoadU(d, lines[k] + x));
-    }
-    hn::StoreU(sum, d, out + x);
-  });
 }
 
 void range_row(const float* row, Index width, float& low, float& high) {
@@ -60,7 +40,7 @@ void range_row(const float* row, Index width, float& low, float& high) {
 }
 
 void levels_row(const float* row, Index width, float low, float scale, Level* out) {
-  cover<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
+  for_lanes_overlapping<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
     const hn::Rebind<float, decltype(d)> f;
     const hn::Rebind<Level, decltype(d)> narrow;
     const auto level = hn::ConvertTo(d, (hn::LoadU(f, row + x) - hn::Set(f, low)) * hn::Set(f, scale));
@@ -70,7 +50,7 @@ void levels_row(const float* row, Index width, float low, float scale, Level* ou
 
 void bins_row(const Level* levels, const Hint* hints, RowRadii row, const Radii& radii, Index width,
               std::int32_t* out) {
-  cover<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
+  for_lanes_overlapping<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
     const hn::Rebind<float, decltype(d)> f;
     const auto squared = hn::LoadU(f, row.x + x) + hn::Set(f, row.rest);
     const auto hint = widen(d, hints + x);
@@ -106,14 +86,14 @@ std::uint64_t roughness_row(const Level* a, const Level* b, Index width, Window 
 }
 
 void edges_row(const Level* a, const Level* b, Index width, Window window, const Capacity* table, Capacity* out) {
-  cover<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
+  for_lanes_overlapping<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
     hn::StoreU(hn::GatherIndex(d, table, contrast(d, a + x, b + x, window)), d, out + x);
   });
 }
 
 void terminals_row(const Level* levels, const Hint* hints, RowRadii row, const RegionTerm& term, Index width,
                    Capacity* out) {
-  cover<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
+  for_lanes_overlapping<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
     const hn::Rebind<float, decltype(d)> f;
     const auto radius = hn::Sqrt(hn::LoadU(f, row.x + x) + hn::Set(f, row.rest));
     const auto hint = widen(d, hints + x);
@@ -124,7 +104,7 @@ void terminals_row(const Level* levels, const Hint* hints, RowRadii row, const R
   });
 }
 
-RowKernels kernels() { return {blur_row, range_row, levels_row, bins_row, roughness_row, edges_row, terminals_row}; }
+RowKernels kernels() { return {range_row, levels_row, bins_row, roughness_row, edges_row, terminals_row}; }
 
 }  // namespace biokern::tumor::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

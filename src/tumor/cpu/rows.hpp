@@ -13,8 +13,6 @@ struct RowRadii {
 };
 
 struct RowKernels {
-  /// `lines[k]` and `lines[-k]` are the rows at distance k.
-  void (*blur)(const float* const* lines, const Taps& taps, Index width, float* out);
   /// Widens [low, high] to hold the row.
   void (*range)(const float* row, Index width, float& low, float& high);
   void (*levels)(const float* row, Index width, float low, float scale, Level* out);

@@ -2,7 +2,7 @@
 #include "core/cuda/buffer.hpp"
 #include "core/cuda/launch.cuh"
 #include "maxflow/neighbours.hpp"
-#include "tumor/builder.hpp"
+#include "tumor/backends.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -193,6 +193,6 @@ class CudaBuilder final : public Builder {
 
 }  // namespace
 
-std::unique_ptr<Builder> make_cuda_builder(cuda::Gpu& gpu) { return std::make_unique<CudaBuilder>(gpu); }
+std::unique_ptr<Builder> gpu::make_builder(cuda::Gpu& gpu) { return std::make_unique<CudaBuilder>(gpu); }
 
 }  // namespace biokern::tumor

@@ -1,7 +1,6 @@
 // The graph, one voxel at a time.
-#include "tumor/builder.hpp"
-
 #include "maxflow/neighbours.hpp"
+#include "tumor/backends.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -72,6 +71,6 @@ class ReferenceBuilder final : public Builder {
 
 }  // namespace
 
-std::unique_ptr<Builder> make_reference_builder() { return std::make_unique<ReferenceBuilder>(); }
+std::unique_ptr<Builder> reference::make_builder() { return std::make_unique<ReferenceBuilder>(); }
 
 }  // namespace biokern::tumor

@@ -1,4 +1,4 @@
-#include "biokern/io/prompt.hpp"
+#include "biokern/io/tumor.hpp"
 #include "io/json.hpp"
 
 namespace biokern::io {
@@ -24,17 +24,11 @@ Json list(const Json& object, const char* name) {
   return items;
 }
 
-Index whole(const Json& number) {
-  const auto value = number.get<double>();
-  if (value != std::floor(value) || std::abs(value) > 1e15) refuse("{} is not an index; use a whole number", value);
-  return static_cast<Index>(value);
-}
-
-std::vector<tumor::Point> points_from(const Json& points) {
-  std::vector<tumor::Point> path;
+std::vector<tumor::SlicePoint> points_from(const Json& points) {
+  std::vector<tumor::SlicePoint> path;
   for (const Json& point : points) {
     if (!point.is_array() || point.size() != 3) refuse("{} is not a point; write [x, y, z]", point.dump());
-    path.push_back({point[0].get<double>(), point[1].get<double>(), whole(point[2])});
+    path.push_back({point[0].get<double>(), point[1].get<double>(), whole_number(point[2])});
   }
   return path;
 }
@@ -49,7 +43,7 @@ Stroke stroke_from(const Json& stored, Shape shape) {
   }
   for (const Json& run : list(stored, "runs")) {
     if (!run.is_array() || run.size() != 4) refuse("{} is not a run; write [x, y, z, length]", run.dump());
-    stroke.runs.push_back({whole(run[0]), whole(run[1]), whole(run[2]), whole(run[3])});
+    stroke.runs.push_back({whole_number(run[0]), whole_number(run[1]), whole_number(run[2]), whole_number(run[3])});
   }
   return stroke;
 }
@@ -86,7 +80,7 @@ PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing
     PromptFile file;
     const Json shape = list(document, "shape");
     if (shape.size() != 3) refuse("the shape is {}; write the image's size as [x, y, z]", shape.dump());
-    file.shape = {whole(shape[0]), whole(shape[1]), whole(shape[2])};
+    file.shape = {whole_number(shape[0]), whole_number(shape[1]), whole_number(shape[2])};
     if (std::min({file.shape.x, file.shape.y, file.shape.z}) < 1) refuse("the shape {} is empty", shape.dump());
     if (document.contains("spacing")) file.spacing_mm = parse_spacing(document["spacing"].get<std::string>());
     for (const auto axis : {&Spacing::x, &Spacing::y, &Spacing::z}) {

@@ -18,9 +18,17 @@ class Engine {
   [[nodiscard]] virtual std::vector<Image<Capacity>> residuals() const = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Engine> make_reference_engine(Context& context, const GraphView<Capacity>& graph);
-[[nodiscard]] std::unique_ptr<Engine> make_cpu_engine(Context& context, const GraphView<Capacity>& graph);
-[[nodiscard]] std::unique_ptr<Engine> make_cuda_engine(cuda::Gpu& gpu, const GraphView<Capacity>& graph);
+namespace reference {
+[[nodiscard]] std::unique_ptr<Engine> make_engine(Context& context, const GraphView<Capacity>& graph);
+}
+
+namespace cpu {
+[[nodiscard]] std::unique_ptr<Engine> make_engine(Context& context, const GraphView<Capacity>& graph);
+}
+
+namespace gpu {
+[[nodiscard]] std::unique_ptr<Engine> make_engine(cuda::Gpu& gpu, const GraphView<Capacity>& graph);
+}
 
 /// A rough time for the `cpu` back end on one thread.
 [[nodiscard]] inline double cpu_seconds(Shape shape, int neighbours) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "biokern/io/dimacs.hpp"
+#include "biokern/io/maxflow.hpp"
 #include "core/text.hpp"
 #include "io/files.hpp"
 

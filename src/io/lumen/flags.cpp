@@ -1,4 +1,4 @@
-#include "io/lumen_flags.hpp"
+#include "io/lumen/flags.hpp"
 
 #include "biokern/io/lumen.hpp"
 #include "core/fail.hpp"

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "io/align_formats.hpp"
+#include "io/align/formats.hpp"
 
 namespace biokern::io {
 

@@ -1,7 +1,6 @@
-#include "io/gel_files.hpp"
-
 #include <utf8proc.h>
 
+#include "biokern/io/gel.hpp"
 #include "core/text.hpp"
 #include "io/json.hpp"
 #include "io/sheet.hpp"
@@ -54,7 +53,7 @@ void write_edits(const Path& path, const std::vector<gel::Edit>& edits) {
   document["edits"] = Json::array();
   for (const auto& [kind, points] : edits) {
     Json entry{{"action", kActions.at(static_cast<std::size_t>(kind))}, {"points", Json::array()}};
-    for (const gel::Point point : points) entry["points"].push_back({{"x", point.x}, {"y", point.y}});
+    for (const Point point : points) entry["points"].push_back({{"x", point.x}, {"y", point.y}});
     document["edits"].push_back(entry);
   }
   write_json(path, document);

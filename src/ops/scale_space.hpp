@@ -5,7 +5,7 @@
 
 #include "biokern/core/image.hpp"
 
-namespace biokern::gel {
+namespace biokern::ops {
 
 /// The means of `factor` by `factor` pixels.
 [[nodiscard]] Image<float> binned(ImageView<const float> image, Index factor);
@@ -17,4 +17,4 @@ namespace biokern::gel {
 /// In raster order, the pixels of the middle level that exceed 0 and their 26 neighbours, two or more from the border.
 [[nodiscard]] std::vector<Index> maxima(std::span<const Image<float>, 3> levels);
 
-}  // namespace biokern::gel
+}  // namespace biokern::ops

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "biokern/io/alignments.hpp"
+#include "biokern/io/align.hpp"
 #include "biokern/io/sequences.hpp"
 #include "core/function_ref.hpp"
 

@@ -1,9 +1,9 @@
 // One pass along each axis; a line's result is the lower envelope of a parabola for each of its finite values.
-#include "tumor/distance.hpp"
+#include "ops/distance.hpp"
 
 #include <limits>
 
-namespace biokern::tumor {
+namespace biokern::ops {
 namespace {
 
 constexpr float kFar = std::numeric_limits<float>::infinity();
@@ -53,4 +53,4 @@ Image<float> squared_distances(const Image<std::uint8_t>& targets, const Vector3
   return squared;
 }
 
-}  // namespace biokern::tumor
+}  // namespace biokern::ops

@@ -1,4 +1,5 @@
-// The passes over a box that each back end provides. Tables and hints are in host memory; planes stay on the device.
+// The back ends of tumour segmentation: passes over a box. Tables and hints are in host memory; planes stay on the
+// device.
 #pragma once
 
 #include <array>
@@ -38,8 +39,16 @@ class Builder {
   [[nodiscard]] virtual Image<Capacity> terminals(const Image<Hint>& hints, const RegionTerm& term) = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Builder> make_reference_builder();
-[[nodiscard]] std::unique_ptr<Builder> make_cpu_builder(Context& context);
-[[nodiscard]] std::unique_ptr<Builder> make_cuda_builder(cuda::Gpu& gpu);
+namespace reference {
+[[nodiscard]] std::unique_ptr<Builder> make_builder();
+}
+
+namespace cpu {
+[[nodiscard]] std::unique_ptr<Builder> make_builder(Context& context);
+}
+
+namespace gpu {
+[[nodiscard]] std::unique_ptr<Builder> make_builder(cuda::Gpu& gpu);
+}
 
 }  // namespace biokern::tumor

@@ -1,4 +1,4 @@
-#include "io/align_formats.hpp"
+#include "io/align/formats.hpp"
 
 #include <fmt/format.h>
 

@@ -1,44 +1,33 @@
-#include "gel/scale_space.hpp"
+#include "ops/scale_space.hpp"
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "core/portable.hpp"
+#include "ops/gaussian.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "gel/scale_space.cpp"
+#define HWY_TARGET_INCLUDE "ops/cpu/scale_space.cpp"
 #include <hwy/foreach_target.h>
 // Each instruction set includes these again.
 #include "ops/cpu/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace biokern::gel::HWY_NAMESPACE {
+namespace biokern::ops::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using ops::cpu::HWY_NAMESPACE::for_lanes_overlapping;
+using cpu::HWY_NAMESPACE::for_lanes_overlapping;
 
-void blur_rows(const Image<float>& image, std::span<const float> taps, Image<float>& result) {
-  const Index width = image.shape().x;
-  const Index reach = std::ssize(taps) / 2;
-  std::vector<float> line(width + 2 * reach);
-  std::vector<const float*> sources(taps.size());
-  const auto weigh = [&](float* out, const auto& source) HWY_ATTR {
-    for_lanes_overlapping<float>(width, [&](auto d, Index x) HWY_ATTR {
-      auto sum = hn::Zero(d);
-      for (std::size_t i = 0; i < taps.size(); ++i) sum += hn::Set(d, taps[i]) * hn::LoadU(d, source(i) + x);
-      hn::StoreU(sum, d, out + x);
-    });
-  };
-  for (Index y = 0; y < image.shape().y; ++y) {
-    for (Index i = 0; i <= 2 * reach; ++i) sources[i] = image.row(reflect(y + i - reach, image.shape().y));
-    weigh(&line[reach], [rows = sources.data()](std::size_t i) { return rows[i]; });
-    for (Index i = 1; i <= reach; ++i) {
-      line[reach - i] = line[reach + reflect(-i, width)];
-      line[reach + width - 1 + i] = line[reach + reflect(width - 1 + i, width)];
+void weigh_row(const float* const* lines, std::span<const float> weights, Index width, float* out) {
+  for_lanes_overlapping<float>(width, [=](auto d, Index x) HWY_ATTR {
+    auto sum = hn::Set(d, weights[0]) * hn::LoadU(d, lines[0] + x);
+    for (Index k = 1; k < std::ssize(weights); ++k) {
+      sum += hn::Set(d, weights[k]) * (hn::LoadU(d, lines[-k] + x) + hn::LoadU(d, lines[k] + x));
     }
-    weigh(result.row(y), [first = line.data()](std::size_t i) { return first + i; });
-  }
+    hn::StoreU(sum, d, out + x);
+  });
 }
 
 void determinant_rows(const Image<float>& image, float scale, Image<float>& result) {
@@ -79,15 +68,19 @@ void find_maxima(std::span<const Image<float>, 3> levels, std::vector<Index>& pi
 }
 
 }  // namespace
-}  // namespace biokern::gel::HWY_NAMESPACE
+}  // namespace biokern::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace biokern::gel {
+namespace biokern::ops {
 
-HWY_EXPORT(blur_rows);
+HWY_EXPORT(weigh_row);
 HWY_EXPORT(determinant_rows);
 HWY_EXPORT(find_maxima);
+
+void cpu::weigh_lines(const float* const* lines, std::span<const float> weights, Index width, float* out) {
+  HWY_DYNAMIC_DISPATCH(weigh_row)(lines, weights, width, out);
+}
 
 Image<float> binned(ImageView<const float> image, Index factor) {
   if (factor == 1) return Image<float>::copy_of(image);
@@ -104,13 +97,22 @@ Image<float> binned(ImageView<const float> image, Index factor) {
 
 Image<float> blurred(const Image<float>& image, double sigma) {
   const auto reach = static_cast<Index>(std::ceil(3 * sigma));
-  std::vector<float> taps;
-  float sum = 0;
-  for (Index i = -reach; i <= reach; ++i)
-    sum += taps.emplace_back(std::exp(-0.5 * static_cast<double>(i * i) / (sigma * sigma)));
-  for (float& tap : taps) tap /= sum;
+  const std::vector<float> weights = bell(sigma, reach);
+  const Index width = image.shape().x;
   Image<float> result(allocate(image.size() * sizeof(float)), image.shape());
-  if (image.size() > 0) HWY_DYNAMIC_DISPATCH(blur_rows)(image, taps, result);
+  std::vector<float> line(width + 2 * reach);
+  std::vector<const float*> rows(2 * reach + 1);
+  std::vector<const float*> shifted(rows.size());
+  std::iota(shifted.begin(), shifted.end(), line.data());
+  for (Index y = 0; y < image.shape().y && width > 0; ++y) {
+    for (Index i = 0; i <= 2 * reach; ++i) rows[i] = image.row(reflect(y + i - reach, image.shape().y));
+    cpu::weigh_lines(&rows[reach], weights, width, &line[reach]);
+    for (Index i = 1; i <= reach; ++i) {
+      line[reach - i] = line[reach + reflect(-i, width)];
+      line[reach + width - 1 + i] = line[reach + reflect(width - 1 + i, width)];
+    }
+    cpu::weigh_lines(&shifted[reach], weights, width, result.row(y));
+  }
   return result;
 }
 
@@ -126,5 +128,5 @@ std::vector<Index> maxima(std::span<const Image<float>, 3> levels) {
   return pixels;
 }
 
-}  // namespace biokern::gel
+}  // namespace biokern::ops
 #endif

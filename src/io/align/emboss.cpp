@@ -1,4 +1,4 @@
-#include "io/align_emboss.hpp"
+#include "io/align/emboss.hpp"
 
 #include <fmt/format.h>
 

@@ -13,20 +13,15 @@ constexpr Schema kContours{"biokern.contours"};
 
 Json describe_shape(Shape shape) { return {{"width", shape.x}, {"height", shape.y}, {"frames", shape.z}}; }
 
-Index whole(const Json& value, std::string_view what) {
-  if (!value.is_number_integer()) refuse("{} is not {}", value.dump(), what);
-  return value.get<Index>();
-}
-
-Index frame_number(const Json& value) { return whole(value, "a frame number"); }
+Index frame_number(const Json& value) { return whole_number(value, "a frame number"); }
 
 lumen::Corrections to_corrections(const Json& document, Shape shape) {
   lumen::Corrections corrections;
   for (const auto& [name, value] : document.items()) {
     if (value.is_null() || name == "schema") continue;
     if (name == "pullback") {
-      const Shape stored{whole(value.at("width"), "a width"), whole(value.at("height"), "a height"),
-                         whole(value.at("frames"), "a number of frames")};
+      const Shape stored{whole_number(value.at("width"), "a width"), whole_number(value.at("height"), "a height"),
+                         whole_number(value.at("frames"), "a number of frames")};
       if (stored != shape)
         refuse("was made for a pullback of {}, but this one is {}", to_string(stored), to_string(shape));
     } else if (name == "pins") {
@@ -82,10 +77,9 @@ void write_contours(const Path& path, const lumen::Result& result) {
   for (Index frame = 0; frame < result.shape.z; ++frame) {
     const auto points = contour(result, frame);
     text += fmt::format("{}\n    {{\"frame\": {}", frame > 0 ? "," : "", frame);
-    for (const auto& [name, axis] : {std::pair{'x', &lumen::Point::x}, {'y', &lumen::Point::y}}) {
+    for (const auto& [name, axis] : {std::pair{'x', &Point::x}, {'y', &Point::y}}) {
       text += fmt::format(", \"{}\": ", name);
-      for (const lumen::Point& point : points)
-        append_hundredths(text += &point == points.data() ? '[' : ',', point.*axis);
+      for (const Point& point : points) append_hundredths(text += &point == points.data() ? '[' : ',', point.*axis);
       text += ']';
     }
     file.write(text += '}');

@@ -1,4 +1,4 @@
-#include "io/tumor_flags.hpp"
+#include "io/tumor/flags.hpp"
 
 #include <cmath>
 
@@ -9,9 +9,9 @@ namespace biokern::io {
 namespace {
 
 /// "x=120,y=210,z=47/x=150,y=230": a point without z lies on the slice of the one before, or on slice 0.
-std::vector<tumor::Point> parse_line(std::string_view text) {
+std::vector<tumor::SlicePoint> parse_line(std::string_view text) {
   const auto wrong = [&] { refuse("'{}' is not a line; write its points as in x=120,y=210,z=47/x=150,y=230", text); };
-  std::vector<tumor::Point> path;
+  std::vector<tumor::SlicePoint> path;
   for (const std::string_view point : split(text, '/')) {
     std::array<std::optional<double>, 3> values;
     for (const std::string_view field : split(point, ',')) {
@@ -52,7 +52,7 @@ void add_prompts(std::vector<tumor::Prompt>& lesions, const PromptFlags& flags, 
   const std::size_t stored = lesions.size();
   for (const std::string& box : flags.boxes) lesions.push_back({parse_box(box), {}, {}});
   for (const std::string& line : flags.diameters) {
-    const std::vector<tumor::Point> ends = parse_line(line);
+    const std::vector<tumor::SlicePoint> ends = parse_line(line);
     if (ends.size() != 2) refuse("the diameter '{}' has {} points; it needs 2", line, ends.size());
     lesions.push_back(tumor::prompt_from_diameter(shape, spacing_mm, ends[0], ends[1]));
   }

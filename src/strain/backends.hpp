@@ -1,4 +1,4 @@
-// A back end's tracker for frames of one shape. It keeps its memory from pair to pair.
+// The back ends of strain: each makes a tracker for frames of one shape, which keeps its memory from pair to pair.
 #pragma once
 
 #include <memory>
@@ -46,17 +46,25 @@ class Tracker {
   virtual Tracked run(int pre) = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Tracker> make_reference_tracker(Context& context, const Plan& plan);
-[[nodiscard]] std::unique_ptr<Tracker> make_cpu_tracker(Context& context, const Plan& plan);
-[[nodiscard]] std::unique_ptr<Tracker> make_cuda_tracker(cuda::Gpu& gpu, const Plan& plan);
+namespace reference {
+[[nodiscard]] std::unique_ptr<Tracker> make_tracker(Context& context, const Plan& plan);
+}
+
+namespace cpu {
+[[nodiscard]] std::unique_ptr<Tracker> make_tracker(Context& context, const Plan& plan);
+}
+
+namespace gpu {
+[[nodiscard]] std::unique_ptr<Tracker> make_tracker(cuda::Gpu& gpu, const Plan& plan);
+}
 
 /// Calls `use` with a new tracker on the back end that suits `work`.
 template <class Use>
 auto with_tracker(Context& context, const Plan& plan, Work work, Use use) {
   return dispatch(
-      context, work, [&] { return use(make_reference_tracker(context, plan)); },
-      [&] { return use(make_cpu_tracker(context, plan)); },
-      [&](auto& gpu) { return use(make_cuda_tracker(gpu, plan)); });
+      context, work, [&] { return use(reference::make_tracker(context, plan)); },
+      [&] { return use(cpu::make_tracker(context, plan)); },
+      [&](auto& gpu) { return use(gpu::make_tracker(gpu, plan)); });
 }
 
 /// The samples in one period of the carrier. Throws InvalidInput, or warns, if `frame` is not RF.

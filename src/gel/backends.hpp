@@ -1,0 +1,45 @@
+// The back ends of spot detection. Each runs either method on a checked image.
+#pragma once
+
+#include "core/dispatch.hpp"
+#include "gel/plan.hpp"
+
+namespace biokern::gel {
+
+/// A back end's answer.
+struct Detection {
+  Quantiser quantiser;
+  Floor floor;
+  Image<std::int32_t> labels;
+  std::vector<Sums> sums;
+  /// One for each spot, or none.
+  std::vector<Model> models;
+  /// The standard deviation of the pixels' noise, in levels.
+  double noise = 0;
+};
+
+namespace reference {
+[[nodiscard]] Detection detect_paper(Context& context, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection detect_best(Context& context, ImageView<const float> image, const Plan& plan);
+}  // namespace reference
+
+namespace cpu {
+[[nodiscard]] Detection detect_paper(Context& context, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection detect_best(Context& context, ImageView<const float> image, const Plan& plan);
+}  // namespace cpu
+
+namespace gpu {
+[[nodiscard]] Detection detect_paper(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] Detection detect_best(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
+[[nodiscard]] std::vector<Model> fit_heights(cuda::Gpu& gpu, ImageView<const float> image,
+                                             const std::vector<Model>& models);
+}  // namespace gpu
+
+/// Replaces the dust on a host image as the default detector does.
+void remove_dust(Context& context, Image<float>& image, const Plan& plan);
+
+/// Fits the heights and backgrounds of `models` to `image`, in its own units, keeping their places and shapes.
+[[nodiscard]] std::vector<Model> fit_heights(Context& context, ImageView<const float> image,
+                                             const std::vector<Model>& models);
+
+}  // namespace biokern::gel
