@@ -1,4 +1,4 @@
-add_library(biokern_bench_harness STATIC EXCLUDE_FROM_ALL harness/main.cpp harness/measure.cpp)
+add_library(biokern_bench_harness STATIC EXCLUDE_FROM_ALL harness/ceilings.cpp harness/main.cpp harness/measure.cpp)
 target_include_directories(biokern_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(biokern_bench_harness PRIVATE BIOKERN_BENCH_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(biokern_bench_harness PUBLIC biokern::io)

@@ -26,7 +26,12 @@ void paper() {
 struct Row {
   std::string name;
   Measurement measurement;
+  double floor_seconds = 0;
 };
+
+/// A cell takes a look-up, a sum and two maxima; affine gaps add two differences and two maxima.
+constexpr double kLinearOperations = 4;
+constexpr double kAffineOperations = 8;
 
 /// The fastest variant that gives the right scores.
 std::optional<Row> time_peer(const std::string& name, const Workload& workload, const std::vector<double>& expected) {
@@ -52,7 +57,9 @@ std::optional<Row> time_peer(const std::string& name, const Workload& workload, 
   return best;
 }
 
-void compare(const std::optional<Workload>& workload, const std::vector<std::string>& peer_names) {
+/// Without `operations` for each cell there is no floor, as for long similar pairs, of which most cells are skipped.
+void compare(const std::optional<Workload>& workload, const std::vector<std::string>& peer_names,
+             double operations = 0) {
   if (!workload) return;
   std::vector<Row> ours;
   align::Result first;
@@ -60,7 +67,8 @@ void compare(const std::optional<Workload>& workload, const std::vector<std::str
     const Timed timed = time_biokern(contender.context, *workload);
     if (ours.empty()) first = timed.result;
     require(timed.result.scores == first.scores && timed.result.cigars == first.cigars, contender.name);
-    ours.push_back({contender.name, timed.measurement});
+    const double rate = contender.context.threads() * host_operations_per_second();
+    ours.push_back({contender.name, timed.measurement, contender.is_gpu() ? 0 : workload->cells() * operations / rate});
   }
   if (ours.empty()) return;
   std::vector<Row> rows;
@@ -71,7 +79,10 @@ void compare(const std::optional<Workload>& workload, const std::vector<std::str
   std::ranges::sort(rows, {}, [](const Row& row) { return row.measurement.seconds; });
   rows.insert(rows.end(), ours.begin(), ours.end());
   Comparison table(workload->name);
-  for (const Row& row : rows) table.add(row.name, row.measurement, {.remark = workload->rate(row.measurement)});
+  for (const Row& row : rows) {
+    table.add(row.name, row.measurement,
+              {.floor_seconds = row.floor_seconds, .remark = workload->rate(row.measurement)});
+  }
 }
 
 void two_threads() {
@@ -96,10 +107,10 @@ void whole_command() {
 
 const Benchmark benchmarks[] = {
     {"paper", paper},
-    {"dna-score", [] { compare(dna_pairs(1 << 15, true), {"SeqAn3"}); }},
-    {"dna-traceback", [] { compare(dna_pairs(1 << 12, false), {"KSW2", "parasail"}); }},
-    {"protein-score", [] { compare(proteins(1, true), {"parasail", "Opal"}); }},
-    {"protein-traceback", [] { compare(proteins(1, false), {"parasail"}); }},
+    {"dna-score", [] { compare(dna_pairs(1 << 15, true), {"SeqAn3"}, kLinearOperations); }},
+    {"dna-traceback", [] { compare(dna_pairs(1 << 12, false), {"KSW2", "parasail"}, kLinearOperations); }},
+    {"protein-score", [] { compare(proteins(1, true), {"parasail", "Opal"}, kAffineOperations); }},
+    {"protein-traceback", [] { compare(proteins(1, false), {"parasail"}, kAffineOperations); }},
     {"mitochondria", [] { compare(mitochondria(), {"BiWFA", "KSW2"}); }},
     {"hifi", [] { compare(hifi_pairs(), {"WFA2"}); }},
     {"nanopore", [] { compare(nanopore_pair(), {"edlib"}); }},

@@ -17,6 +17,8 @@ inline constexpr double kBusBytesPerSecond = 50e9;
 inline constexpr double kDpxInstructionsPerSecond = 16.6e12;
 /// This machine's memory copy rate on one thread, in bytes read plus bytes written.
 [[nodiscard]] double host_bytes_per_second();
+/// Its rate of operations on single bytes, in the widest vectors that it has.
+[[nodiscard]] double host_operations_per_second();
 
 struct Measurement {
   double seconds = 0;

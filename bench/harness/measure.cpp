@@ -75,15 +75,6 @@ Measurement measure(const std::function<void()>& work) {
   return {times[times.size() / 2], peak};
 }
 
-double host_bytes_per_second() {
-  static const double rate = [] {
-    const Image<char> source({Index{64} << 20}, 1);
-    Image<char> target(source.shape());
-    return 2 * static_cast<double>(source.size()) / measure([&] { std::ranges::copy(source, target.begin()); }).seconds;
-  }();
-  return rate;
-}
-
 void run_command(const std::vector<std::string>& words) {
   const Ending ending = run_program(words, "/dev/null");
   if (ending.status != 0) fail("{} ended with status {}", words[0], ending.status);
