@@ -17,6 +17,13 @@ using Cost = std::int16_t;
 /// Polar samples are this far apart, and every length below counts them.
 inline constexpr double kSampleMm = 0.01;
 
+/// A ray number from -kRays up, brought into one turn.
+[[nodiscard]] BIOKERN_HOST_DEVICE constexpr int wrap(int ray) {
+  if (ray >= 0 && ray < kRays) [[likely]]
+    return ray;
+  return (ray + kRays) % kRays;
+}
+
 /// What tells burned-in graphics from the picture.
 enum class Overlay : std::uint8_t { none, on_sepia, on_grey };
 
@@ -176,7 +183,7 @@ struct Rules {
   template <class Value>
   [[nodiscard]] BIOKERN_HOST_DEVICE bool is_blind(const Value* brightness, int typical, int ray) const {
     for (int k = -2; k <= 2; ++k) {
-      if (brightness[(ray + k + kRays) % kRays] * 100 < typical * (is_paper ? 25 : 8)) return true;
+      if (brightness[wrap(ray + k)] * 100 < typical * (is_paper ? 25 : 8)) return true;
     }
     return false;
   }

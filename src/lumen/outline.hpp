@@ -12,9 +12,6 @@ using Radii = std::span<float, kRays>;
 using ConstRadii = std::span<const float, kRays>;
 using RaySet = std::bitset<kRays>;
 
-/// Any ray number, brought into one turn.
-[[nodiscard]] constexpr int wrap(int ray) { return (ray + kRays) % kRays; }
-
 /// The unit vector of each ray.
 [[nodiscard]] const std::array<Point, kRays>& directions();
 

@@ -1,4 +1,6 @@
 // From a polar image to its costs. Lanes hold neighbouring radii.
+#include <utility>
+
 #include "lumen/cpu/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -20,50 +22,78 @@ constexpr int kLanes = static_cast<int>(hn::MaxLanes(Words()));
 
 HWY_INLINE hn::Vec<Words> load_words(const Byte* bytes) { return hn::PromoteTo(Words(), hn::LoadU(Bytes(), bytes)); }
 
-template <class At>
-HWY_INLINE hn::Vec<Words> weigh(At at) {
-  return at(-2) + at(2) + hn::ShiftLeft<2>(at(-1) + at(1)) + at(0) * hn::Set(Words(), 6);
-}
+/// The binomial of the last five vectors that it was given, as four sums of neighbours.
+struct Cascade {
+  HWY_INLINE hn::Vec<Words> push(hn::Vec<Words> value) {
+    BIOKERN_UNROLL
+    for (auto& stage : stages) value += std::exchange(stage, value);
+    return value;
+  }
 
-// In both kernels a step reads the row that the step before it wrote for the previous ray: unaligned loads of values
-// that were only just stored would stall.
+  std::array<hn::Vec<Words>, 4> stages{};
+};
 
-void blur_rays(const Rules& rules, ImageView<const Byte> polar, ImageView<Word> sums, ImageView<Byte> blurred) {
+/// Goes round the rays with a strip of radii in registers. A word holds an even radius and the odd one after it.
+void blur_rays(const Rules& rules, ImageView<const Byte> polar, ImageView<Byte> blurred) {
   const Words d;
-  const int blank = rules.blank;
-  const int first = (blank - 2) / kLanes * kLanes;
-  const int radii = rules.radii;
-  for (int ray = 0; ray <= kRays; ++ray) {
-    std::array<const Byte*, 5> rows{};
-    for (int k = 0; k < 5; ++k) rows[k] = polar.row((ray + k - 2 + kRays) % kRays);
-    Word* fresh = sums.row(ray % 2);
-    for (int r = first; r < radii; r += kLanes) {
-      hn::Store(weigh([&](int k) HWY_ATTR { return load_words(rows[k + 2] + r); }), d, fresh + r);
-    }
-    if (ray == 0) continue;
-    const Word* ready = sums.row(1 - ray % 2);
-    Byte* target = blurred.row(ray - 1);
-    for (int r = first; r < radii; r += kLanes) {
-      const auto total = weigh([&](int k) HWY_ATTR { return hn::LoadU(d, ready + r + k); }) + hn::Set(d, 128);
-      hn::StoreU(hn::DemoteTo(Bytes(), hn::BitCast(Signed(), hn::ShiftRight<8>(total))), Bytes(), target + r);
-    }
-    for (Byte* outside : {target + blank - kLanes, target + blank - kLanes - 2, target + radii}) {
-      hn::StoreU(hn::Zero(Bytes()), Bytes(), outside);
+  const hn::ScalableTag<Byte> bytes;
+  const auto low = hn::Set(d, 255);
+  for (int r = rules.blank; r < rules.radii; r += 2 * kLanes) {
+    const auto inside = hn::FirstN(bytes, static_cast<std::size_t>(std::min(rules.radii - r, 2 * kLanes)));
+    std::array<Cascade, 2> cascades;
+    for (int ray = -2; ray < kRays + 2; ++ray) {
+      const Byte* row = polar.row(wrap(ray)) + r;
+      const auto at = [&](int k) HWY_ATTR {
+        const auto pairs = hn::BitCast(d, hn::LoadU(bytes, row + (k & ~1)));
+        return (k & 1) != 0 ? hn::ShiftRight<8>(pairs) : pairs & low;
+      };
+      const auto total = [&](int k) HWY_ATTR {
+        return cascades[k].push(at(k - 2) + at(k + 2) + hn::ShiftLeft<2>(at(k - 1) + at(k + 1)) +
+                                at(k) * hn::Set(d, 6)) +
+               hn::Set(d, 128);
+      };
+      const auto both = hn::BitCast(bytes, hn::ShiftRight<8>(total(0)) | hn::AndNot(low, total(1)));
+      if (ray >= 2) hn::StoreU(hn::IfThenElseZero(inside, both), bytes, blurred.row(ray - 2) + r);
     }
   }
 }
 
-/// The extreme of the 15 values from `offset` after each element of the image and of the gaps between its rows.
-/// Shifts within blocks of 16 bytes cost less than loads that straddle cache lines.
+/// As `Levels::of`. Counting for each bit of a percentile is quicker than a histogram.
+Levels find_levels(const Rules& rules, ImageView<const Byte> blurred, Byte* samples) {
+  static_assert(kLevelStep == sizeof(std::uint32_t));
+  const hn::ScalableTag<Byte> d;
+  const hn::ScalableTag<std::uint32_t> fours;
+  const int each = std::max(divide_up(rules.radii - rules.blank, kLevelStep), 0);
+  int total = 0;
+  for (int ray = 0; ray < kRays; ray += kLevelStep, total += each) {
+    for (int i = 0; i < each; i += kLanes / 2) {
+      const auto four = hn::BitCast(fours, hn::LoadU(d, &blurred(rules.blank + i * kLevelStep, ray)));
+      hn::StoreU(hn::U8FromU32(four & hn::Set(fours, 255)), hn::Rebind<Byte, decltype(fours)>(), samples + total + i);
+    }
+  }
+  hn::StoreU(hn::Set(d, 255), d, samples + total);
+  const auto percentile = [&](int percent) HWY_ATTR {
+    int value = 0;
+    for (int bit = 128; bit > 0; bit /= 2) {
+      const auto limit = hn::Set(d, static_cast<Byte>(value + bit));
+      int below = 0;
+      for (int i = 0; i < total; i += 2 * kLanes) below += hn::CountTrue(d, hn::Lt(hn::Load(d, samples + i), limit));
+      if (below * 100 <= total * percent) value += bit;
+    }
+    return value;
+  };
+  const int low = percentile(10);
+  return {low, std::max(percentile(99) - low, 1)};
+}
+
+/// The extreme of the 15 values from each of `count` elements on. Shifts within blocks of 16 bytes cost less than loads
+/// that straddle cache lines.
 template <bool kIsMax>
-HWY_INLINE void extreme(ImageView<const Byte> source, int offset, ImageView<Byte> target) {
+HWY_INLINE void extreme(const Byte* from, int count, Byte* to) {
   static_assert(2 * kOpeningReach + 1 == 1 + 1 + 2 + 4 + 7);
   const hn::ScalableTag<Byte> d;
-  const Byte* from = source.data + offset;
-  Byte* to = target.data;
-  const Index count = source.row_stride * source.shape.y - kRowMultiple / 2;
   const auto either = [](auto a, auto b) HWY_ATTR { return kIsMax ? hn::Max(a, b) : hn::Min(a, b); };
-  for (Index i = 0; i < count; i += static_cast<Index>(hn::Lanes(d))) {
+  for (int i = 0; i < count; i += 2 * kLanes) {
     auto block = hn::LoadU(d, from + i);
     auto next = hn::LoadU(d, from + i + 16);
     const auto widen = [&]<int kShift>(std::integral_constant<int, kShift>) HWY_ATTR {
@@ -74,14 +104,19 @@ HWY_INLINE void extreme(ImageView<const Byte> source, int offset, ImageView<Byte
     widen(std::integral_constant<int, 2>());
     widen(std::integral_constant<int, 4>());
     widen(std::integral_constant<int, 7>());
-    hn::Store(block, d, to + i);
+    hn::StoreU(block, d, to + i);
   }
 }
 
-/// An opening never exceeds its input, so the gaps end as zeros.
-void open_rays(ImageView<const Byte> blurred, ImageView<Byte> scratch, ImageView<Byte> opened) {
-  extreme<false>(blurred, 0, scratch);
-  extreme<true>(scratch, -2 * kOpeningReach, opened);
+// In the next two kernels a step reads the row that the step before it wrote for the previous ray: unaligned loads of
+// values that were only just stored would stall.
+
+void open_rays(const Rules& rules, ImageView<const Byte> blurred, ImageView<Byte> eroded, ImageView<Byte> opened) {
+  const int count = rules.radii - rules.blank;
+  for (int ray = 0; ray <= kRays; ++ray) {
+    if (ray < kRays) extreme<false>(blurred.row(ray) + rules.blank, count, eroded.row(ray % 2));
+    if (ray > 0) extreme<true>(eroded.row(1 - ray % 2) - 2 * kOpeningReach, count, opened.row(ray - 1) + rules.blank);
+  }
 }
 
 template <bool kIsPaper>
@@ -94,11 +129,11 @@ HWY_INLINE void costs_of(const Rules& rules, Levels levels, ImageView<const Byte
   const auto gain = hn::Set(d, static_cast<Word>(levels.gain()));
   const int radii = rules.radii;
   const int first = std::max(rules.sheath - kWindow, 0) / kLanes * kLanes;
-  // Rows 2 and 3 hold levels, and 4 and 5 their sums over half a window.
+  // Rows 0 and 1 hold levels, and 2 and 3 their sums over half a window.
   for (int ray = 0; ray < kRays + 2; ++ray) {
     auto brightest = hn::Zero(d);
     const Byte* source = opened.row(std::min(ray, kRays - 1));
-    Word* fresh = sums.row(2 + ray % 2);
+    Word* fresh = sums.row(ray % 2);
     for (int r = first; r < radii; r += kLanes) {
       auto level = hn::ShiftRight<8>(hn::Min(hn::SaturatedSub(load_words(source + r), low), range) * gain);
       if constexpr (!kIsPaper) level = hn::ShiftRight<8>(level * level);
@@ -107,8 +142,8 @@ HWY_INLINE void costs_of(const Rules& rules, Levels levels, ImageView<const Byte
     }
     if (!kIsPaper && ray < kRays) brightness[ray] = hn::GetLane(hn::MaxOfLanes(d, brightest));
 
-    const Word* ready = sums.row(3 - ray % 2);
-    Word* halves = sums.row(4 + ray % 2);
+    const Word* ready = sums.row(1 - ray % 2);
+    Word* halves = sums.row(2 + ray % 2);
     for (int r = first; r < radii; r += kLanes) {
       auto sum = hn::Load(d, ready + r);
       BIOKERN_UNROLL
@@ -117,7 +152,7 @@ HWY_INLINE void costs_of(const Rules& rules, Levels levels, ImageView<const Byte
     }
     if (ray < 2) continue;
 
-    const Word* half = sums.row(5 - ray % 2);
+    const Word* half = sums.row(3 - ray % 2);
     Cost* target = costs.row(ray - 2);
     brightest = hn::Zero(d);
     for (int r = first; r < radii; r += kLanes) {
@@ -151,15 +186,20 @@ HWY_AFTER_NAMESPACE();
 namespace biokern::lumen::cpu {
 
 HWY_EXPORT(blur_rays);
+HWY_EXPORT(find_levels);
 HWY_EXPORT(open_rays);
 HWY_EXPORT(ray_costs);
 
-void blur(const Rules& rules, ImageView<const Byte> polar, ImageView<std::uint16_t> sums, ImageView<Byte> blurred) {
-  HWY_DYNAMIC_DISPATCH(blur_rays)(rules, polar, sums, blurred);
+void blur(const Rules& rules, ImageView<const Byte> polar, ImageView<Byte> blurred) {
+  HWY_DYNAMIC_DISPATCH(blur_rays)(rules, polar, blurred);
 }
 
-void open(ImageView<const Byte> blurred, ImageView<Byte> scratch, ImageView<Byte> opened) {
-  HWY_DYNAMIC_DISPATCH(open_rays)(blurred, scratch, opened);
+Levels levels_of(const Rules& rules, ImageView<const Byte> blurred, Byte* samples) {
+  return HWY_DYNAMIC_DISPATCH(find_levels)(rules, blurred, samples);
+}
+
+void open(const Rules& rules, ImageView<const Byte> blurred, ImageView<Byte> eroded, ImageView<Byte> opened) {
+  HWY_DYNAMIC_DISPATCH(open_rays)(rules, blurred, eroded, opened);
 }
 
 void edge_costs(const Rules& rules, Levels levels, ImageView<const Byte> opened, ImageView<std::uint16_t> sums,

@@ -25,10 +25,13 @@ struct Padded {
 
 /// Overlays are filled in; `marked` is scratch of the frame's size.
 void to_grey(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey);
-/// `sums` is scratch of six rows.
-void blur(const Rules& rules, ImageView<const Byte> polar, ImageView<std::uint16_t> sums, ImageView<Byte> blurred);
-void open(ImageView<const Byte> blurred, ImageView<Byte> scratch, ImageView<Byte> opened);
-/// Also gives each ray's brightness. `sums` is the same scratch.
+/// `samples` is aligned scratch, for those that count and kRowMultiple more.
+[[nodiscard]] Levels levels_of(const Rules& rules, ImageView<const Byte> blurred, Byte* samples);
+/// Leaves the blanked radii as they are.
+void blur(const Rules& rules, ImageView<const Byte> polar, ImageView<Byte> blurred);
+/// So does this. `eroded` is scratch of two rows.
+void open(const Rules& rules, ImageView<const Byte> blurred, ImageView<Byte> eroded, ImageView<Byte> opened);
+/// Also gives each ray's brightness. `sums` is scratch of four rows.
 void edge_costs(const Rules& rules, Levels levels, ImageView<const Byte> opened, ImageView<std::uint16_t> sums,
                 ImageView<Cost> costs, int* brightness);
 /// As `reference_forward`; `totals` must be padded with kCostCap and have one row to spare.

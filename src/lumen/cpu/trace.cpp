@@ -16,10 +16,12 @@ class Worker {
         route_(route),
         grey_(context, {job.pullback.shape.x, job.pullback.shape.y, job.pullback.channels == 3 ? 1 + cpu::kGroup : 0}),
         ring_(context, {route.ring_bytes()}),
+        samples_(context, {kRays / kLevelStep * divide_up(job.rules.radii, kLevelStep) + cpu::kRowMultiple}),
         polars_(context, job.rules.radii, cpu::kGroup * kRays),
         blurred_(context, job.rules.radii, kRays),
+        eroded_(context, job.rules.radii, 2),
         opened_(context, job.rules.radii, kRays),
-        sums_(context, job.rules.radii, 6),
+        sums_(context, job.rules.radii, 4),
         costs_(context, job.rules.radii, kRays),
         totals_(context, job.rules.radii, path_rows(kRays) + 1, kCostCap) {}
 
@@ -45,11 +47,11 @@ class Worker {
 
   Trace trace(Index frame, ImageView<Byte> polar) {
     const Rules& rules = job_.rules;
-    cpu::blur(rules, polar, sums_.view, blurred_.view);
-    if (!rules.is_paper) cpu::open(blurred_.view, polar, opened_.view);
+    cpu::blur(rules, polar, blurred_.view);
+    if (!rules.is_paper) cpu::open(rules, blurred_.view, eroded_.view, opened_.view);
     const ImageView<const Byte> opened = rules.is_paper ? blurred_.view : opened_.view;
 
-    Trace trace{.levels = levels()};
+    Trace trace{.levels = cpu::levels_of(rules, blurred_.view, samples_.data())};
     std::array<int, kRays> brightness{};
     cpu::edge_costs(rules, trace.levels, opened, sums_.view, costs_.view, brightness.data());
     std::array<Cost, kRays> roles{};
@@ -70,22 +72,6 @@ class Worker {
     return trace;
   }
 
-  [[nodiscard]] Levels levels() const {
-    // Neighbours are often equal, and one histogram would wait for the same counter.
-    constexpr int kWays = 3;
-    static_assert(kRays % (kWays * kLevelStep) == 0);
-    std::array<std::array<int, 256>, kWays> parts{};
-    const Rules rules = job_.rules;
-    const ImageView<const Byte> blurred = blurred_.view;
-    for (int ray = 0; ray < kRays; ray += kWays * kLevelStep) {
-      for (int radius = rules.blank; radius < rules.radii; radius += kLevelStep) {
-        for (int k = 0; k < kWays; ++k) ++parts[k][blurred(radius, ray + k * kLevelStep)];
-      }
-    }
-    for (int value = 0; value < 256; ++value) parts[0][value] += parts[1][value] + parts[2][value];
-    return Levels::of(parts[0].data());
-  }
-
   void apply_roles(const std::array<int, kRays>& brightness, std::array<Cost, kRays>& roles) {
     const Rules rules = job_.rules;
     const int typical = typical_of(brightness);
@@ -96,7 +82,9 @@ class Worker {
       Cost& role = roles[ray];
       if (role == kFree && rules.is_blind(brightness.data(), typical, ray)) role = kBlind;
       Cost* costs = costs_.view.row(ray);
-      for (std::size_t k = 0; k < contact.size(); ++k) costs[rules.sheath + k] += contact[k];
+      std::array<Cost, contact.size()> sums{};
+      std::transform(contact.begin(), contact.end(), costs + rules.sheath, sums.begin(), std::plus<Cost>());
+      std::ranges::copy(sums, costs + rules.sheath);
       if (role == kFree) continue;
       std::fill_n(costs, rules.radii, role == kBlind ? 0 : kCostCap);
       if (role >= 0) costs[role] = 0;
@@ -109,8 +97,10 @@ class Worker {
   std::array<Image<Byte>, cpu::kGroup> inputs_;
   Image<Byte> grey_;
   Image<Byte> ring_;
+  Image<Byte> samples_;
   cpu::Padded<Byte> polars_;
   cpu::Padded<Byte> blurred_;
+  cpu::Padded<Byte> eroded_;
   cpu::Padded<Byte> opened_;
   cpu::Padded<std::uint16_t> sums_;
   cpu::Padded<Cost> costs_;
