@@ -180,7 +180,4 @@ struct Result {
 /// One row a frame.
 [[nodiscard]] Table to_table(const Result& result);
 
-/// One frame in host memory; grey ones have equal channels.
-[[nodiscard]] Image<Rgb> picture(Context& context, const Pullback& pullback, Index frame);
-
 }  // namespace biokern::lumen

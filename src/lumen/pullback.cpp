@@ -65,19 +65,6 @@ Pullback without_drift(Context& context, const Pullback& pullback) {
   return steady;
 }
 
-Image<Rgb> picture(Context& context, const Pullback& pullback, Index frame) {
-  if (frame < 0 || frame >= pullback.shape.z) refuse("there is no frame {} among {}", frame, pullback.shape.z);
-  Image<Byte> scratch;
-  const Byte* bytes = host_frame(context, pullback, frame, scratch);
-  Image<Rgb> result(context, {pullback.shape.x, pullback.shape.y});
-  if (pullback.channels == 3) {
-    std::memcpy(result.data(), bytes, result.size() * sizeof(Rgb));
-  } else {
-    std::transform(bytes, bytes + result.size(), result.begin(), [](Byte grey) { return Rgb{grey, grey, grey}; });
-  }
-  return result;
-}
-
 Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar, double degrees, double radius) {
   if (!polar) {
     const double angle = degrees * std::numbers::pi / 180;

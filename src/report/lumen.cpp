@@ -8,6 +8,7 @@
 
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
+#include "lumen/outline.hpp"
 
 namespace biokern::report {
 namespace {
@@ -15,16 +16,22 @@ namespace {
 constexpr Index kSectionSize = 440;
 constexpr Index kCutWidth = 640;
 constexpr Index kMostSlides = 300;
+/// Where the scale bar starts.
+constexpr Point kBar{10, kSectionSize - 10};
 constexpr double kRadians = std::numbers::pi / 180;
 
 Rgb colour_of(const lumen::Frame& frame) {
   return frame.excluded ? Rgb{170, 170, 170} : frame.doubts.any() ? Rgb{255, 80, 200} : kSkyBlue;
 }
 
-Rgb pixel_near(const Picture& pixels, Point place) {
+Rgb in_colour(Rgb pixel) { return pixel; }
+Rgb in_colour(std::uint8_t grey) { return {grey, grey, grey}; }
+
+template <class Pixel>
+Pixel pixel_near(ImageView<const Pixel> pixels, Point place) {
   const Index x = std::lround(place.x);
   const Index y = std::lround(place.y);
-  return x >= 0 && y >= 0 && x < pixels.shape().x && y < pixels.shape().y ? pixels(x, y) : Rgb{};
+  return x >= 0 && y >= 0 && x < pixels.shape.x && y < pixels.shape.y ? pixels(x, y) : Pixel{};
 }
 
 /// Where a signed distance from the axis falls among `size` pixels across the field, and the reverse.
@@ -97,65 +104,71 @@ Picture finish_cut(const Picture& columns, const lumen::Result& result, int degr
   return cut;
 }
 
-}  // namespace
-
-Picture cross_section(Context& context, const Picture& pixels, const lumen::Result& result, Index frame, Index size) {
-  Picture section(context, {size, size});
-  if (const auto& centre = result.settings.centre) {
-    // The mean of four pixels is smooth enough, and several times as quick as a filter over hundreds of frames.
-    const auto sources = [&](double middle, Index count) {
-      std::vector<Index> indices;
-      for (Index half = 0; half < 2 * size; ++half) {
-        const double place = middle + to_mm(result, half, 2 * size) / result.settings.pixel_size_mm.value_or(1);
-        indices.push_back(std::clamp<Index>(std::lround(place), 0, count - 1));
-      }
-      return indices;
-    };
-    const auto columns = sources(centre->x, result.shape.x);
-    const auto rows = sources(centre->y, result.shape.y);
-    // A pixel's three sums and a spare one make one 64-bit word, so all are added at once.
-    std::vector<std::uint16_t> sums(3 * result.shape.x + 1);
-    std::vector<std::uint16_t> totals(3 * size + 1);
-    for (Index y = 0; y < size; ++y) {
-      const auto* upper = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y]));
-      const auto* lower = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y + 1]));
-      std::transform(upper, upper + 3 * result.shape.x, lower, sums.begin(), [](int a, int b) { return a + b + 1; });
-      const auto word = [first = sums.data(), column = columns.data()](Index half) {
-        std::uint64_t four = 0;
-        std::memcpy(&four, first + 3 * column[half], sizeof four);
-        return four;
-      };
-      std::uint16_t* const fours = totals.data();
-      for (Index x = 0; x < size; ++x) {
-        const std::uint64_t total = word(2 * x) + word(2 * x + 1);
-        std::memcpy(fours + 3 * x, &total, sizeof total);
-      }
-      std::transform(fours, fours + 3 * size, reinterpret_cast<std::uint8_t*>(section.row(y)),
-                     [](std::uint16_t total) { return total >> 2; });
+/// The field around the catheter in frames that are not polar. The mean of four pixels is smooth enough, and several
+/// times as quick as a filter over hundreds of frames.
+template <class Pixel>
+void shrink(ImageView<const Pixel> pixels, const lumen::Result& result, Point centre, Image<Pixel>& section) {
+  constexpr Index kChannels = sizeof(Pixel);
+  const auto sources = [&](double middle, Index count) {
+    std::array<int, 2 * kSectionSize> indices{};
+    for (Index half = 0; half < 2 * kSectionSize; ++half) {
+      const double place = middle + to_mm(result, half, 2 * kSectionSize) / result.settings.pixel_size_mm.value_or(1);
+      indices[half] = static_cast<int>(std::clamp<Index>(std::lrint(place), 0, count - 1));
     }
+    return indices;
+  };
+  const auto columns = sources(centre.x, pixels.shape.x);
+  const auto rows = sources(centre.y, pixels.shape.y);
+  // A colour's three sums and a spare one make one word, so all are added at once.
+  using Word = std::conditional_t<kChannels == 1, std::uint16_t, std::uint64_t>;
+  std::vector<std::uint16_t> sums(kChannels * pixels.shape.x + 1);
+  std::array<std::uint16_t, kChannels * kSectionSize + 1> totals{};
+  for (Index y = 0; y < kSectionSize; ++y) {
+    const auto* upper = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y]));
+    const auto* lower = reinterpret_cast<const std::uint8_t*>(pixels.row(rows[2 * y + 1]));
+    std::transform(upper, upper + kChannels * pixels.shape.x, lower, sums.begin(),
+                   [](int a, int b) { return a + b + 1; });
+    const auto word = [&, first = sums.data()](Index half) {
+      Word channels = 0;
+      std::memcpy(&channels, first + kChannels * columns[half], sizeof channels);
+      return channels;
+    };
+    for (Index x = 0; x < kSectionSize; ++x) {
+      const Word total = word(2 * x) + word(2 * x + 1);
+      std::memcpy(&totals[kChannels * x], &total, sizeof total);
+    }
+    std::transform(totals.begin(), totals.end() - 1, reinterpret_cast<std::uint8_t*>(section.row(y)),
+                   [](std::uint16_t total) { return total >> 2; });
+  }
+}
+
+template <class Pixel>
+Image<Pixel> cross_section(Context& context, ImageView<const Pixel> pixels, const lumen::Result& result, Index frame) {
+  Image<Pixel> section(context, {kSectionSize, kSectionSize});
+  if (const auto& centre = result.settings.centre) {
+    shrink(pixels, result, *centre, section);
     return section;
   }
   for (Index i = 0; i < section.size(); ++i) {
-    const double x = to_mm(result, i % size, size);
-    const double y = to_mm(result, i / size, size);
+    const double x = to_mm(result, i % kSectionSize, kSectionSize);
+    const double y = to_mm(result, i / kSectionSize, kSectionSize);
     section[i] = pixel_near(pixels, pixel_at(result, frame, std::atan2(y, x) / kRadians, std::hypot(x, y)));
   }
   return section;
 }
 
-void draw_contour(Picture& section, const lumen::Result& result, Index frame) {
-  const Index size = section.shape().x;
-  std::array<Point, lumen::kRays> points;
+/// The contour, and a bar of 1 mm.
+std::vector<Outline> outlines_of(const lumen::Result& result, Index frame) {
+  const auto place = [&](double mm) { return to_pixel(result, mm, kSectionSize); };
+  std::vector<Point> contour(lumen::kRays);
   for (int ray = 0; ray < lumen::kRays; ++ray) {
-    const double radius = result.radii_mm(ray, frame);
-    points[ray] = {to_pixel(result, radius * std::cos(ray * kRadians), size),
-                   to_pixel(result, radius * std::sin(ray * kRadians), size)};
+    const Point unit = lumen::directions()[ray];
+    contour[ray] = {place(unit.x * result.radii_mm(ray, frame)), place(unit.y * result.radii_mm(ray, frame))};
   }
-  draw_polygon(section, points, colour_of(result.frames[frame]), 1.8);
-  const double bottom = static_cast<double>(size) - 10;
-  draw_line(section, {10, bottom}, {10 + to_pixel(result, 1, size) - to_pixel(result, 0, size), bottom}, kWhite, 3);
-  draw_text(section, {10, bottom - 20}, "1 mm", kWhite, 15);
+  return {{contour, colour_of(result.frames[frame])}, {{kBar, {kBar.x + place(1) - place(0), kBar.y}}, kWhite}};
 }
+
+}  // namespace
 
 Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback, const lumen::Result& result,
                      int cut_degrees) {
@@ -167,18 +180,25 @@ Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullba
   std::vector<Slide> slides(static_cast<std::size_t>(divide_up(count - first, every)));
   Picture columns({count, kSectionSize});
   Picture overlay({kSectionSize + kCutWidth, kSectionSize});
-  parallel_tasks(context, count, [&](Index frame, int /*worker*/) {
-    const Picture pixels = lumen::picture(context, pullback, frame);
+  const auto show = [&]<class Pixel>(Index frame, const Pixel* data) {
+    const ImageView<const Pixel> pixels(data, {result.shape.x, result.shape.y});
     for (Index y = 0; y < kSectionSize; ++y) {
       const double mm = to_mm(result, y, kSectionSize);
-      columns(frame, y) = pixel_near(pixels, pixel_at(result, frame, cut_degrees + (mm < 0 ? 0 : 180), std::abs(mm)));
+      const Point place = pixel_at(result, frame, cut_degrees + (mm < 0 ? 0 : 180), std::abs(mm));
+      columns(frame, y) = in_colour(pixel_near(pixels, place));
     }
     if (frame % every != first) return;
-    Picture section = cross_section(context, pixels, result, frame, kSectionSize);
-    draw_contour(section, result, frame);
-    slides[frame / every] = {data_url(section, 75), caption_of(result, frame)};
-    if (frame == narrowest) paste(overlay, section, 0, 0);
+    const Image<Pixel> section = cross_section(context, pixels, result, frame);
+    slides[frame / every] = {data_url(section, 75), caption_of(result, frame), outlines_of(result, frame)};
+    if (frame == narrowest) paste(overlay, resize(section.view(), kSectionSize, kSectionSize), 0, 0);
+  };
+  parallel_tasks(context, count, [&](Index frame, int /*worker*/) {
+    Image<std::uint8_t> scratch;
+    const std::uint8_t* bytes = lumen::host_frame(context, pullback, frame, scratch);
+    pullback.channels == 1 ? show(frame, bytes) : show(frame, reinterpret_cast<const Rgb*>(bytes));
   });
+  for (const auto& [corners, colour] : outlines_of(result, narrowest)) draw_polygon(overlay, corners, colour, 1.8);
+  draw_text(overlay, {kBar.x, kBar.y - 20}, "1 mm", kWhite, 15);
   const Picture cut = finish_cut(columns, result, cut_degrees);
   paste(overlay, cut, kSectionSize, 0);
   draw_text(overlay, {10, 8}, caption_of(result, narrowest), kWhite);
@@ -190,6 +210,7 @@ Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullba
                                    "Flagged frames are pink, and excluded ones grey.",
                                    cut_degrees)}});
   page.heading("Frames");
+  page.note("The white bar is 1 mm long.");
   page.slider(slides, static_cast<std::size_t>(narrowest / every));
   page.table(lumen::to_table(result));
   return overlay;

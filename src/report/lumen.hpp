@@ -6,11 +6,6 @@
 
 namespace biokern::report {
 
-/// The field around the catheter in `size` by `size` pixels; `pixels` are those of `frame`.
-[[nodiscard]] Picture cross_section(Context& context, const Picture& pixels, const lumen::Result& result, Index frame,
-                                    Index size);
-void draw_contour(Picture& section, const lumen::Result& result, Index frame);
-
 /// Adds the summary, the area curve, a cut along the vessel in the direction `cut_degrees`, and a frame slider. Returns
 /// the narrowest frame beside that cut.
 [[nodiscard]] Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback,

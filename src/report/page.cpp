@@ -1,5 +1,7 @@
 #include "report/page.hpp"
 
+#include <fmt/format.h>
+
 #include <boost/beast/core/detail/base64.hpp>
 #include <cmath>
 
@@ -32,6 +34,27 @@ std::string escaped(std::string_view text) {
 /// JSON inside a single-quoted attribute.
 std::string attribute(const io::Json& value) {
   return escaped(value.dump(-1, ' ', false, io::Json::error_handler_t::replace));
+}
+
+std::string jpeg_url(const io::Array& picture, int quality) {
+  namespace base64 = boost::beast::detail::base64;
+  const std::string jpeg = io::encode_jpeg(picture, quality);
+  std::string text(base64::encoded_size(jpeg.size()), '\0');
+  base64::encode(text.data(), jpeg.data(), jpeg.size());
+  return "data:image/jpeg;base64," + text;
+}
+
+std::string css(Rgb colour) { return fmt::format("rgb({},{},{})", colour.r, colour.g, colour.b); }
+
+/// As JSON, with the corners' x and y in tenths of a pixel.
+void append_outlines(std::string& text, const std::vector<Outline>& outlines) {
+  for (const Outline& outline : outlines) {
+    text += fmt::format(R"({}{{"colour":"{}","tenths":")", &outline == outlines.data() ? "" : ",", css(outline.colour));
+    for (const auto [x, y] : outline.corners) {
+      for (const double place : {x, y}) (text += fmt::format_int(std::lrint(10 * place)).c_str()) += ' ';
+    }
+    text += "\"}";
+  }
 }
 
 std::string definitions(const Facts& facts) {
@@ -75,13 +98,8 @@ std::string table_rows(const Table& table, std::size_t first, std::size_t end,
 
 }  // namespace
 
-std::string data_url(const Picture& picture, int quality) {
-  namespace base64 = boost::beast::detail::base64;
-  const std::string jpeg = io::encode_jpeg(io::as_array(picture), quality);
-  std::string text(base64::encoded_size(jpeg.size()), '\0');
-  base64::encode(text.data(), jpeg.data(), jpeg.size());
-  return "data:image/jpeg;base64," + text;
-}
+std::string data_url(const Picture& picture, int quality) { return jpeg_url(io::as_array(picture), quality); }
+std::string data_url(const Image<std::uint8_t>& grey, int quality) { return jpeg_url(io::as_array(grey), quality); }
 
 void Page::element(std::string_view tag, std::string_view css_class, std::string_view text) {
   body_ += fmt::format("<{0} class='{1}'>{2}</{0}>\n", tag, css_class, escaped(text));
@@ -113,10 +131,13 @@ void Page::slider(const std::vector<Slide>& slides, std::size_t first) {
   for (const Slide& slide : slides) {
     body_ += &slide == slides.data() ? R"([{"picture":")" : R"(,{"picture":")";
     body_ += slide.picture;  // Megabytes of base64 in all, which need no escaping.
-    body_ += fmt::format(R"(","caption":{}}})", attribute(slide.caption));
+    body_ += fmt::format(R"(","caption":{},"outlines":[)", attribute(slide.caption));
+    append_outlines(body_, slide.outlines);
+    body_ += "]}";
   }
   body_ += fmt::format(
-      "]'><img alt=''><input type='range' aria-label='Frame' max='{}' value='{}'><figcaption></figcaption></figure>\n",
+      "]'><div><img alt=''><svg></svg></div><input type='range' aria-label='Frame' max='{}' value='{}'>"
+      "<figcaption></figcaption></figure>\n",
       slides.size() - 1, first);
 }
 
@@ -146,10 +167,7 @@ void Page::chart(const Chart& chart) {
   for (const auto& [name, points, colour, joined] : chart.series) {
     io::Json pairs = io::Json::array();
     for (const Point& point : points) pairs.push_back({point.x, point.y});
-    content["series"].push_back({{"name", name},
-                                 {"points", pairs},
-                                 {"colour", fmt::format("rgb({},{},{})", colour.r, colour.g, colour.b)},
-                                 {"joined", joined}});
+    content["series"].push_back({{"name", name}, {"points", pairs}, {"colour", css(colour)}, {"joined", joined}});
   }
   body_ += fmt::format("<div class='chart'><canvas data-chart='{}'></canvas></div>\n", attribute(content));
   has_chart_ = true;

@@ -17,11 +17,19 @@ struct Figure {
   std::string caption;
 };
 
+/// A closed line in a picture's pixels.
+struct Outline {
+  std::vector<Point> corners;
+  Rgb colour;
+};
+
 /// One frame of a slider.
 struct Slide {
   /// From `data_url`.
   std::string picture;
   std::string caption;
+  /// The browser draws these, so the picture may be grey.
+  std::vector<Outline> outlines;
 };
 
 struct Series {
@@ -41,6 +49,7 @@ struct Chart {
 
 /// The picture as a JPEG that a page can hold.
 [[nodiscard]] std::string data_url(const Picture& picture, int quality = 90);
+[[nodiscard]] std::string data_url(const Image<std::uint8_t>& grey, int quality);
 
 class Page {
  public:

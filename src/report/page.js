@@ -1,9 +1,20 @@
 for (const figure of document.querySelectorAll("[data-slides]")) {
   const slides = JSON.parse(figure.dataset.slides);
   const input = figure.querySelector("input");
+  const image = figure.querySelector("img");
+  const drawing = figure.querySelector("svg");
+  const polygon = ({ colour, tenths }) => {
+    const shape = document.createElementNS(drawing.namespaceURI, "polygon");
+    shape.setAttribute("points", tenths);
+    shape.setAttribute("stroke", colour);
+    return shape;
+  };
+  image.onload = () => drawing.setAttribute("viewBox", `-5 -5 ${10 * image.naturalWidth} ${10 * image.naturalHeight}`);
   input.oninput = () => {
-    figure.querySelector("img").src = slides[input.value].picture;
-    figure.querySelector("figcaption").textContent = slides[input.value].caption;
+    const slide = slides[input.value];
+    image.src = slide.picture;
+    drawing.replaceChildren(...slide.outlines.map(polygon));
+    figure.querySelector("figcaption").textContent = slide.caption;
   };
   input.oninput();
 }

@@ -2,6 +2,7 @@
 
 #include <stb/stb_image_resize.h>
 #include <stb/stb_truetype.h>
+#include <utf8proc.h>
 
 #include <cmath>
 
@@ -140,15 +141,19 @@ void draw_text(Picture& picture, Point anchor, std::string_view text, Rgb colour
   stbtt_fontinfo font;
   stbtt_InitFont(&font, reinterpret_cast<const unsigned char*>(embedded::font().data()), 0);
   const float scale = stbtt_ScaleForPixelHeight(&font, static_cast<float>(height));
-  const auto advance = [&](char letter) {
+  std::vector<utf8proc_int32_t> letters(text.size());
+  const auto count = utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                                        letters.data(), std::ssize(letters), UTF8PROC_STABLE);
+  letters.resize(std::max<Index>(count, 0));
+  const auto advance = [&](int letter) {
     int units = 0;
     stbtt_GetCodepointHMetrics(&font, letter, &units, nullptr);
     return static_cast<double>(units) * scale;
   };
   double pen = anchor.x;
-  for (const char letter : text) pen -= align * advance(letter);
+  for (const int letter : letters) pen -= align * advance(letter);
   const Index baseline = std::lround(anchor.y + 0.8 * height);
-  for (const char letter : text) {
+  for (const int letter : letters) {
     int columns = 0;
     int rows = 0;
     int left = 0;

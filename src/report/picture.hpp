@@ -55,7 +55,7 @@ template <class Pixel>
 void paste(Picture& picture, ImageView<const Rgb> part, Index left, Index top);
 void draw_line(Picture& picture, Point from, Point to, Rgb colour, double width = 1);
 void draw_polygon(Picture& picture, std::span<const Point> corners, Rgb colour, double width = 1);
-/// One line of ASCII text, `height` pixels high, hanging from `anchor`; `align` is 0 for left, 0.5 centre, 1 right.
+/// One line of UTF-8 text, `height` pixels high, hanging from `anchor`; `align` is 0 for left, 0.5 centre, 1 right.
 void draw_text(Picture& picture, Point anchor, std::string_view text, Rgb colour, double height = 16, double align = 0);
 
 /// For each of `size` pixels, the nearest of `count` that are stretched over them.

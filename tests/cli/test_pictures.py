@@ -51,6 +51,14 @@ def test_exif_rotation_is_applied(read, tmp_path, name, orientation):
     np.testing.assert_allclose(read(tmp_path / name).astype(int), upright, atol=1)
 
 
+@pytest.mark.parametrize("shape", [(37, 48), (37, 53), (37, 48, 3)], ids=["whole blocks", "grey", "colour"])
+def test_a_written_jpeg_keeps_every_row(biokern, tmp_path, shape):
+    ramp = np.tensordot([5, 1, 9][: len(shape)], np.indices(shape), 1).astype(np.uint8)
+    Image.fromarray(ramp).save(tmp_path / "a.png")
+    biokern("convert", tmp_path / "a.png", tmp_path / "a.jpg")
+    np.testing.assert_allclose(np.array(Image.open(tmp_path / "a.jpg"), int), ramp, atol=3)
+
+
 def test_white_is_zero_is_reported_and_not_inverted(read, info, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", WORDS, photometric="miniswhite")
     np.testing.assert_array_equal(read(tmp_path / "a.tif"), WORDS)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -45,6 +46,8 @@ SERIES_DRAWN = """canvas => {
   }
   return JSON.parse(canvas.dataset.chart).series.filter(s => s.points.length).map(s => colours.has(s.colour));
 }"""
+
+CORNERS = "polygon => [...polygon.points].map(point => [point.x, point.y])"
 
 
 def biokern(*words, cwd):
@@ -112,6 +115,21 @@ def test_a_page_draws_everything_by_itself(name, visit, tmp_path):
     tab.set_viewport_size({"width": 420, "height": 800})
     tab.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
     assert faults == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--sepia"]], ids=["grey", "sepia"])
+def test_a_frame_shows_the_contour_that_its_caption_measures(flags, visit, tmp_path):
+    biokern("simulate", "pullback", "--frames", "20", *flags, "-o", ".", cwd=tmp_path)
+    biokern("lumen", "pullback.dcm", "-o", "out", cwd=tmp_path)
+    tab, _ = visit(tmp_path / "out/report.html")
+    slider = tab.locator(".slider")
+    for key in ["Home", "End"]:
+        slider.locator("input").press(key)
+        contour, bar = (np.array(shape.evaluate(CORNERS)) for shape in slider.locator("polygon").all())
+        x, y = contour.T / np.ptp(bar[:, 0])
+        area = float(slider.locator("figcaption").inner_text().split()[2])
+        assert (x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2 == pytest.approx(area, rel=0.01)
+        assert slider.locator("svg").bounding_box() == slider.locator("img").bounding_box()
 
 
 def test_the_cohort_page_leads_to_each_report(visit, tmp_path):

@@ -88,10 +88,18 @@ std::string encode_jpeg(const Array& array, int quality) {
   jpeg_set_quality(&jpeg, quality, TRUE);
   // Colour at full resolution keeps outlines of one pixel visible; below this quality they blur anyway.
   if (quality >= 80) jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;
+  // libjpeg copies grey rows byte by byte, for a third of its time, unless it is given whole blocks as they are.
+  const bool is_raw = array.channels == 1 && jpeg.image_width % DCTSIZE == 0;
+  jpeg.raw_data_in = is_raw ? TRUE : FALSE;
   jpeg_start_compress(&jpeg, TRUE);
   while (jpeg.next_scanline < jpeg.image_height) {
-    JSAMPROW row = array.values<JSAMPLE>().data() + jpeg.next_scanline * array.extent().x * array.channels;
-    jpeg_write_scanlines(&jpeg, &row, 1);
+    std::array<JSAMPROW, DCTSIZE> rows{};
+    for (unsigned k = 0; k < DCTSIZE; ++k) {
+      const Index y = std::min(jpeg.next_scanline + k, jpeg.image_height - 1);
+      rows[k] = array.values<JSAMPLE>().data() + y * array.extent().x * array.channels;
+    }
+    JSAMPARRAY plane = rows.data();
+    is_raw ? jpeg_write_raw_data(&jpeg, &plane, DCTSIZE) : jpeg_write_scanlines(&jpeg, plane, DCTSIZE);
   }
   jpeg_finish_compress(&jpeg);
   const std::unique_ptr<unsigned char, void (*)(void*)> owner(bytes, std::free);
