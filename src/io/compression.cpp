@@ -2,7 +2,9 @@
 
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
+#include <zlib.h>
 
+#include <array>
 #include <vector>
 
 #include "core/parallel.hpp"
@@ -11,16 +13,17 @@
 namespace biokern::io {
 namespace {
 
-/// A whole gzip member. On masks, which are mostly long runs, ISA-L is many times as fast as libdeflate or zlib.
-std::string gzip_member(std::span<const std::byte> bytes) {
+/// Deflate blocks that end on a byte, so that parts can be joined. On masks, which are mostly long runs, ISA-L is many
+/// times as fast as libdeflate or zlib.
+std::string deflate_part(std::span<const std::byte> bytes, bool is_last) {
   // Data that does not shrink is stored, at 5 bytes for each 64 KiB.
   const std::size_t bound = bytes.size() + bytes.size() / 1024 + 1024;
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(bound);
   const auto stream = std::make_unique<isal_zstream>();
   isal_deflate_stateless_init(stream.get());
   stream->level = 0;  // At levels 1 and 2, the bytes depend on where the stream lies in memory.
-  stream->gzip_flag = IGZIP_GZIP;
-  stream->end_of_stream = 1;
+  stream->flush = is_last ? NO_FLUSH : FULL_FLUSH;
+  stream->end_of_stream = is_last ? 1 : 0;
   stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(bytes.data()));
   stream->avail_in = bytes.size();
   stream->next_out = buffer.get();
@@ -89,13 +92,26 @@ std::string inflate_raw(const Path& path, std::size_t offset) {
 }
 
 void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source) {
-  constexpr std::size_t kMemberBytes = std::size_t{4} << 20;
-  std::vector<std::string> members(divide_up(size, kMemberBytes));
-  parallel_tasks(context, std::ssize(members), [&](Index i, int /*worker*/) {
-    const std::size_t count = std::min(size - i * kMemberBytes, kMemberBytes);
-    members[i] = gzip_member({source(i * kMemberBytes, count).get(), count});
+  constexpr std::size_t kPartBytes = std::size_t{4} << 20;
+  const auto size_of_part = [&](Index i) { return std::min(size - i * kPartBytes, kPartBytes); };
+  const auto count = static_cast<Index>(divide_up(size, kPartBytes));
+  std::vector<std::string> parts(count);
+  std::vector<std::uint32_t> checksums(count);
+  parallel_tasks(context, count, [&](Index i, int /*worker*/) {
+    const auto bytes = source(i * kPartBytes, size_of_part(i));
+    parts[i] = deflate_part({bytes.get(), size_of_part(i)}, i == count - 1);
+    checksums[i] = libdeflate_crc32(0, bytes.get(), size_of_part(i));
   });
-  for (const std::string& member : members) file.write(member);
+  // Deflate, without a name or a time, from Unix.
+  constexpr std::array<std::uint8_t, 10> kHead{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
+  file.write(kHead.data(), kHead.size());
+  std::uint32_t checksum = 0;
+  for (Index i = 0; i < count; ++i) {
+    file.write(parts[i]);
+    checksum = crc32_combine(checksum, checksums[i], static_cast<z_off_t>(size_of_part(i)));
+  }
+  const std::array tail{checksum, static_cast<std::uint32_t>(size)};
+  file.write(tail.data(), sizeof tail);
 }
 
 std::string deflated(std::span<const std::byte> bytes) {

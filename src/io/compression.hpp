@@ -25,7 +25,14 @@ void inflate_file(const Path& path, std::size_t offset, std::size_t skip, std::s
 /// Gives the `count` bytes at `offset`, and may be called from several threads at once.
 using ByteSource = FunctionRef<std::shared_ptr<const std::byte>(std::size_t offset, std::size_t count)>;
 
-/// Appends `size` bytes as gzip members, made and compressed in parallel. Readers join them into one stream.
+/// The source of bytes that lie ready.
+[[nodiscard]] inline auto in_memory(const std::byte* bytes) {
+  return [bytes](std::size_t offset, std::size_t /*count*/) {
+    return std::shared_ptr<const std::byte>(std::shared_ptr<void>(), bytes + offset);
+  };
+}
+
+/// Appends `size` bytes, at least one, as a gzip member. Its parts are made and compressed in parallel.
 void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source);
 
 /// `bytes` as one zlib stream, compressed quickly.

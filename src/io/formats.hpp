@@ -45,7 +45,7 @@ void write_tiff(Context& context, const Path& path, const Array& array);
 void write_nifti(Context& context, const Path& path, const Array& array);
 /// The same for values that are made when they are needed, so that a .nii.gz never has them all in memory.
 void write_nifti(Context& context, const Path& path, const Header& header, ByteSource values);
-void write_nrrd(const Path& path, const Array& array);
+void write_nrrd(Context& context, const Path& path, const Array& array);
 void write_metaimage(const Path& path, const Array& array);
 void write_hdf5(const Path& path, const Array& array);
 void write_npy(const Path& path, const Array& array);

@@ -56,7 +56,7 @@ void write(Context& context, const Path& path, const Array& array) {
     require_picture(path, array, Scalar::u8);
     write_bytes(path, encode_jpeg(array, 95));
   } else if (extension == ".nrrd") {
-    write_nrrd(path, array);
+    write_nrrd(context, path, array);
   } else if (extension == ".mha") {
     write_metaimage(path, array);
   } else if (extension == ".dcm") {

@@ -1,6 +1,7 @@
 """NIfTI, NRRD, MetaImage, MAT, HDF5 and NPY, read and written."""
 
 import gzip
+import zlib
 
 import h5py
 import nibabel
@@ -68,6 +69,18 @@ def test_other_readers_open_what_we_write(biokern, read, tmp_path, name, load, v
     biokern("convert", tmp_path / "in.npy", tmp_path / name)
     np.testing.assert_array_equal(load(tmp_path / name), values)
     np.testing.assert_array_equal(read(tmp_path / name), values, strict=True)
+
+
+@pytest.mark.parametrize("top", [2, 256], ids=["mask", "noise"])
+def test_a_large_nrrd_is_one_gzip_member(biokern, tmp_path, top):
+    """Some readers stop after the first."""
+    values = RNG.integers(0, top, (9, 1000, 1001), dtype=np.uint8)
+    np.save(tmp_path / "in.npy", values)
+    biokern("convert", tmp_path / "in.npy", tmp_path / "a.nrrd")
+    member = zlib.decompressobj(31)
+    assert member.decompress((tmp_path / "a.nrrd").read_bytes().partition(b"\n\n")[2]) == values.tobytes()
+    assert member.eof
+    assert not member.unused_data
 
 
 def test_values_are_never_rounded_to_fit_a_format(biokern, tmp_path):

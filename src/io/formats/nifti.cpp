@@ -93,12 +93,6 @@ void set_geometry(nifti_image& nifti, const Geometry& geometry) {
   if (!unknown.empty()) fmt::format_to(nifti.descrip, "{}{}", kUnknownSpacing, unknown);
 }
 
-auto in_memory(const std::byte* bytes) {
-  return [bytes](std::size_t offset, std::size_t /*count*/) {
-    return std::shared_ptr<const std::byte>(std::shared_ptr<void>(), bytes + offset);
-  };
-}
-
 }  // namespace
 
 Decoder open_nifti(Context& context, const Path& path, const ReadOptions& options) {

@@ -119,6 +119,25 @@ void set_geometry(Nrrd& nrrd, const Array& array) {
   }
 }
 
+std::string header_text(const Path& path, const Array& array) {
+  const std::scoped_lock lock(library_mutex);
+  const std::vector<Index> shape = full_shape(array);
+  const std::vector<std::size_t> sizes(shape.rbegin(), shape.rend());
+  const Owned nrrd(nrrdNew(), nrrdNix);
+  const State state(nrrdIoStateNew(), nrrdIoStateNix);
+  state->encoding = nrrdEncodingGzip;
+  state->skipData = 1;
+  state->skipFormatURL = 1;
+  if (nrrdWrap_nva(nrrd.get(), array.storage.get(), kTypes.at(static_cast<std::size_t>(array.scalar)), sizes.size(),
+                   sizes.data()) != 0) {
+    refuse_file(path.filename(), "NRRD cannot hold this array ({}); use .npy", complaint());
+  }
+  set_geometry(*nrrd, array);
+  char* text = nullptr;
+  if (nrrdStringWrite(&text, nrrd.get(), state.get()) != 0) fail("cannot write {}: {}", path.string(), complaint());
+  return std::unique_ptr<char, void (*)(void*)>(text, std::free).get();
+}
+
 }  // namespace
 
 Decoder open_nrrd(Context& /*context*/, const Path& path, const ReadOptions& options) {
@@ -132,24 +151,12 @@ Decoder open_nrrd(Context& /*context*/, const Path& path, const ReadOptions& opt
   return decoded({header, {nrrd, static_cast<std::byte*>(nrrd->data)}});
 }
 
-void write_nrrd(const Path& path, const Array& array) {
-  const std::scoped_lock lock(library_mutex);
-  const std::vector<Index> shape = full_shape(array);
-  const std::vector<std::size_t> sizes(shape.rbegin(), shape.rend());
-  const Owned nrrd(nrrdNew(), nrrdNix);
-  const State state(nrrdIoStateNew(), nrrdIoStateNix);
-  state->encoding = nrrdEncodingGzip;
-  state->zlibLevel = 1;
-  state->skipFormatURL = 1;
-  if (nrrdWrap_nva(nrrd.get(), array.storage.get(), kTypes.at(static_cast<std::size_t>(array.scalar)), sizes.size(),
-                   sizes.data()) != 0) {
-    refuse_file(path.filename(), "NRRD cannot hold this array ({}); use .npy", complaint());
-  }
-  set_geometry(*nrrd, array);
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wbe"), std::fclose);
-  if (!file) fail_writing(path);
-  if (nrrdWrite(file.get(), nrrd.get(), state.get()) != 0) fail("cannot write {}: {}", path.string(), complaint());
-  if (std::ferror(file.get()) != 0 || std::fclose(file.release()) != 0) fail_writing(path);
+void write_nrrd(Context& context, const Path& path, const Array& array) {
+  const std::string header = header_text(path, array);
+  OutputFile file(path);
+  file.write(header + '\n');
+  write_gzip(context, file, array.bytes(), in_memory(array.storage.get()));
+  file.close();
 }
 
 }  // namespace biokern::io
