@@ -10,19 +10,37 @@ namespace {
 
 using align::Operation;
 
-int slot_of(char letter) { return letter == '*' ? 0 : letter & 31; }
+constexpr int kGap = 31;
+
+/// `*` and `-` are the only signs among the letters.
+int slot_of(char letter) {
+  static constexpr auto kSlots = [] {
+    std::array<std::uint8_t, 256> slots{};
+    for (int c = 0; c < 256; ++c) slots[c] = c == '*' ? 0 : c == '-' ? kGap : c & 31;
+    return slots;
+  }();
+  return kSlots[static_cast<unsigned char>(letter)];
+}
+
+Index columns_of(align::CigarView cigar) {
+  Index length = 0;
+  for (const align::Run run : cigar) length += run.length();
+  return length;
+}
 
 /// The letters, with dashes for the runs of `gap`.
 std::string with_gaps(std::string_view letters, align::CigarView cigar, Operation gap) {
-  std::string row;
+  std::string row(columns_of(cigar), '-');
+  Index column = 0;
+  Index first = 0;
   for (const align::Run run : cigar) {
     if (run.operation() == gap) {
-      row.append(run.length(), '-');
-    } else {
-      row += letters.substr(0, run.length());
-      letters.remove_prefix(run.length());
+      letters.remove_prefix(letters.copy(&row[first], column - first));
+      first = column + run.length();
     }
+    column += run.length();
   }
+  letters.copy(&row[first], column - first);
   return row;
 }
 
@@ -40,22 +58,29 @@ double percent(Index part, Index whole) {
 struct Columns {
   Columns(const Aligned& aligned, const PairStyle& style)
       : query(with_gaps(aligned.query.letters, aligned.cigar, Operation::deletion)),
-        target(with_gaps(aligned.target.letters, aligned.cigar, Operation::insertion)) {
-    for (const align::Run run : aligned.cigar) {
-      if (run.operation() == Operation::insertion || run.operation() == Operation::deletion) {
-        gaps += run.length();
-        marks.append(run.length(), ' ');
-        continue;
-      }
-      for (Index k = 0; k < run.length(); ++k) {
-        const int a = slot_of(query[marks.size()]);
-        const int b = slot_of(target[marks.size()]);
-        const bool is_identical = style.as_needle ? a == b : run.operation() == Operation::equal;
-        identical += is_identical ? 1 : 0;
-        similar += style.is_similar[a][b] ? 1 : 0;
-        marks += is_identical ? '|' : style.is_similar[a][b] ? ':' : '.';
-      }
+        target(with_gaps(aligned.target.letters, aligned.cigar, Operation::insertion)),
+        marks(query.size(), ' ') {
+    const char* upper = query.data();
+    const char* lower = target.data();
+    char* mark = marks.data();
+    const Index length = std::ssize(marks);
+    Index alike = 0;
+    // Column by column without a branch, since runs are short and end at random.
+    for (Index i = 0; i < length; ++i) {
+      const int a = slot_of(upper[i]);
+      const int b = slot_of(lower[i]);
+      const int is_similar = style.is_similar[a][b] ? 1 : 0;
+      mark[i] = "  .:  ||"[is_similar + (a != kGap && b != kGap ? 2 : 0) + (a == b ? 4 : 0)];
+      alike += is_similar;
     }
+    // The aligner also holds U equal to T, and an unknown letter to its stand-in.
+    for (const align::Run run : style.as_needle ? align::CigarView() : aligned.cigar) {
+      if (run.operation() == Operation::equal) std::fill_n(mark, run.length(), '|');
+      mark += run.length();
+    }
+    similar = alike;
+    identical = std::ranges::count(marks, '|');
+    gaps = 2 * length - std::ssize(aligned.query.letters) - std::ssize(aligned.target.letters);
   }
 
   std::string query;
@@ -67,7 +92,8 @@ struct Columns {
 };
 
 void append_summary(std::string& text, const Aligned& aligned, const Columns& columns, const PairStyle& style) {
-  const auto out = std::back_inserter(text);
+  fmt::memory_buffer lines;
+  const auto out = std::back_inserter(lines);
   const Index length = std::ssize(columns.marks);
   fmt::format_to(out,
                  "#=======================================\n#\n# Aligned_sequences: 2\n# 1: {}\n# 2: {}\n# Matrix: {}\n"
@@ -86,9 +112,8 @@ void append_summary(std::string& text, const Aligned& aligned, const Columns& co
       fmt::format_to(out, "# {0}_Identity = {1:5.2f}%\n# {0}_Similarity = {2:5.2f}%\n", label,
                      percent(columns.identical, whole), percent(columns.similar, whole));
     }
-  } else {
-    text += "# \n";
   }
+  text.append(lines.data(), lines.size()).append(style.verbose ? "" : "# \n");
   text += "#\n#=======================================\n\n";
 }
 
@@ -98,10 +123,16 @@ void append_row(std::string& text, std::string_view name, std::string_view part,
   const Index first = numbering.first - (srs && letters == 0 ? numbering.direction : 0);
   numbering.first += letters * numbering.direction;
   // The letters always begin in column 22, so long numbers shorten the name.
-  const std::string position = fmt::format("{:6}", first);
-  const std::size_t room = 19 - position.size();
-  text.append(name.substr(0, room)).append(room - std::min(room, name.size()), ' ');
-  fmt::format_to(std::back_inserter(text), " {} {} {:6}\n", position, part, numbering.first - numbering.direction);
+  const fmt::format_int from(first);
+  const fmt::format_int to(numbering.first - numbering.direction);
+  const auto width = [](const fmt::format_int& number) { return std::max<std::size_t>(number.size(), 6); };
+  const std::size_t start = text.size();
+  text.resize(start + 22 + part.size() + width(to) + 1, ' ');
+  name.copy(&text[start], 19 - width(from));
+  std::copy_n(from.data(), from.size(), &text[start + 20 - from.size()]);
+  part.copy(&text[start + 21], part.size());
+  std::copy_n(to.data(), to.size(), &text[text.size() - 1 - to.size()]);
+  text.back() = '\n';
 }
 
 }  // namespace
@@ -168,9 +199,8 @@ void append_gapped_fasta(std::string& text, const Aligned& aligned) {
 }
 
 void append_score_line(std::string& text, const Aligned& aligned) {
-  Index length = 0;
-  for (const align::Run run : aligned.cigar) length += run.length();
-  text += fmt::format("{} {} {} ({:.1f})\n", aligned.query.id, aligned.target.id, length, aligned.score);
+  text +=
+      fmt::format("{} {} {} ({:.1f})\n", aligned.query.id, aligned.target.id, columns_of(aligned.cigar), aligned.score);
 }
 
 }  // namespace biokern::io
