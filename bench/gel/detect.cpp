@@ -46,7 +46,7 @@ void add_rows(Comparison& table, const std::string& mode, const Image<float>& im
     require(100 * apart <= result.spots.size(), name + ", volumes");
     table.add(
         name, time,
-        {.floor_seconds = least_bytes(image) / (contender.is_gpu() ? kBusBytesPerSecond : host_bytes_per_second()),
+        {.floor_seconds = least_bytes(image) / contender.bytes_per_second(),
          .remark = contender.is_gpu() ? fmt::format("host to host; {:.0f}x the paper", kPapersGpuSeconds / time.seconds)
                                       : fmt::format("{} spots", result.spots.size())});
     if (contender.is_gpu()) add_resident(table, name, contender.context, image, expected.settings);

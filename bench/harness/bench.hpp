@@ -55,6 +55,10 @@ struct Contender {
   Context context;
 
   [[nodiscard]] bool is_gpu() const { return context.requested_device().backend == Backend::cuda; }
+  /// The fastest that it can be given bytes from host memory, if every thread had the bandwidth of a lone one.
+  [[nodiscard]] double bytes_per_second() const {
+    return is_gpu() ? kBusBytesPerSecond : context.threads() * host_bytes_per_second();
+  }
 };
 
 /// The back ends that this machine has, without those that BIOKERN_BENCH_DEVICES (as in "cpu,cuda") leaves out.

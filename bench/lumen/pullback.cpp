@@ -32,7 +32,7 @@ void add_rows(Comparison& table, ImageView<const Pixel> frames, const lumen::Opt
                 {.floor_seconds = static_cast<double>(frames.shape.size()) * sizeof(Pixel) / bytes_per_second});
     };
     if (!contender.is_gpu()) {
-      time(contender.name, frames, host_bytes_per_second());
+      time(contender.name, frames, contender.bytes_per_second());
       continue;
     }
     time("cuda, from ordinary memory", frames, kBusBytesPerSecond);

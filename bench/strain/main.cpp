@@ -39,7 +39,7 @@ void add_rows(Comparison& table, Contender& contender, ImageView<const float> fr
          .remark = fmt::format("{:.3g} pairs/s; {:.2f}% of nodes within 0.001", 1 / taken.seconds, 100 * agreeing)});
   };
   if (!contender.is_gpu()) {
-    time(contender.name, frames, host_bytes_per_second());
+    time(contender.name, frames, contender.bytes_per_second());
     return;
   }
   time("cuda, host to host", frames, kBusBytesPerSecond);

@@ -82,8 +82,7 @@ std::optional<double> compare(const std::string& title, const Graph& graph, bool
       require(!maxflow::find_fault(graph.view(), first, solver.residuals()), "the certificate");
     }
     require(cut.flow == first.flow && cut.object == first.object, contender.name);
-    table.add(contender.name, timing,
-              {.floor_seconds = bytes / (contender.is_gpu() ? kBusBytesPerSecond : host_bytes_per_second())});
+    table.add(contender.name, timing, {.floor_seconds = bytes / contender.bytes_per_second()});
     if (contender.is_gpu()) {
       table.add("cuda, resident", time(resident_copy(contender.context, graph)),
                 {.floor_seconds = bytes / kDeviceBytesPerSecond});

@@ -25,8 +25,7 @@ void time_segment(const std::string& title, ImageView<const float> image, const 
     if (first.size() == 0) first = Image<std::uint8_t>::copy_of(result.mask);
     require(result.mask == first, contender.name);
     // A pixel and a hint go in, and a label comes out.
-    table.add(contender.name, timing,
-              {.floor_seconds = 6 * voxels / (contender.is_gpu() ? kBusBytesPerSecond : host_bytes_per_second())});
+    table.add(contender.name, timing, {.floor_seconds = 6 * voxels / contender.bytes_per_second()});
     if (!contender.is_gpu()) continue;
     const Image<float> resident = placed_in(Memory::device, contender.context, image);
     table.add("cuda, resident", time(resident), {.floor_seconds = 5 * voxels / kDeviceBytesPerSecond});
