@@ -101,7 +101,11 @@ void median_rows(const Plane& image, Range rows, Plane& result) {
     }
     single(0);
     several(1);
-    for (Index x = lanes; x + lanes <= last; x += lanes) several(x);
+    const auto soon = rows_around<2>(image, y + 4);
+    for (Index x = lanes; x + lanes <= last; x += lanes) {
+      for (const Level* row : soon) __builtin_prefetch(row + x, 0, 2);
+      several(x);
+    }
     several(last - lanes);
     single(last);
   }

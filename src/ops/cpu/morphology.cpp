@@ -22,10 +22,12 @@ void combine(const Level* a, const Level* b, Index count, Level* out) {
   });
 }
 
-/// out[x] = the extreme of line[x + offset] over four offsets that rise from 0; `out` may be `line`.
+/// out[x] = the extreme of line[x + offset] over four offsets that rise from 0; `out` may be `line`. This needs only
+/// the cache, so the row `soon` is fetched meanwhile.
 template <Extreme Which>
-void combine_four(const Level* line, std::array<Index, 3> offsets, Index count, Level* out) {
+void combine_four(const Level* line, std::array<Index, 3> offsets, Index count, Level* out, const Level* soon) {
   for_lanes<Level>(count, [=](auto d, Index x) HWY_ATTR {
+    __builtin_prefetch(soon + x, 0, 2);
     auto best = hn::LoadU(d, line + x);
     for (const Index offset : offsets) {
       const auto other = hn::LoadU(d, line + x + offset);
@@ -44,6 +46,8 @@ void extreme_blocks(const Plane& image, Index radius, Range blocks, Plane& resul
   const Index height = image.shape().y;
   const Index side = 2 * radius + 1;
   const auto row = [&](Index y) { return image.row(std::clamp<Index>(y, 0, height - 1)); };
+  // The next block's rows are fetched while this one is finished, unless the cache cannot hold both.
+  const Index ahead = side * width <= Index{1} << 18 ? side : 1;
   std::vector<Level> prefix(width);
   std::vector<Level> line(width + 2 * radius + kSlack);
   for (Index top = blocks.begin * side; top < std::min(height, blocks.end * side); top += side) {
@@ -64,10 +68,11 @@ void extreme_blocks(const Plane& image, Index radius, Range blocks, Plane& resul
       Index span = 1;
       for (; 4 * span < side; span *= 4) {
         combine_four<Which>(line.data(), {span, 2 * span, 3 * span}, round_up(width + side - 4 * span, kSlack),
-                            line.data());
+                            line.data(), row(y + radius + 1));
       }
       const Index rest = side - span;
-      combine_four<Which>(line.data(), {std::min(span, rest), std::min(2 * span, rest), rest}, width, result.row(y));
+      combine_four<Which>(line.data(), {std::min(span, rest), std::min(2 * span, rest), rest}, width, result.row(y),
+                          result.row(std::min(y + ahead, height - 1)));
     }
   }
 }
