@@ -78,8 +78,14 @@ TEST_F(LumenCuda, LargePullbacksRunInBatches) {
   const Cases cases;
   Context cpu({Backend::cpu});
   const Corrections corrections{.pins = {{400, {200, 110}}}};
-  EXPECT_TRUE(identical(segment(gpu(), repeated(cases.grey, 403), {}, corrections),
-                        segment(cpu, repeated(cases.grey, 403), {}, corrections)));
+  const Pullback pullback = repeated(cases.grey, 403);
+  const Result expected = segment(cpu, pullback, {}, corrections);
+  EXPECT_TRUE(identical(segment(gpu(), pullback, {}, corrections), expected));
+
+  Image<std::uint8_t> frames(pullback.shape);
+  frames.spacing_mm = pullback.spacing_mm;
+  for (Index z = 0; z < pullback.shape.z; ++z) pullback.read(z, frames.row(0, z));
+  EXPECT_TRUE(identical(segment(gpu(), to_device(frames).view(), {}, corrections), expected));
 }
 
 }  // namespace

@@ -7,12 +7,16 @@
 namespace biokern::lumen {
 namespace {
 
+bool is_resident(const Pullback& pullback) {
+  return !pullback.read && pullback.bytes.memory == Memory::device && pullback.bytes.is_dense();
+}
+
 class Batches {
  public:
   Batches(cuda::Gpu& gpu, const Job& job, Index size) : gpu_(gpu), job_(job), size_(size) {
     const bool is_read = static_cast<bool>(job.pullback.read);
     for (Slot& slot : slots_) {
-      if (!is_resident()) slot.input = cuda::Buffer<Byte>(gpu, size * frame_bytes(job.pullback));
+      if (!is_resident(job.pullback)) slot.input = cuda::Buffer<Byte>(gpu, size * frame_bytes(job.pullback));
       if (is_read) slot.staged = Image<Byte>(gpu.context(), {frame_bytes(job.pullback), size}, Memory::pinned);
       slot.roles = Image<Cost>(gpu.context(), {kRays, size}, Memory::pinned);
       slot.traces = Image<Trace>(gpu.context(), {size}, Memory::pinned);
@@ -55,14 +59,10 @@ class Batches {
     cuda::Owned<cudaEvent_t> done = cuda::make_event();
   };
 
-  [[nodiscard]] bool is_resident() const {
-    return !job_.pullback.read && job_.pullback.bytes.memory == Memory::device && job_.pullback.bytes.is_dense();
-  }
-
   /// The slot's frames in device memory, for the work that is queued next.
   const Byte* send(Slot& slot) {
     const Pullback& pullback = job_.pullback;
-    if (is_resident()) return pullback.bytes.row(0, slot.frames.begin);
+    if (is_resident(pullback)) return pullback.bytes.row(0, slot.frames.begin);
     if (pullback.read) {
       parallel_tasks(gpu_.context(), slot.frames.size(),
                      [&](Index i, int /*worker*/) { pullback.read(slot.frames.begin + i, slot.staged.row(i)); });
@@ -126,9 +126,11 @@ class Batches {
 }  // namespace
 
 void gpu::trace(cuda::Gpu& gpu, const Job& job, TraceSink sink) {
-  // A batch's paths take as long however few they are, so batches are large; reading is slower still, so not for that.
+  // A batch's paths take as long however few they are, so batches are large: most of all where nothing has to be sent.
+  // Reading is slower than the paths, so not for that.
+  const Index scale = is_resident(job.pullback) ? 4 : 1;
   const Index bytes = Index{job.pullback.read ? 24 : 144} << 20;
-  const Index most = std::clamp<Index>(bytes / frame_bytes(job.pullback), 1, 96);
+  const Index most = scale * std::clamp<Index>(bytes / frame_bytes(job.pullback), 1, 96);
   const Index frames = job.pullback.shape.z;
   Batches(gpu, job, divide_up(frames, divide_up(frames, most))).run(sink);
 }
