@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy/strain.md that come from the simulator: `accuracy.py BIOKERN`."""
+"""Prints the strain tables of docs/accuracy.md that come from the simulator: `accuracy.py BIOKERN`."""
 
 import subprocess
 import sys

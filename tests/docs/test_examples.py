@@ -108,3 +108,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_chart_shows_the_table():
+    assert run(ROOT, sys.executable, "scripts/speed_chart.py") == (ROOT / "docs/images/speed.svg").read_text()
