@@ -1,4 +1,4 @@
-"""Prints the strain tables of docs/accuracy.md that come from the simulator: `accuracy.py BIOKERN`."""
+"""Prints the strain tables of docs/accuracy.md: `accuracy.py BIOKERN DATA`."""
 
 import subprocess
 import sys
@@ -18,6 +18,12 @@ CASES = {
     "1%, pulse tilted 10°": "--compression 0.01 --tilt 10",
     "5%": "--compression 0.05",
 }
+# The target's and the background's samples and lines.
+REAL_PAIRS = {
+    "phantom_large": ((850, 1100, 205, 285), (850, 1100, 40, 120)),
+    "phantom_small": ((1230, 1450, 165, 210), (1230, 1450, 40, 110)),
+    "liver": ((850, 1100, 130, 200), (300, 500, 130, 200)),
+}
 VARIANTS = ("--method paper --search 45x7 --estimator parabolic", "--method paper --search 45x7", "")
 
 
@@ -25,8 +31,10 @@ def biokern(flags: str, *words: str | Path) -> None:
     subprocess.run([sys.argv[1], *words, *flags.split()], check=True, capture_output=True)
 
 
-def track(folder: Path, flags: str) -> dict[str, np.ndarray]:
-    biokern(flags, "strain", folder / "pre.mha", folder / "post.mha", "--no-report", "-o", folder / "out")
+def track(folder: Path, flags: str, *frames: Path) -> dict[str, np.ndarray]:
+    biokern(
+        flags, "strain", *(frames or (folder / "pre.mha", folder / "post.mha")), "--no-report", "-o", folder / "out"
+    )
     return dict(loadmat(folder / "out/fields.mat", squeeze_me=True))
 
 
@@ -51,13 +59,27 @@ def edge_width(field: np.ndarray, sample: np.ndarray, line: np.ndarray) -> str:
     return f"{radius[np.argmax(change > 0.9)] - radius[np.argmax(change > 0.1)]:.1f} mm"
 
 
+def cnr(a: np.ndarray, b: np.ndarray) -> float:
+    return float(abs(a.mean() - b.mean()) / np.sqrt((a.var() + b.var()) / 2))
+
+
+def real_contrast(folder: Path, name: str) -> float:
+    fields = track(folder, "", *(Path(sys.argv[2], f"strain/{name}_{frame}.mat") for frame in ("pre", "post")))
+    sample, line = np.meshgrid(fields["sample"], fields["line"], indexing="ij")
+    return cnr(
+        *(
+            fields["axial_strain"][(top <= sample) & (sample < bottom) & (left <= line) & (line < right)]
+            for top, bottom, left, right in REAL_PAIRS[name]
+        )
+    )
+
+
 def edge_and_contrast(folder: Path, flags: str) -> str:
     """The width of the inclusion's edge, and the CNR of its core against the tissue above."""
     fields = track(folder, flags)
     depth, strain = fields["sample"], fields["axial_strain"][:, abs(fields["line"] - 128) < 7]
     core, above = strain[abs(depth - 1039) < 100], strain[(depth > 400) & (depth < 600)]
-    cnr = np.sqrt(2 * (core.mean() - above.mean()) ** 2 / (core.var() + above.var()))
-    return f"{edge_width(fields['axial_strain'], depth, fields['line'])} | {cnr:.0f}"
+    return f"{edge_width(fields['axial_strain'], depth, fields['line'])} | {cnr(core, above):.0f}"
 
 
 def main() -> None:
@@ -70,6 +92,8 @@ def main() -> None:
             biokern(f"--snr {snr}", "simulate", "rf", "-o", folder)
             for window in 3, 5, 9:
                 print(f"| {snr} dB | {window} | {edge_and_contrast(folder, f'--strain-window {window}')} |")
+        for pair in REAL_PAIRS:
+            print(f"| {pair} | {real_contrast(folder, pair):.1f} |")
 
 
 main()
