@@ -36,7 +36,7 @@ bool holds(const Image<Hint>& hints, Hint mark) { return std::memchr(hints.data(
     refuse("the box {} holds no object seed; the first lies at x={}, y={}, z={}. Move the box or the stroke",
            to_string(box), run.x, run.y, run.z);
   }
-  refuse("there is no object seed; draw a stroke inside the tumour (label 1 in a seeds image)");
+  refuse("there is no object seed; draw a stroke inside the tumour, with --stroke or as label 1 of --seeds");
 }
 
 /// Whether the mask lies against the rim over a tenth of one side's width or more.
