@@ -75,15 +75,21 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
   const Index count = std::ssize(chunks);
   const auto for_chunks = [&](Index grain, FunctionRef<Chunk(Chunk, Range)> visit) {
     parallel_for(context, count, grain, [&](Range part) {
-      for (Index k = part.begin; k < part.end; ++k) chunks[k] = visit(chunks[k], {size * k / count, size * (k + 1) / count});
+      for (Index k = part.begin; k < part.end; ++k) {
+        chunks[k] = visit(chunks[k], {size * k / count, size * (k + 1) / count});
+      }
     });
   };
   for_chunks(1 + (count << 14) / std::max<Index>(size, 1), [&](Chunk chunk, Range part) {
-    for (const std::string_view sequence : sequences.subspan(part.begin, part.size())) chunk.count(std::ssize(sequence));
+    for (const std::string_view sequence : sequences.subspan(part.begin, part.size())) {
+      chunk.count(std::ssize(sequence));
+    }
     return chunk;
   });
   for (Chunk& chunk : chunks) {
-    if (chunk.longest > kLongestSequence) refuse("a sequence has {} letters; the limit is {}", chunk.longest, kLongestSequence);
+    if (chunk.longest > kLongestSequence) {
+      refuse("a sequence has {} letters; the limit is {}", chunk.longest, kLongestSequence);
+    }
     chunk.start = std::exchange(encoded.bytes, encoded.bytes + chunk.bytes);
     encoded.total += chunk.letters;
     encoded.has_empty |= chunk.has_empty;
@@ -98,14 +104,17 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
     for (Index i = part.begin; i < part.end && chunk.largest != kNoCode; ++i) {
       encoded.starts[i] = chunk.start;
       encoded.lengths[i] = static_cast<int>(sequences[i].size());
-      chunk.largest = std::max(chunk.largest, cpu::encode_letters(sequences[i], scheme.codes.data(), codes + chunk.start));
+      chunk.largest =
+          std::max(chunk.largest, cpu::encode_letters(sequences[i], scheme.codes.data(), codes + chunk.start));
       chunk.start += round_up(std::ssize(sequences[i]), Encoded::kAlignment);
       chunk.last = i;
     }
     return chunk;
   });
   for (const Chunk& chunk : chunks) {
-    if (chunk.largest == kNoCode) refuse_letter(sequences[chunk.last], encoded[chunk.last], scheme, are_queries, chunk.last);
+    if (chunk.largest == kNoCode) {
+      refuse_letter(sequences[chunk.last], encoded[chunk.last], scheme, are_queries, chunk.last);
+    }
     encoded.letters = std::max(encoded.letters, chunk.largest + 1);
   }
   return encoded;
@@ -138,7 +147,8 @@ Job::Job(Context& context, Sequences query_text, Sequences target_text, const Op
     }
     paired_cells += sum;
   });
-  pending_cells = options.paired ? paired_cells.load() : static_cast<double>(queries.total) * static_cast<double>(targets.total);
+  pending_cells =
+      options.paired ? paired_cells.load() : static_cast<double>(queries.total) * static_cast<double>(targets.total);
   if (!queries.has_empty && !targets.has_empty) return;
   settle([&](Pair pair) {
     if (cells(pair) == 0) answer_without_letters(*this, pair);

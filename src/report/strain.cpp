@@ -45,7 +45,7 @@ Image<std::uint8_t> fewer_rows(ImageView<const std::uint8_t> picture, Index heig
       std::transform(sums.begin(), sums.end(), picture.row(row), sums.begin(), std::plus<float>());
     }
     std::ranges::transform(sums, result.row(y), [count = static_cast<float>(rows.size())](float sum) {
-      return static_cast<std::uint8_t>(sum / count + 0.5F);
+      return static_cast<std::uint8_t>((sum + count / 2) / count);
     });
   }
   return result;

@@ -15,7 +15,7 @@ constexpr double kReach = 0.45;
 /// `near` and `apart` add up to each voxel's squared distance from the seeds, over the squared reach.
 void pull(Hint* hints, const float* near, Index count, float apart, int sign) {
   for (Index i = 0; i < count; ++i) {
-    const int hint = hints[i];
+    const Hint hint = hints[i];
     const int strength = std::max(static_cast<int>(kPull * (1 - std::sqrt(near[i] + apart))), 0);
     const int pulled = std::min(std::max(hint + sign * strength, -kPull), +kPull);
     const int is_free = std::abs(hint) < kObject ? 1 : 0;  // A product vectorises where a choice does not.

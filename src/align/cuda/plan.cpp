@@ -154,7 +154,8 @@ Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
   plan.run_ends = {context, keyed.size()};
   for_tickets([&](Index i, const Ticket& ticket, std::span<const Pair> pairs) {
     for (int k = 0; k < ticket.count; ++k) {
-      plan.run_ends[ticket.first + k] = static_cast<std::uint32_t>(runs[i] += job.rows(pairs[k]) + job.columns(pairs[k]));
+      plan.run_ends[ticket.first + k] =
+          static_cast<std::uint32_t>(runs[i] += job.rows(pairs[k]) + job.columns(pairs[k]));
     }
   });
   return plan;

@@ -17,7 +17,8 @@ class Buffer {
   Buffer() = default;
   Buffer(Gpu& gpu, Index size) : gpu_(&gpu), size_(size), data_(static_cast<T*>(gpu.allocate(bytes()))) {}
   /// Queues a copy of `values`, on the terms of `Gpu::upload`.
-  Buffer(Gpu& gpu, std::span<const T> values, Memory memory = Memory::host) : Buffer(gpu, static_cast<Index>(values.size())) {
+  Buffer(Gpu& gpu, std::span<const T> values, Memory memory = Memory::host)
+      : Buffer(gpu, static_cast<Index>(values.size())) {
     gpu.upload(data_, values.data(), {bytes()}, memory, gpu.stream());
   }
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }

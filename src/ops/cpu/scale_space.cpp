@@ -20,16 +20,6 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using cpu::HWY_NAMESPACE::for_lanes_overlapping;
 
-void weigh_row(const float* const* lines, std::span<const float> weights, Index width, float* out) {
-  for_lanes_overlapping<float>(width, [=](auto d, Index x) HWY_ATTR {
-    auto sum = hn::Set(d, weights[0]) * hn::LoadU(d, lines[0] + x);
-    for (Index k = 1; k < std::ssize(weights); ++k) {
-      sum += hn::Set(d, weights[k]) * (hn::LoadU(d, lines[-k] + x) + hn::LoadU(d, lines[k] + x));
-    }
-    hn::StoreU(sum, d, out + x);
-  });
-}
-
 void determinant_rows(const Image<float>& image, float scale, Image<float>& result) {
   const Index width = image.shape().x;
   for (Index y = 1; y + 1 < image.shape().y; ++y) {
@@ -74,13 +64,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace biokern::ops {
 
-HWY_EXPORT(weigh_row);
 HWY_EXPORT(determinant_rows);
 HWY_EXPORT(find_maxima);
-
-void cpu::weigh_lines(const float* const* lines, std::span<const float> weights, Index width, float* out) {
-  HWY_DYNAMIC_DISPATCH(weigh_row)(lines, weights, width, out);
-}
 
 Image<float> binned(ImageView<const float> image, Index factor) {
   if (factor == 1) return Image<float>::copy_of(image);
