@@ -29,25 +29,36 @@ target_include_directories(biokern_compute PUBLIC $<BUILD_INTERFACE:${PROJECT_SO
                                                   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_link_libraries(biokern_compute PUBLIC fmt::fmt hwy::hwy PRIVATE TBB::tbb Eigen3::Eigen)
 set_source_files_properties(src/core/context.cpp PROPERTIES COMPILE_DEFINITIONS BIOKERN_VERSION="${PROJECT_VERSION}")
+target_compile_options(biokern_compute PUBLIC "$<BUILD_INTERFACE:${cuda_switch}>")
 if(CMAKE_CUDA_COMPILER)
-  target_compile_definitions(biokern_compute PUBLIC $<BUILD_INTERFACE:BIOKERN_WITH_CUDA>)
-  target_link_libraries(biokern_compute PUBLIC CUDA::cudart_static)
+  target_link_libraries(biokern_compute PRIVATE CUDA::cudart_static)
 endif()
 
 include(cmake/io.cmake)
+include(cmake/precompiled.cmake)
+biokern_use_headers(biokern_io library)
 
 find_package(CLI11 REQUIRED)
 biokern_sources(cli_sources cli)
 add_executable(biokern ${cli_sources})
 target_include_directories(biokern PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(biokern PRIVATE biokern::io CLI11::CLI11 PkgConfig::formats)
-set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(BIOKERN_SANITIZE) # Instrumented code that runs briefly costs more to optimise than it saves.
+  biokern_headers(program HEADERS <nlohmann/json.hpp> LIBRARIES nlohmann_json::nlohmann_json OPTIONS -O0)
+  biokern_use_headers(biokern program)
+else()
+  biokern_use_headers(biokern library)
+  set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 # Each method may add build steps of its own, such as embedded tables.
 file(GLOB method_steps CONFIGURE_DEPENDS src/*/build.cmake)
 foreach(step IN LISTS method_steps)
   include(${step})
 endforeach()
+if(BIOKERN_SANITIZE) # Elsewhere the kernels see only what they include, so that nothing else sways the optimiser.
+  biokern_use_headers(biokern_compute library)
+endif()
 
 include(cmake/install.cmake)
 

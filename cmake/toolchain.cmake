@@ -10,8 +10,10 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+  # With relative paths, all build folders that lie directly in a copy of the sources share their objects.
+  set(launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${launcher})
 endif()
 find_program(MOLD mold)
 if(MOLD)
@@ -39,6 +41,11 @@ endif()
 if(BIOKERN_SANITIZE)
   list(APPEND cxx_flags -fsanitize=address,undefined -fno-sanitize-recover=undefined -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+  # The sanitizers check only the code that runs.
+  file(STRINGS /proc/cpuinfo avx512 REGEX avx512vl LIMIT_COUNT 1)
+  if(NOT avx512)
+    add_compile_definitions(HWY_DISABLED_TARGETS=HWY_AVX3)
+  endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
@@ -61,3 +68,17 @@ if(CMAKE_CUDA_COMPILER)
 else()
   message(STATUS "Building without CUDA")
 endif()
+
+# The macro BIOKERN_WITH_CUDA and the toolkit's headers come through the build folder. A command line then reads the
+# same with CUDA and without, and ccache shares each object that does not depend on them.
+set(BIOKERN_WITH_CUDA ${CMAKE_CUDA_COMPILER})
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/with_cuda.h CONTENT "#cmakedefine BIOKERN_WITH_CUDA\n")
+file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/cuda-include)
+if(CMAKE_CUDA_COMPILER)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+  file(CREATE_LINK ${cuda_include} ${PROJECT_BINARY_DIR}/cuda-include SYMBOLIC)
+else()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/cuda-include)
+endif()
+set(cuda_switch "SHELL:-include \"${PROJECT_BINARY_DIR}/with_cuda.h\""
+                "SHELL:-isystem \"${PROJECT_BINARY_DIR}/cuda-include\"")

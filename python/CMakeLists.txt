@@ -14,6 +14,7 @@ get_target_property(nanobind_library _core LINK_LIBRARIES)
 target_compile_options(${nanobind_library} PRIVATE -w)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(_core PRIVATE biokern::io)
+biokern_use_headers(_core library)
 target_compile_options(_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 # The static CUDA runtime stays ours alone, whichever one PyTorch or CuPy has loaded.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -29,12 +29,10 @@ def only(folder: Path, pattern: str) -> Path:
     return path
 
 
-def build_environment(scratch: Path) -> dict[str, str]:
+def build_environment() -> dict[str, str]:
     """With this and `build-dir=build`, pip compiles as `./run build` does, and finds the objects in ccache."""
     strict = "-DBIOKERN_WERROR=ON" if os.environ.get("CI") else ""
     return {
-        "TMPDIR": str(scratch),
-        "CCACHE_BASEDIR": str(scratch),
         "CXX": os.environ.get("CXX", "c++"),
         "CMAKE_ARGS": f"{os.environ.get('CMAKE_ARGS', '')} {strict}",
         "CMAKE_BUILD_PARALLEL_LEVEL": str(len(os.sched_getaffinity(0))),
@@ -74,7 +72,7 @@ def main(python: str = sys.executable) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         arguments = ("--no-deps", "--config-settings", "build-dir=build", "--wheel-dir", scratch, only(OUT, "*.tar.gz"))
-        tool("pip", "--python", python, "wheel", "-q", *arguments, **build_environment(scratch))
+        tool("pip", "--python", python, "wheel", "-q", *arguments, **build_environment())
         plain = only(scratch, "*.whl")
         stand_in = scratch / "libjbig.so.0"
         output("cc", "-shared", "-fPIC", f"-Wl,-soname,{stand_in.name}", "-o", stand_in, "scripts/no_jbig.c")

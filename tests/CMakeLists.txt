@@ -5,8 +5,10 @@ include(GoogleTest)
 add_library(biokern_test_support STATIC support/backends.cpp)
 target_include_directories(biokern_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(biokern_test_support PUBLIC biokern::compute GTest::gtest_main GTest::gmock rapidcheck)
-# Tests spend their time in the library, and compile twice as fast this way.
-target_compile_options(biokern_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+# Tests spend their time in the library, so they are optimised less.
+biokern_headers(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gtest GTest::gmock
+                OPTIONS $<IF:$<BOOL:${BIOKERN_SANITIZE}>,-O0,-O1>)
+biokern_use_headers(biokern_test_support tests)
 
 # Each folder of C++ tests becomes one executable, test-FOLDER.
 file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -16,6 +18,7 @@ foreach(folder IN LISTS folders)
   biokern_sources(sources ${folder})
   add_executable(test-${folder} ${sources})
   target_link_libraries(test-${folder} PRIVATE biokern_test_support biokern::io)
+  biokern_use_headers(test-${folder} tests)
   gtest_discover_tests(test-${folder} TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endforeach()
 

@@ -22,7 +22,7 @@ class Environment:
         venv.create(folder / "venv", with_pip=True)
         self.variables = {name: value for name, value in os.environ.items() if name not in ("BIOKERN", "PYTHONPATH")}
         self.variables["PATH"] = f"{folder}/venv/bin:{os.environ['PATH']}"
-        self("pip", "install", "-q", *requirement, "pytest", "scipy", **variables)
+        self("pip", "install", "-q", "--no-compile", *requirement, "pytest", "scipy", **variables)
 
     def __call__(self, *words, **variables):
         done = subprocess.run(words, cwd=self.folder, env=self.variables | variables, capture_output=True, text=True)
@@ -72,6 +72,6 @@ def test_notices(wheel):
 
 
 def test_from_git(tmp_path):
-    variables = runpy.run_path(ROOT / "scripts/make_wheel.py")["build_environment"](tmp_path)
+    variables = runpy.run_path(ROOT / "scripts/make_wheel.py")["build_environment"]()
     source = ("--config-settings", "build-dir=build", f"git+file://{ROOT}")
     Environment(tmp_path, *source, **variables).check_commands_and_calls()
