@@ -21,7 +21,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 # The compute library: no file or terminal I/O.
 biokern_sources(compute_sources src)
-list(FILTER compute_sources EXCLUDE REGEX "/src/(io|report)/")
+list(FILTER compute_sources EXCLUDE REGEX "/src/(io|report|tasks)/")
 add_library(biokern_compute STATIC ${compute_sources})
 add_library(biokern::compute ALIAS biokern_compute)
 target_compile_features(biokern_compute PUBLIC cxx_std_20)

@@ -1,19 +1,10 @@
 #include "cli/command.hpp"
 
-#include <algorithm>
 #include <cstdio>
 
 #include "io/files.hpp"
 
 namespace biokern::cli {
-namespace {
-
-std::vector<CommandInfo>& registry() {
-  static std::vector<CommandInfo> all;
-  return all;
-}
-
-}  // namespace
 
 OptionList describe(Resources& resources) {
   return {text_option(
@@ -24,24 +15,6 @@ OptionList describe(Resources& resources) {
               },
               [&] { return to_string(resources.device); }),
           option("threads", resources.threads, "CPU threads; 0 takes every granted core", between(0, 1024))};
-}
-
-bool Command::fits_batch() {
-  return std::ranges::any_of(flags(), [](const Option& flag) { return flag.name == "output" && flag.is_required; });
-}
-
-void Command::run_into(Context& context, const std::filesystem::path& folder) {
-  for (const Option& flag : flags()) {
-    if (flag.name == "output") flag.set(folder.string());
-  }
-  run(context);
-}
-
-const std::vector<CommandInfo>& commands() { return registry(); }
-
-void add_command(CommandInfo info) {
-  const auto place = std::ranges::upper_bound(registry(), info.name, {}, &CommandInfo::name);
-  registry().insert(place, std::move(info));
 }
 
 void print(std::string_view text) {

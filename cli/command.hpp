@@ -1,11 +1,11 @@
-// What a command is. Each registers itself, so adding one touches no other file.
+// What a command is: an adapter from the words of a command line to a task.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "biokern/core.hpp"
+#include "tasks/task.hpp"
 
 namespace biokern::cli {
 
@@ -22,54 +22,38 @@ struct Resources {
 /// One invocation: its options are filled in, then it runs. `--device` and `--threads` are already in the context.
 class Command {
  public:
-  Command() = default;
+  explicit Command(const tasks::Task::About& facts) : about(facts) {}
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   virtual ~Command() = default;
 
+  /// The task whose options it takes beside its own.
+  [[nodiscard]] virtual tasks::Task* task() { return nullptr; }
   /// Arguments given by position, in order.
   [[nodiscard]] virtual OptionList positionals() { return {}; }
   [[nodiscard]] virtual OptionList flags() { return {}; }
   /// Throws InvalidInput for exit status 2, anything else for 1. Warnings left in the context are printed.
   virtual void run(Context& context) = 0;
 
-  /// Whether it can be a row of a batch. By default, if it requires `-o`.
-  [[nodiscard]] virtual bool fits_batch();
-  /// Runs as a row of a batch, which needs a result in `folder`. By default, `run` with that as `-o`.
-  virtual void run_into(Context& context, const std::filesystem::path& folder);
   /// If so, `run` gets a context for the CPU, and makes those that compute from `resources`.
   [[nodiscard]] virtual bool makes_own_contexts() const { return false; }
+  /// If so, it reads `words` itself, --help too, and also runs when the program is called by its name.
+  [[nodiscard]] virtual bool has_own_syntax() const { return false; }
 
+  const tasks::Task::About about;
   Resources resources;
-  /// The names of the options that the user gave.
-  std::vector<std::string> given;
-  /// For a command with `own_syntax`: its arguments, without `--device` and `--threads`.
+  /// For a command with its own syntax: its arguments, without `--device` and `--threads`.
   std::vector<std::string> words;
 };
 
-struct CommandInfo {
-  /// One word or two: "tumor", "gel detect".
-  std::string name;
-  std::string summary;
-  /// A complete command line, shown by --help.
-  std::string example;
-  /// The command reads `words` itself, --help too, and also runs when the program is called by its name.
-  bool own_syntax = false;
-  std::unique_ptr<Command> (*create)() = nullptr;
-};
+using Commands = std::vector<std::unique_ptr<Command>>;
 
-/// Every command, sorted by name.
-[[nodiscard]] const std::vector<CommandInfo>& commands();
-void add_command(CommandInfo info);
-
-/// `const Registered<Detect> registered({"gel detect", "Summary", "biokern gel detect ..."});` at namespace scope.
-template <class T>
-struct Registered {
-  explicit Registered(CommandInfo info) {
-    info.create = []() -> std::unique_ptr<Command> { return std::make_unique<T>(); };
-    add_command(std::move(info));
-  }
-};
+/// One for each task of the catalogue, and the demo.
+void add_task_commands(Commands& commands);
+/// `info` and `convert`.
+void add_file_commands(Commands& commands);
+void add_needle_command(Commands& commands);
+void add_batch_command(Commands& commands);
 
 /// Writes data to standard output; throws Error if that fails.
 void print(std::string_view text);

@@ -49,8 +49,8 @@ class Messages {
   Messages& operator=(const Messages&) = delete;
   ~Messages() {
     if (drawn_) std::fputs("\033[K", stderr);
-    for (const std::string& warning : context_.take_warnings()) {
-      std::fprintf(stderr, "biokern: warning: %s\n", warning.c_str());
+    for (const Warning& warning : context_.take_warnings()) {
+      std::fprintf(stderr, "biokern: warning: %s\n", warning.message.with_flags.c_str());
     }
   }
 

@@ -18,7 +18,7 @@ endforeach()
 find_file(BIOKERN_CHART_JS NAMES chart.min.js chart.umd.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_file(BIOKERN_FONT DejaVuSans.ttf PATHS /usr/share/fonts/truetype/dejavu REQUIRED)
 
-biokern_sources(io_sources src/io src/report)
+biokern_sources(io_sources src/io src/report src/tasks)
 add_library(biokern_io STATIC ${io_sources})
 add_library(biokern::io ALIAS biokern_io)
 target_include_directories(biokern_io SYSTEM PRIVATE ${ITK_INCLUDE} ${GDCM_INCLUDE} ${NIFTI_INCLUDE})

@@ -8,32 +8,26 @@ import subprocess
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from nanobind.stubgen import StubGen
 
-TYPES = {"flag": "bool", "integer": "int", "number": "float", "text": "str", "path": "PathLike"}
-LINES = "Line | Sequence[Line]"
-EXTENT = "Sequence[float] | str"
-# Texts that Python's own values can stand for.
-NOTATIONS = {
+# By an option's kind.
+TYPES = {
+    "flag": "bool",
+    "integer": "int",
+    "number": "float",
+    "text": "PathLike",
+    "path": "PathLike",
+    "range": "Range",
+    "box": "Box",
+    "point": "Numbers",
     "spacing": "Spacing",
-    "region": "Box",
-    "box": "Box | Sequence[Box]",
-    "stroke": LINES,
-    "background": LINES,
-    "diameter": LINES,
-    "centre": EXTENT,
-    "kernel": EXTENT,
-    "step": EXTENT,
-    "search": EXTENT,
-    "pin": "Sequence[float] | Sequence[Sequence[float] | str] | str",
-    "exclude": "int | Sequence[int | str] | str",
-    "frames": "range | slice | str",
-    "matrix": "PathLike",
+    "line": "Line",
+    "pin": "Numbers",
+    "extent": "Numbers",
+    "shape": "Numbers",
 }
-# Parameters that the functions name themselves.
-OWN = {"prompt", "seeds", "corrections"}
-BASES = {"Tumor": "Prompt", "Strain": "ReadRf"}
 
 KEYWORDS_HEAD = '''\
 """The keywords of each function, for type checkers. scripts/python_stubs.py writes this from the extension."""
@@ -41,19 +35,23 @@ KEYWORDS_HEAD = '''\
 from collections.abc import Sequence
 from typing import Literal
 
-from biokern._types import Box, Common, Line, PathLike, Spacing
+from biokern._types import Box, Common, Line, Numbers, PathLike, Range, Spacing
 '''
+
+
+def annotation(option: dict[str, Any]) -> str:
+    one = f"Literal{option['choices']}" if option["choices"] else TYPES[option["kind"]]
+    if not option["is_list"]:
+        return one
+    one += " | int" if option["kind"] == "range" else ""
+    return f"{one} | Sequence[{one}]"
 
 
 def keywords(core: ModuleType) -> str:
     lines = [KEYWORDS_HEAD]
-    for group in sorted(core.KEYWORDS, key=lambda name: name in BASES):
-        lines.append(f"class {group}({BASES.get(group, 'Common')}, total=False):")
-        inherited = {row[0] for row in core.KEYWORDS.get(BASES.get(group), ())}
-        for name, kind, choices, _, _ in core.KEYWORDS[group]:
-            if name not in OWN | inherited:
-                written = NOTATIONS.get(name) if kind in ("text", "list") else None
-                lines.append(f"    {name}: {f'Literal{choices}' if choices else written or TYPES[kind]} | None")
+    for group, options in core.KEYWORDS.items():
+        lines.append(f"class {group}(Common, total=False):")
+        lines += [f"    {option['name']}: {annotation(option)} | None" for option in options]
     return "\n".join(lines)
 
 
@@ -66,7 +64,7 @@ def stub(core: ModuleType) -> str:
         for line in generator.get().replace("os.PathLike", "os.PathLike[str]").splitlines()
         if not line.startswith("KEYWORDS")
     ]
-    table = "KEYWORDS: dict[str, list[tuple[str, str, list[str], Any, str]]]"
+    table = "KEYWORDS: dict[str, list[dict[str, Any]]]"
     return "\n".join(["# scripts/python_stubs.py writes this from the extension.", *kept, table])
 
 

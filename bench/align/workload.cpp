@@ -124,7 +124,7 @@ Measurement time_command(const Workload& workload, const std::string& device) {
   align::Options options = workload.options;
   for (const Option& option : describe(options)) {
     if (option.kind == Option::Kind::flag) {
-      if (std::get<bool>(option.read())) words.push_back("--" + option.name);
+      if (option.format() == "true") words.push_back("--" + option.name);
     } else if (!option.format().empty()) {
       words.push_back(fmt::format("--{}={}", option.name, option.format()));
     }

@@ -3,8 +3,8 @@
 
 #include "cli/batch/summary.hpp"
 #include "cli/batch/supervisor.hpp"
-#include "cli/shard.hpp"
 #include "io/staging.hpp"
+#include "tasks/shard.hpp"
 
 namespace biokern::cli::batch {
 namespace {
@@ -13,6 +13,10 @@ namespace fs = std::filesystem;
 
 class Batch : public Command {
  public:
+  Batch()
+      : Command({"batch", "Run the rows of a manifest, and carry on where an earlier run stopped",
+                 "biokern batch cohort.csv -o results"}) {}
+
   OptionList positionals() override {
     return {option("manifest", manifest_, "A sheet with id, command, input, and other arguments by their names")
                 .required()};
@@ -29,7 +33,6 @@ class Batch : public Command {
             option("allow-failures", allows_failures_, "Exit with 0 although rows have failed")};
   }
 
-  bool fits_batch() override { return false; }
   [[nodiscard]] bool makes_own_contexts() const override { return true; }
 
   void run(Context& context) override {
@@ -97,7 +100,7 @@ class Batch : public Command {
 
   io::Path manifest_;
   io::Path output_;
-  Shard shard_;
+  tasks::Shard shard_;
   int jobs_ = 0;
   Method method_ = Method::best;
   bool no_report_ = false;
@@ -106,8 +109,7 @@ class Batch : public Command {
   bool allows_failures_ = false;
 };
 
-const Registered<Batch> registered({"batch", "Run the rows of a manifest, and carry on where an earlier run stopped",
-                                    "biokern batch cohort.csv -o results"});
-
 }  // namespace
 }  // namespace biokern::cli::batch
+
+void biokern::cli::add_batch_command(Commands& commands) { commands.push_back(std::make_unique<batch::Batch>()); }

@@ -7,26 +7,23 @@
 #include <set>
 #include <unordered_map>
 
+#include "biokern/core/option_value.hpp"
 #include "core/text.hpp"
+#include "tasks/catalogue.hpp"
 
 namespace biokern::cli::batch {
 namespace {
-
-std::string column_of(std::string option_name) {
-  std::ranges::replace(option_name, '-', '_');
-  return option_name;
-}
 
 /// The columns of each command that can be a row, by its name.
 const std::map<std::string, std::set<std::string>>& columns_by_command() {
   static const auto all = [] {
     std::map<std::string, std::set<std::string>> found;
-    for (const CommandInfo& info : commands()) {
-      const std::unique_ptr<Command> command = info.create();
-      if (!command->fits_batch()) continue;
-      std::set<std::string>& columns = found[info.name] = {"device"};
-      if (!command->positionals().empty()) columns.insert("input");
-      for (const Option& option : command->positionals() + command->flags()) columns.insert(column_of(option.name));
+    for (const std::unique_ptr<tasks::Task>& task : tasks::every_task()) {
+      std::set<std::string>& columns = found[std::string(task->about.name)] = {"device"};
+      if (!task->positionals().empty()) columns.insert("input");
+      tasks::Output output;
+      for (const Option& option : task->positionals() + describe(output, *task) + task->flags())
+        columns.insert(keyword_of(option.name));
     }
     return found;
   }();
@@ -94,7 +91,7 @@ std::string command_name(const std::string& text) {
 /// Stores the cell's text in the option, and returns its value for the recipe.
 io::Json assign(const Option& option, const io::SheetRow& sheet, const std::string& column) {
   std::string text = sheet.text(column);
-  if (option.kind == Option::Kind::list) {
+  if (option.is_list) {
     std::ranges::replace(text, '\n', '|');
     for (const std::string_view item : split(text, '|')) {
       if (!item.empty()) option.parse(item);
@@ -105,7 +102,8 @@ io::Json assign(const Option& option, const io::SheetRow& sheet, const std::stri
     option.parse(text);
   }
   // An option with a notation of its own may round when it prints its value.
-  return option.kind == Option::Kind::text ? io::Json(text) : io::to_json({option}).front();
+  const bool has_notation = option.kind >= Option::Kind::text && option.kind != Option::Kind::path;
+  return has_notation && !option.is_list ? io::Json(text) : io::to_json({option}).front();
 }
 
 }  // namespace
@@ -141,37 +139,33 @@ std::vector<Row> read_manifest(const io::Path& path, const Cells& defaults) {
   return rows;
 }
 
-Task make_task(const Row& row) {
-  const auto columns = columns_by_command().find(row.command);
-  if (columns == columns_by_command().end()) {
-    std::vector<std::string> names;
-    for (const auto& [name, known] : columns_by_command()) names.push_back(name);
-    refuse("the command is '{}' but must be one of {}", row.command, fmt::join(names, ", "));
-  }
+Order make_order(const Row& row) {
+  Order order{tasks::make_task(row.command), {}, {{"version", version()}, {"command", row.command}}};
   const Cells& cells = row.sheet.cells;
   for (const auto& [column, text] : cells) {
-    if (!columns->second.contains(column)) refuse("{} takes no {}; empty that cell", row.command, column);
+    if (!columns_by_command().at(row.command).contains(column))
+      refuse("{} takes no {}; empty that cell", row.command, column);
   }
 
-  Task task{std::ranges::find(commands(), row.command, &CommandInfo::name)->create(),
-            {{"version", version()}, {"command", row.command}}};
-  const OptionList positionals = task.command->positionals();
-  io::Json& values = task.recipe["values"] = io::Json::object();
-  for (const Option& option : positionals + task.command->flags()) {
-    std::string column = column_of(option.name);
-    const bool is_input = !positionals.empty() && option.name == positionals.front().name;
-    if (is_input && cells.contains(column) && cells.contains("input"))
-      refuse("input and {} are the same argument; empty one of them", column);
-    if (is_input && !cells.contains(column)) column = "input";
-    if (cells.contains(column)) {
-      task.command->given.push_back(option.name);
-      values[option.name] = assign(option, row.sheet, column);
-    } else if (option.is_required && option.name != "output") {
-      refuse("{} needs a value in the column {}; fill it in", row.command, column);
+  const OptionList& positionals = order.task->positionals();
+  const OptionList output = describe(order.output, *order.task);
+  io::Json& values = order.recipe["values"] = io::Json::object();
+  for (const OptionList* options : {&positionals, &output, &order.task->flags()}) {
+    for (const Option& option : *options) {
+      std::string column = keyword_of(option.name);
+      const bool is_input = &option == positionals.data();
+      if (is_input && cells.contains(column) && cells.contains("input"))
+        refuse("input and {} are the same argument; empty one of them", column);
+      if (is_input && !cells.contains(column)) column = "input";
+      if (cells.contains(column)) {
+        values[option.name] = assign(option, row.sheet, column);
+      } else if (option.is_required && option.name != "output") {
+        refuse("{} needs a value in the column {}; fill it in", row.command, column);
+      }
     }
   }
-  if (cells.contains("device")) describe(task.resources.emplace()).front().parse(cells.at("device"));
-  return task;
+  if (cells.contains("device")) describe(order.resources.emplace()).front().parse(cells.at("device"));
+  return order;
 }
 
 }  // namespace biokern::cli::batch

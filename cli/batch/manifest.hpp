@@ -1,4 +1,4 @@
-// A batch's manifest, and the command that each of its rows stands for.
+// A batch's manifest, and the task that each of its rows stands for.
 #pragma once
 
 #include <map>
@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "io/json.hpp"
 #include "io/sheet.hpp"
+#include "tasks/run.hpp"
 
 namespace biokern::cli::batch {
 
@@ -28,11 +29,13 @@ struct Row {
 
 /// `defaults` fill the empty cells of the rows whose command has such a flag.
 ///
-/// Throws InvalidInput for a bad id or an unknown column. A row's other faults show in `make_task`.
+/// Throws InvalidInput for a bad id or an unknown column. A row's other faults show in `make_order`.
 [[nodiscard]] std::vector<Row> read_manifest(const io::Path& path, const Cells& defaults);
 
-struct Task {
-  std::unique_ptr<Command> command;
+struct Order {
+  std::unique_ptr<tasks::Task> task;
+  /// Without its folder.
+  tasks::Output output;
   /// What the result depends on beside its files: the version, the command and the values given.
   io::Json recipe;
   /// The row's own device, if it has one.
@@ -40,6 +43,6 @@ struct Task {
 };
 
 /// Throws InvalidInput for an unknown command, or an argument that is wrong, missing or not the command's.
-[[nodiscard]] Task make_task(const Row& row);
+[[nodiscard]] Order make_order(const Row& row);
 
 }  // namespace biokern::cli::batch

@@ -117,8 +117,8 @@ Lock Store::lock(const Row& row) const { return {folder_ / kOwn / "locks", row.i
 io::Path Store::scratch() const { return emptied(own("running", std::string(kSummary))); }
 Stamper Store::input_stamper() const { return {.left_out = folder_, .with_change_time = true}; }
 
-bool Store::is_current(const Row& row, const Task& task, io::Json& state, bool reads_bytes) const {
-  if (state["recipe"] != task.recipe || !state["outputs"].contains(kRecord) || !state["inputs"].is_object())
+bool Store::is_current(const Row& row, const Order& order, io::Json& state, bool reads_bytes) const {
+  if (state["recipe"] != order.recipe || !state["outputs"].contains(kRecord) || !state["inputs"].is_object())
     return false;
   for (const auto& [side, stamper] : {std::pair{"outputs", Stamper{folder_ / row.id}}, {"inputs", input_stamper()}}) {
     for (const auto& [path, stamp] : state[side].items()) {
@@ -135,7 +135,7 @@ bool Store::is_current(const Row& row, const Task& task, io::Json& state, bool r
 bool Store::looks_current(const Row& row) const {
   io::Json state = read_if_sound(folder_ / row.id / kState, kRowState);
   try {
-    return !state.is_null() && is_current(row, make_task(row), state, false);
+    return !state.is_null() && is_current(row, make_order(row), state, false);
   } catch (const InvalidInput&) {
     return false;
   }
@@ -145,7 +145,7 @@ Status Store::status(const Row& row) const {
   const io::Path folder = folder_ / row.id;
   try {
     io::Json state = read_if_sound(folder / kState, kRowState);
-    if (is_current(row, make_task(row), state, true)) {
+    if (is_current(row, make_order(row), state, true)) {
       io::Json record = read_if_sound(folder / kRecord, kResult);
       if (record.is_null()) return {};
       const std::string reasons = reasons_to_look(record);
@@ -181,7 +181,7 @@ void Store::recover(const Row& row) const {
 }
 
 /// Returns the stamps of all that the command read, each taken before it was read.
-std::vector<Stamp> Store::compute(const Task& task, Context& context, const io::Path& result) const {
+std::vector<Stamp> Store::compute(const Order& order, Context& context, const io::Path& result) const {
   std::vector<Stamp> inputs;
   const Stamper stamper = input_stamper();
   const io::InputWatch watch([&](const io::Path& path) {
@@ -193,11 +193,11 @@ std::vector<Stamp> Store::compute(const Task& task, Context& context, const io::
       io::refuse_file(path, "is a pipe or device, which a rerun could not check; save it as a file");
     inputs.push_back(stamper.stamp(path));
   });
-  task.command->run_into(context, result);
+  tasks::Run(context, *order.task, tasks::Output{result, order.output.no_report}).perform();
   return inputs;
 }
 
-void Store::publish(const Row& row, const Task& task, std::vector<Stamp> inputs, const io::Path& result) const {
+void Store::publish(const Row& row, const Order& order, std::vector<Stamp> inputs, const io::Path& result) const {
   const io::Path folder = folder_ / row.id;
   io::Json record = io::parse_document(io::read_bytes(result / kRecord), kResult);
   const std::vector<std::string> names = record["files"];
@@ -212,7 +212,7 @@ void Store::publish(const Row& row, const Task& task, std::vector<Stamp> inputs,
       std::erase_if(inputs, [&](const Stamp& input) { return io::same_file(input.path, folder / name); });
   }
   io::Json state = io::new_document(kRowState);
-  state.update({{"recipe", task.recipe}, {"inputs", to_json(inputs)}, {"outputs", to_json(outputs)}});
+  state.update({{"recipe", order.recipe}, {"inputs", to_json(inputs)}, {"outputs", to_json(outputs)}});
   io::write_json(result / kState, state);
   // A ResultFolder for a new row would search the batch's whole folder for abandoned files.
   if (!fs::exists(folder)) return fs::rename(result, folder);
@@ -233,16 +233,16 @@ void Store::publish(const Row& row, const Task& task, std::vector<Stamp> inputs,
   target.commit(guarded);
 }
 
-bool Store::update(const Row& row, const std::function<Context&(const Task&)>& context_for) const {
-  const Task task = make_task(row);
+bool Store::update(const Row& row, const std::function<Context&(const Order&)>& context_for) const {
+  const Order order = make_order(row);
   const io::Path scratch = emptied(own("running", row.id));
   recover(row);
   const io::Json stored = read_if_sound(folder_ / row.id / kState, kRowState);
   io::Json state = stored;
-  const bool computes = !is_current(row, task, state, true);
+  const bool computes = !is_current(row, order, state, true);
   try {
     if (computes) {
-      publish(row, task, compute(task, context_for(task), scratch / "result"), scratch / "result");
+      publish(row, order, compute(order, context_for(order), scratch / "result"), scratch / "result");
     } else if (state != stored) {
       replace_json(folder_ / row.id / kState, state, scratch);
     }

@@ -46,7 +46,7 @@ class Store {
 
   /// With the row's lock: computes it unless its result is current, and returns whether it did. `context_for` gives
   /// the context to compute in. A failure is thrown, for the caller to record.
-  bool update(const Row& row, const std::function<Context&(const Task&)>& context_for) const;
+  bool update(const Row& row, const std::function<Context&(const Order&)>& context_for) const;
   /// With the row's lock: stores the message, and moves an earlier result out of sight.
   void record_failure(const Row& row, const std::string& message) const;
 
@@ -54,10 +54,10 @@ class Store {
   [[nodiscard]] io::Path own(std::string_view kind, const std::string& name) const;
   [[nodiscard]] Stamper input_stamper() const;
   /// Whether `state` has the recipe, and the stamps fit. `reads_bytes` lets content decide, and renews such stamps.
-  [[nodiscard]] bool is_current(const Row& row, const Task& task, io::Json& state, bool reads_bytes) const;
+  [[nodiscard]] bool is_current(const Row& row, const Order& order, io::Json& state, bool reads_bytes) const;
   void recover(const Row& row) const;
-  [[nodiscard]] std::vector<Stamp> compute(const Task& task, Context& context, const io::Path& result) const;
-  void publish(const Row& row, const Task& task, std::vector<Stamp> inputs, const io::Path& result) const;
+  [[nodiscard]] std::vector<Stamp> compute(const Order& order, Context& context, const io::Path& result) const;
+  void publish(const Row& row, const Order& order, std::vector<Stamp> inputs, const io::Path& result) const;
 
   io::Path folder_;
 };

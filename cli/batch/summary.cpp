@@ -17,14 +17,17 @@ class Figures {
  public:
   explicit Figures(std::size_t rows) : rows_(rows) {}
 
-  /// An object gives NAME_FIELD; a list gives its length, and its first object as NAME_0_FIELD.
+  /// An object gives NAME_FIELD; a list gives its length, and its objects as NAME_0_FIELD, NAME_1_FIELD and so on.
   void add(std::size_t row, const io::Json& summary) {
+    const auto add_fields = [&](const std::string& prefix, const io::Json& object) {
+      if (!object.is_object()) return;
+      for (const auto& [field, part] : object.items()) set(row, fmt::format("{}_{}", prefix, field), part);
+    };
     for (const auto& [name, value] : summary.items()) {
       set(row, name, value.is_array() ? io::Json(value.size()) : value);
-      const io::Json& inner = value.is_array() && !value.empty() ? value.front() : value;
-      if (!inner.is_object()) continue;
-      for (const auto& [field, part] : inner.items())
-        set(row, fmt::format("{}{}_{}", name, value.is_array() ? "_0" : "", field), part);
+      add_fields(name, value);
+      for (std::size_t i = 0; value.is_array() && i < value.size(); ++i)
+        add_fields(fmt::format("{}_{}", name, i), value[i]);
     }
   }
 

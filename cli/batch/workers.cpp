@@ -113,8 +113,8 @@ class Workers {
   void attempt(Worker& worker, const Item& item) {
     const Row& row = *job_.rows[item.row];
     std::atomic<Stage>& stage = board_[item.row];
-    const auto context_for = [&](const Task& task) -> Context& {
-      Context& context = context_of(worker, task.resources.value_or(job_.resources));
+    const auto context_for = [&](const Order& order) -> Context& {
+      Context& context = context_of(worker, order.resources.value_or(job_.resources));
       begin_input(context, {worker.member, std::max(static_cast<double>(item.alike_left) / count_, 1.0)});
       static_cast<void>(context.take_warnings());
       return context;

@@ -143,6 +143,9 @@ class UnknownLetter : public InvalidInput {
 
 using Sequences = std::span<const std::string_view>;
 
+/// How many leading letters decide the alphabet.
+inline constexpr std::size_t kLettersJudged = 2000;
+
 /// Whether at least nine in ten of the leading letters are A, C, G, T, U or N.
 [[nodiscard]] bool looks_like_nucleotides(Sequences sequences);
 

@@ -40,6 +40,8 @@ struct Machine {
 
 /// Names are those of the fields, such as "cache.size_bytes".
 [[nodiscard]] OptionList describe(Machine& machine);
+/// The one of those that is called `name`. Throws InvalidInput, listing them all.
+[[nodiscard]] const Option& parameter(const OptionList& machine, std::string_view name);
 /// Applies "cache.size_bytes=512". Throws InvalidInput.
 void set(Machine& machine, std::string_view assignment);
 

@@ -14,9 +14,11 @@ namespace biokern::lumen {
 
 /// A contour has one point a degree, from the +x axis towards +y: clockwise on the screen.
 inline constexpr int kRays = 360;
+/// The unit vector of each ray.
+[[nodiscard]] const std::array<Point, kRays>& directions();
 
-/// Reads "x=373,y=373". Throws InvalidInput.
-[[nodiscard]] Point parse_point(std::string_view text);
+/// No OCT console's pixels are larger.
+inline constexpr double kCoarsestPixelMm = 0.1;
 
 /// Frames before scan conversion: a row is one A-line, and the rows cover one turn.
 struct PolarLayout {
@@ -55,6 +57,10 @@ struct Pullback {
   ImageView<const std::uint8_t> bytes;
   Reader read;
 };
+
+/// A frame in host memory without gaps: the caller's own if it is so, else a copy in `scratch`.
+[[nodiscard]] const std::uint8_t* host_frame(Context& context, const Pullback& pullback, Index frame,
+                                             Image<std::uint8_t>& scratch);
 
 struct Options {
   Method method = Method::best;

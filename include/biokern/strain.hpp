@@ -21,15 +21,6 @@ enum class Estimator : std::uint8_t {
   parabolic,  ///< One parabola for each axis through whole lags.
 };
 
-/// A size along and across the beams, written "61x11" in samples and lines or "1.2x0.9mm".
-struct Extent {
-  double axial = 0;
-  double lateral = 0;
-  bool in_mm = false;
-
-  friend bool operator==(const Extent&, const Extent&) = default;
-};
-
 struct Options {
   Method method = Method::best;
   Estimator estimator = Estimator::coupled;

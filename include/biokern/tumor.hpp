@@ -54,12 +54,13 @@ struct Stroke {
   friend bool operator==(const Stroke&, const Stroke&) = default;
 };
 
-/// A position in pixels on slice `z`.
-struct SlicePoint {
-  double x = 0;
-  double y = 0;
-  Index z = 0;
-};
+using biokern::SlicePoint;
+
+/// The part of `run` inside `box`, in the box's own indices; its length is 0 if there is none.
+[[nodiscard]] PixelRun clip(const PixelRun& run, const Box& box);
+
+/// The distance between voxels along each axis, in pixels along x; 1 where the spacing is unknown.
+[[nodiscard]] Vector3 relative_spacing(const Spacing& spacing_mm);
 
 /// The pixels within half of `width` of the line through `path`. Throws InvalidInput unless it lies in one slice of
 /// an image of `shape`.
@@ -151,6 +152,13 @@ struct Result {
 [[nodiscard]] Result segment(Context& context, ImageView<const float> image, ImageView<const Seed> seeds,
                              std::optional<Box> box, const Options& options = {});
 
+/// 0, or the number from 1 of one of `lesions`, which must not overlap.
+[[nodiscard]] Image<std::uint8_t> mask_of(Context& context, std::span<const Lesion> lesions, Shape shape,
+                                          Memory memory = Memory::host);
+
+/// Warns if an object seed lies outside every box, as `segment` does.
+void warn_of_stray_seeds(Context& context, std::span<const Prompt> prompts);
+
 /// A row for each lesion: the columns of lesions.csv.
 [[nodiscard]] Table to_table(const Result& result);
 
@@ -170,8 +178,8 @@ struct Agreement {
 /// Compares the non-zero voxels of two masks in host memory.
 [[nodiscard]] Agreement compare(ImageView<const std::uint8_t> found, ImageView<const std::uint8_t> truth);
 
-/// Compares a result in host memory with the truth: only on the lesions' slices if each box is one slice thick.
-/// Warns if some of that truth lies outside every box.
+/// Compares a result with the truth, which is in host memory: only on the lesions' slices if each box is one slice
+/// thick. Warns if some of that truth lies outside every box.
 [[nodiscard]] Agreement compare(Context& context, const Result& result, ImageView<const std::uint8_t> truth);
 
 /// The smoothed, closed surfaces of the lesions, in patient coordinates if `geometry` has a placement.

@@ -4,9 +4,11 @@ Arrays, points, boxes and spacings are in NumPy's order: (z, y, x). Options are 
 """
 
 from biokern import _core, align, cgra, gel, lumen, maxflow, simulate, strain, tumor
-from biokern._call import BiokernWarning, release_memory
+from biokern._call import release_memory
+from biokern._commands import run
 from biokern._files import Mesh, Record, read, read_labels, read_sequences, write, write_csv, write_fasta
 from biokern._image import Header, Image
+from biokern._warnings import BiokernWarning
 
 __version__: str = _core.version()
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "read_labels",
     "read_sequences",
     "release_memory",
+    "run",
     "simulate",
     "strain",
     "tumor",

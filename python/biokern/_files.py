@@ -1,32 +1,22 @@
 """Reading and writing files. A file that is written appears whole or not at all."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from biokern import _core
-from biokern._call import Call, host_values
+from biokern._call import Call, host_source
 from biokern._image import Header, Image, header_of
-from biokern._notation import convert, spacing_text
-from biokern._signatures import takes
-from biokern._types import PATHS, ArrayInput, PathLike
+from biokern._options import takes
+from biokern._types import ArrayInput, PathLike
 from biokern.keywords import Read
 
 
-def existing(path: PathLike) -> Path:
-    """Raises FileNotFoundError and its kin as `open` would."""
-    checked = Path(path)
-    checked.stat()
-    return checked
-
-
-def loaded(source: object) -> Any:
-    """The image in a file, or `source` itself if that is no path."""
-    return read(source) if isinstance(source, PATHS) else source
+def _grid_of(image: Any) -> tuple[tuple[int, ...], Header]:
+    shape = np.shape(image)
+    return shape, header_of(image, shape)
 
 
 def image_from(pair: tuple[NDArray[Any], dict[str, Any]]) -> Image:
@@ -50,8 +40,7 @@ def read(path: PathLike, **keywords: Unpack[Read]) -> Image:
         The values after rescale, slowest axis first and colour last; MAT arrays in MATLAB's shape.
     """
     with Call(keywords) as call:
-        convert(call.options, spacing=spacing_text)
-        return image_from(_core.read(call.worker, existing(path), call.options))
+        return image_from(_core.read(call.worker, path, call.options))
 
 
 def read_labels(labels: PathLike | ArrayInput, like: ArrayInput, *, resample: bool = False) -> Image:
@@ -66,13 +55,10 @@ def read_labels(labels: PathLike | ArrayInput, like: ArrayInput, *, resample: bo
     resample
         Take the nearest labels from any other grid, instead of refusing it.
     """
-    if isinstance(labels, PATHS):
-        labels = read(labels, resample=resample)
-    shape: tuple[int, ...] = np.shape(like)  # type: ignore[arg-type]
-    grid = header_of(like, shape)
+    shape, header = _grid_of(like)
     with Call() as call:
-        values = _core.to_labels(call.worker, *host_values(labels), shape[: len(shape) - grid.colour], grid, resample)
-    return Image(values, header=grid.grid())
+        values = _core.read_labels(call.worker, host_source(labels, False), (shape, header), resample)
+    return Image(values, header=header.grid())
 
 
 def write(path: PathLike, array: ArrayInput, *, like: Image | None = None) -> None:
@@ -87,14 +73,8 @@ def write(path: PathLike, array: ArrayInput, *, like: Image | None = None) -> No
     like
         The image whose grid a mask lies on.
     """
-    values, header = host_values(array)
-    if like is not None:
-        grid = header_of(like, like.shape)
-        if values.shape != like.shape[: like.ndim - grid.colour]:
-            raise ValueError(f"the array has the shape {values.shape} but like has {like.shape}; they must be equal")
-        header = grid.grid()
     with Call() as call:
-        _core.write(call.worker, path, values, replace(header, source=Path(path)))
+        _core.write(call.worker, path, host_source(array, like is None), None if like is None else _grid_of(like))
 
 
 def write_csv(path: PathLike, table: Mapping[str, ArrayLike]) -> None:
@@ -115,8 +95,6 @@ class Mesh(NamedTuple):
 
     def save(self, path: PathLike) -> None:
         """Write binary STL."""
-        if self.triangles.size and self.triangles.max() >= len(self.vertices):
-            raise ValueError(f"a triangle names vertex {self.triangles.max()}, but there are {len(self.vertices)}")
         with Call() as call:
             _core.write_stl(call.worker, path, self.vertices.tolist(), self.triangles.tolist())
 
@@ -133,7 +111,7 @@ class Record(NamedTuple):
 def read_sequences(path: PathLike) -> list[Record]:
     """Read FASTA or FASTQ, plain or gzipped."""
     with Call() as call:
-        return [Record(*row) for row in _core.read_sequences(call.worker, existing(path))]
+        return [Record(*row) for row in _core.read_sequences(call.worker, path)]
 
 
 def write_fasta(path: PathLike, records: Iterable[Record]) -> None:

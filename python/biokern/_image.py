@@ -7,7 +7,7 @@ from typing import Any, Self, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from biokern._notation import merged_spacing
+from biokern import _core
 from biokern._types import Spacing, Spacing3
 
 Vector = tuple[float, ...]
@@ -83,7 +83,8 @@ class Image(np.ndarray[Any, np.dtype[Any]]):
         image = np.asarray(values).view(cls)
         image.header = header or header_of(values, image.shape)
         if spacing is not None:
-            image.header = replace(image.header, spacing=merged_spacing(spacing, image.header.spacing))
+            z, y, x = (new or old for new, old in zip(_core.spacing_of(spacing), image.header.spacing, strict=True))
+            image.header = replace(image.header, spacing=(z, y, x))
         return image
 
     @property

@@ -25,6 +25,9 @@ Spacing: TypeAlias = Sequence[float | None] | str
 Spacing3: TypeAlias = tuple[float | None, float | None, float | None]
 #: Points in NumPy's order, or the flag's text.
 Line: TypeAlias = Sequence[Sequence[float]] | NDArray[Any] | str
+#: Two or three numbers in NumPy's order, or the flag's text.
+Numbers: TypeAlias = Sequence[float] | str
+Range: TypeAlias = range | slice | str
 
 
 class Common(TypedDict, total=False):

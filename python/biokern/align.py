@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from biokern import _core
 from biokern._call import Call
 from biokern._files import Record, read_sequences
-from biokern._signatures import takes
+from biokern._options import takes
 from biokern._types import Table
 from biokern.keywords import Align
 
@@ -114,6 +114,7 @@ def pairwise(query: Sequences, target: Sequences, **keywords: Unpack[Align]) -> 
     queries, query_names, rows = _side(query)
     targets, target_names, columns = _side(target)
     with Call(keywords) as call:
-        scores, cigars, settings = _core.align_pairwise(call.worker, queries, targets, call.options)
-        shape = (rows or columns) if settings["paired"] else rows + columns
-        return Result(scores.reshape(shape), cigars, query_names, target_names, settings, call.worker.used_device)
+        fields = _core.align_pairwise(call.worker, queries, targets, call.options)
+        settings = fields["settings"]
+        scores = fields["scores"].reshape((rows or columns) if settings["paired"] else rows + columns)
+        return Result(scores, fields["cigars"], query_names, target_names, settings, call.worker.used_device)

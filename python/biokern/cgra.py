@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 from biokern import _core
 from biokern._arrays import exactly, real
 from biokern._call import Call
-from biokern._files import existing
-from biokern._signatures import takes
+from biokern._options import takes
 from biokern._types import PATHS, PathLike, Table
 from biokern.align import Letters, letters_of
-from biokern.keywords import Cgra, Nw
+from biokern.keywords import Cgra, Nw, Sweep
 
-__all__ = ["Result", "nw", "save_machine", "simulate"]
+__all__ = ["Result", "nw", "save_machine", "simulate", "sweep"]
 
 Parameters: TypeAlias = Mapping[str, int | bool] | Iterable[str] | str
+Machine: TypeAlias = Mapping[str, int | bool] | PathLike | None
 
 
 @dataclass
@@ -48,22 +48,26 @@ class Result:
     settings: dict[str, Any]
 
 
-def _assignments(parameters: Parameters) -> list[str]:
-    if isinstance(parameters, Mapping):
-        return [f"{name}={value}" for name, value in parameters.items()]
-    return [parameters] if isinstance(parameters, str) else list(parameters)
-
-
-def _machine(machine: Mapping[str, int | bool] | PathLike | None, changes: Parameters) -> tuple[Path | None, list[str]]:
+def _setup(call: Call, machine: Machine, changes: Parameters) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The machine's parameters in memory, and the keywords."""
     if isinstance(machine, PATHS):
-        return existing(machine), _assignments(changes)
-    return None, _assignments(machine or {}) + _assignments(changes)
+        return {}, {**call.options, "set": changes, "machine": machine}
+    return dict(machine or {}), {**call.options, "set": changes}
+
+
+def _program(call: Call, graph: PathLike, memory: ArrayLike | PathLike) -> tuple[str | Path, NDArray[Any] | None]:
+    """The graph's text or its path, and the words. A file of those becomes a keyword."""
+    nodes = graph if isinstance(graph, str) and "\n" in graph else Path(graph)
+    if isinstance(memory, PATHS):
+        call.options["memory"] = memory
+        return nodes, None
+    return nodes, exactly(real(memory, "memory").ravel(), np.int32, "memory")
 
 
 def save_machine(path: PathLike, machine: Mapping[str, int | bool]) -> None:
     """Write the machine.json that ``--machine`` reads. Parameters that are left out keep their defaults."""
     with Call() as call:
-        _core.write_machine(call.worker, path, _machine(machine, ()))
+        _core.write_machine(call.worker, path, dict(machine))
 
 
 @takes("Cgra")
@@ -71,7 +75,7 @@ def simulate(
     graph: PathLike,
     memory: ArrayLike | PathLike,
     *,
-    machine: Mapping[str, int | bool] | PathLike | None = None,
+    machine: Machine = None,
     set: Parameters = (),
     **keywords: Unpack[Cgra],
 ) -> Result:
@@ -93,11 +97,37 @@ def simulate(
     -------
     Result
     """
-    nodes = graph if isinstance(graph, str) and "\n" in graph else existing(graph)
-    is_file = isinstance(memory, PATHS)
-    words = existing(memory) if is_file else exactly(real(memory, "memory").ravel(), np.int32, "memory")  # type: ignore[arg-type]
     with Call(keywords) as call:
-        return Result(*_core.cgra_simulate(call.worker, nodes, words, _machine(machine, set), call.options))
+        return Result(**_core.cgra_simulate(call.worker, *_program(call, graph, memory), *_setup(call, machine, set)))
+
+
+@takes("Sweep")
+def sweep(
+    graph: PathLike,
+    memory: ArrayLike | PathLike,
+    vary: Mapping[str, Iterable[int | bool]] | Iterable[str] | str,
+    *,
+    machine: Machine = None,
+    set: Parameters = (),
+    **keywords: Unpack[Sweep],
+) -> Table:
+    """Simulate a graph on every combination of some machine parameters.
+
+    Parameters
+    ----------
+    graph, memory, machine, set
+        As for `simulate`.
+    vary
+        Each parameter's values, as in ``{"cache.banks": [1, 2, 4]}``.
+    **keywords
+
+    Returns
+    -------
+    dict
+        The columns of sweep.csv.
+    """
+    with Call({**keywords, "vary": vary}) as call:
+        return _core.cgra_sweep(call.worker, *_program(call, graph, memory), *_setup(call, machine, set))
 
 
 @takes("Nw")
@@ -105,7 +135,7 @@ def nw(
     query: Letters,
     target: Letters,
     *,
-    machine: Mapping[str, int | bool] | PathLike | None = None,
+    machine: Machine = None,
     set: Parameters = (),
     **keywords: Unpack[Nw],
 ) -> Result:
@@ -125,4 +155,4 @@ def nw(
     """
     with Call(keywords) as call:
         letters = letters_of(query), letters_of(target)
-        return Result(*_core.cgra_nw(call.worker, *letters, _machine(machine, set), call.options))
+        return Result(**_core.cgra_nw(call.worker, *letters, *_setup(call, machine, set)))

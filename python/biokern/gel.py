@@ -9,11 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biokern import _core
-from biokern._call import Call, host_values
-from biokern._files import existing, loaded, read
-from biokern._image import header_of
-from biokern._notation import box_text, convert
-from biokern._signatures import takes
+from biokern._call import Call, grid_header, host_source
+from biokern._options import takes
 from biokern._types import PATHS, Array, ArrayInput, PathLike, Table
 from biokern.keywords import Compare, Detect
 
@@ -38,7 +35,7 @@ _KINDS = get_args(Edit.__annotations__["kind"])
 
 def load_edits(path: PathLike) -> list[Edit]:
     """Read an edits.json."""
-    return [Edit(_KINDS[kind], points) for kind, points in _core.read_edits(existing(path))]
+    return [Edit(_KINDS[kind], points) for kind, points in _core.read_edits(path)]
 
 
 def save_edits(path: PathLike, edits: Iterable[Edit]) -> None:
@@ -47,13 +44,22 @@ def save_edits(path: PathLike, edits: Iterable[Edit]) -> None:
         _core.write_edits(call.worker, path, _numbered(edits))
 
 
-def _numbered(edits: Iterable[Edit] | PathLike) -> list[tuple[int, list[Point]]]:
+def _numbered(edits: Iterable[Edit]) -> list[tuple[int, list[Point]]]:
     numbered = []
-    for kind, points in load_edits(edits) if isinstance(edits, PATHS) else edits:
+    for kind, points in edits:
         if kind not in _KINDS:
             raise ValueError(f"an edit is {kind!r} but must be one of {', '.join(_KINDS)}")
         numbered.append((_KINDS.index(kind), [(float(y), float(x)) for y, x in points]))
     return numbered
+
+
+def _reviewed(
+    call: Call, edits: Iterable[Edit] | PathLike, known_spots: PathLike | None
+) -> tuple[list[tuple[int, list[Point]]], dict[str, Any]]:
+    """The edits in memory, and the keywords with the files."""
+    if isinstance(edits, PATHS):
+        return [], {**call.options, "known_spots": known_spots, "edits": edits}
+    return _numbered(edits), {**call.options, "known_spots": known_spots}
 
 
 @dataclass
@@ -66,14 +72,15 @@ class Result:
         The columns of spots.csv.
     labels
         0 for background, and a spot's id inside its outline.
-    settings, device
-        Every value that was used, automatic ones too, and where it ran.
+    settings, device, summary
+        As in result.json: every value that was used, where it ran, and the counts of spots.
     """
 
     spots: Table
     labels: Array
     settings: dict[str, Any]
     device: str
+    summary: dict[str, Any]
 
 
 @takes("Detect")
@@ -100,14 +107,10 @@ def detect(
     -------
     Result
     """
-    scan = loaded(image)
-    with Call(keywords, scan) as call:
-        header = header_of(scan, np.shape(scan))
-        pixels = call.grey(scan, "image", header)
-        convert(call.options, region=lambda box: box_text(box, pixels.shape))
-        known = None if known_spots is None else existing(known_spots)
-        spots, labels, settings = _core.gel_detect(call.worker, pixels, _numbered(edits), known, call.options)
-        return Result(spots, call.result(labels, header.grid()), settings, call.worker.used_device)
+    with Call(keywords, image) as call:
+        fields = _core.gel_detect(call.worker, call.grey(image, "image"), *_reviewed(call, edits, known_spots))
+        fields["labels"] = call.result(fields["labels"], grid_header(fields.pop("grid")))
+        return Result(**fields)
 
 
 class Sample(NamedTuple):
@@ -126,12 +129,7 @@ class Sample(NamedTuple):
 
 def read_design(path: PathLike, landmarks: PathLike | None = None) -> list[Sample]:
     """Read a sheet with file and group, and perhaps one with file, x, y, reference_x and reference_y."""
-    rows = _core.read_design(existing(path))
-    marks = _core.read_landmarks(existing(landmarks), path) if landmarks else [[] for _ in rows]
-    return [
-        Sample(file, group or "standard", name, gel, own)
-        for (file, name, group, gel), own in zip(rows, marks, strict=True)
-    ]
+    return [Sample(**fields) for fields in _core.read_design(path, landmarks or "")]
 
 
 @dataclass
@@ -185,32 +183,11 @@ def compare(
     -------
     Comparison
     """
-    if isinstance(design, PATHS):
-        design = read_design(design, landmarks)
-    elif landmarks is not None:
-        raise ValueError("a sheet of landmarks goes with a design sheet; give each Sample its own instead")
-    samples = [Sample(*sample) for sample in design]
+    sheet, samples = (design, []) if isinstance(design, PATHS) else ("", [Sample(*sample) for sample in design])
     rows = [
-        (
-            name or (Path(image).name if isinstance(image, PATHS) else f"{group}_{i}"),
-            "" if group.lower() == "standard" else group,
-            gel,
-            marks,
-        )
+        (name or (Path(image).name if isinstance(image, PATHS) else f"{group}_{i}"), group, gel, marks)
         for i, (image, group, name, gel, marks) in enumerate(samples)
     ]
-    with Call(keywords) as call:
-
-        def grey(i: int) -> NDArray[np.float32]:
-            image = samples[i].image
-            with Call({"threads": keywords.get("threads")}) as inner:
-                scan = read(image, threads=keywords.get("threads", 0)) if isinstance(image, PATHS) else image
-                values: NDArray[np.float32] = _core.to_grey(inner.worker, *host_values(scan))
-            if values.ndim < 2 or values.size != values.shape[-2] * values.shape[-1]:
-                raise ValueError(f"{rows[i][0]} has the shape {values.shape} but a gel is one frame")
-            return values.reshape(values.shape[-2:])
-
-        convert(call.options, region=lambda box: box_text(box, () if isinstance(box, str) else grey(0).shape))
-        known = None if known_spots is None else existing(known_spots)
-        parts = _core.gel_compare(call.worker, rows, grey, _numbered(edits), known, call.options)
-        return Comparison(*parts, device=call.worker.used_device)  # type: ignore[misc]
+    with Call({**keywords, "landmarks": landmarks}) as call:
+        images = [host_source(sample.image) for sample in samples]
+        return Comparison(**_core.gel_compare(call.worker, sheet, rows, images, *_reviewed(call, edits, known_spots)))

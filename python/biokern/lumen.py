@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from biokern import _core
 from biokern._arrays import Place
-from biokern._call import Call, host_values
-from biokern._files import Mesh, existing
-from biokern._image import GREY, Header, header_of
-from biokern._notation import convert, point_text, range_text
-from biokern._signatures import takes
+from biokern._call import Call, host_source
+from biokern._files import Mesh
+from biokern._image import Header, header_of
+from biokern._options import takes
 from biokern._types import PATHS, Array, ArrayInput, PathLike, Table
 from biokern.keywords import Lumen
 
@@ -51,7 +50,7 @@ def _corrections_from(raw: _Raw) -> Corrections:
 
 def load_corrections(path: PathLike, shape: Sequence[int]) -> Corrections:
     """Read a corrections.json, which must have been made for a pullback of `shape`: frames, rows and columns."""
-    return _corrections_from(_core.read_corrections(existing(path), shape[:3]))
+    return _corrections_from(_core.read_corrections(path, shape[:3]))
 
 
 def save_corrections(path: PathLike, corrections: Corrections, shape: Sequence[int]) -> None:
@@ -115,15 +114,6 @@ class Result:
             _core.write_contours(call.worker, path, self)
 
 
-def _pin_texts(pins: Any) -> list[str]:
-    several = [pins] if isinstance(pins, str) or (len(pins) > 0 and isinstance(pins[0], int | np.number)) else pins
-    return [pin if isinstance(pin, str) else f"frame={int(pin[0])},{point_text(pin[1:])}" for pin in several]
-
-
-def _frame_texts(frames: Any) -> list[str]:
-    return [frames] if isinstance(frames, str) else [str(frame) for frame in np.atleast_1d(frames)]
-
-
 @takes("Lumen")
 def segment(
     pullback: ArrayInput | PathLike, corrections: Corrections | PathLike | None = None, **keywords: Unpack[Lumen]
@@ -145,24 +135,17 @@ def segment(
     -------
     Result
     """
-    source: Any = pullback
-    with Call(keywords, source) as call:
-        convert(call.options, centre=point_text, pin=_pin_texts, exclude=_frame_texts, frames=range_text)
+    frames: Any = pullback
+    with Call(keywords, frames) as call:
         if isinstance(corrections, PATHS):
-            call.options["corrections"], corrections = existing(corrections), None
-        if isinstance(source, PATHS):
-            source, header = str(existing(source)), GREY
-        elif call.place:
-            if "uint8" not in str(source.dtype):
-                raise TypeError(f"a pullback on the GPU must hold uint8, not {source.dtype}; scale it to 0 to 255")
-            source, header = call.pixels(source, "pullback", np.uint8), header_of(source, source.shape)
-        else:
-            source, header = host_values(source)
-        raw = _core.lumen_segment(
-            call.worker, source, header, _raw(corrections) if corrections else ((), (), None), call.options
+            call.options["corrections"], corrections = corrections, None
+        if call.place and "uint8" not in str(frames.dtype):
+            raise TypeError(f"a pullback on the GPU must hold uint8, not {frames.dtype}; scale it to 0 to 255")
+        source = (
+            (call.pixels(frames, "pullback", np.uint8), header_of(frames, frames.shape))
+            if call.place
+            else host_source(frames)
         )
-        frames, radii, summary, settings, shape, centre, polar, applied = raw
-        device = call.worker.used_device
-        return Result(
-            frames, radii, summary, settings, shape, centre, _corrections_from(applied), device, polar, call.place
-        )
+        fields = _core.lumen_segment(call.worker, source, _raw(corrections or Corrections()), call.options)
+        fields["corrections"] = _corrections_from(fields["corrections"])
+        return Result(**fields, _place=call.place)

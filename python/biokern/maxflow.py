@@ -7,11 +7,11 @@ import numpy as np
 
 from biokern import _core
 from biokern._call import Call, HeldCall
-from biokern._files import existing
-from biokern._signatures import takes
+from biokern._options import takes
 from biokern._types import Array, ArrayInput, Common, PathLike
+from biokern.keywords import Dimacs, Solve
 
-__all__ = ["Cut", "Graph", "Solver", "offsets", "read_dimacs", "solve_batch", "solve_grid"]
+__all__ = ["Cut", "Graph", "Solver", "offsets", "read_dimacs", "solve_batch", "solve_dimacs", "solve_grid"]
 
 Planes = Sequence[ArrayInput] | ArrayInput
 _Raw = tuple[int, _core.Pixels, list[_core.Pixels], list[_core.Pixels]]
@@ -51,33 +51,22 @@ def _is_real(plane: Any) -> bool:
     return "float" in str(plane.dtype)
 
 
-def _raw(call: Call, planes: list[Any], count: int, neighbours: int | None, dtype: type) -> _Raw:
-    neighbours = neighbours or {2: 4, 4: 8, 3: 6, 13: 26}.get(count)
-    if neighbours is None:
-        raise ValueError(f"forward has {count} planes but must have 2, 4, 3 or 13, one for each of offsets(neighbours)")
-    terminal, *edges = (call.pixels(plane, "a plane of capacities", dtype) for plane in planes)
-    if len(terminal.shape) not in (2, 3):
-        raise ValueError(f"terminal has the shape {tuple(terminal.shape)} but must have two or three axes")
-    return neighbours, terminal, edges[:count], edges[count:]
-
-
-def _whole(call: Call, planes: list[Any], count: int, neighbours: int | None) -> tuple[_Raw, float | None]:
-    """The graph in integers, and the factor that real capacities were multiplied by."""
-    if not any(map(_is_real, planes)):
-        return _raw(call, planes, count, neighbours, np.int32), None
-    if call.place:
+def _raw(call: Call, planes: list[Any], count: int, neighbours: int | None, dtype: type | None = None) -> _Raw:
+    """Without a `dtype`, the planes stay real numbers if any is."""
+    dtype = dtype or (np.float32 if any(map(_is_real, planes)) else np.int32)
+    if call.place and dtype is np.float32:
         raise TypeError("capacities on the GPU must be integers; scale and round them first")
-    rounded, scale = _core.quantise(call.worker, _raw(call, planes, count, neighbours, np.float32))
-    return _raw(call, _planes(Graph(*rounded))[0], count, neighbours, np.int32), scale
+    terminal, *edges = (call.pixels(plane, "a plane of capacities", dtype) for plane in planes)
+    return neighbours or 0, terminal, edges[:count], edges[count:]
 
 
-@takes()
+@takes("Solve")
 def solve_grid(
     terminal: ArrayInput,
     forward: Planes,
     backward: Planes | None = None,
     neighbours: int | None = None,
-    **keywords: Unpack[Common],
+    **keywords: Unpack[Solve],
 ) -> Cut:
     """The maximum flow and the minimum cut of a grid graph; identical on every device.
 
@@ -103,10 +92,22 @@ def solve_grid(
     """
     planes, count = _planes(Graph(terminal, forward, backward))
     with Call(keywords, *planes) as call:
-        call.refuse_options()
-        graph, scale = _whole(call, planes, count, neighbours)
-        side, flow = _core.solve_grid(call.worker, graph)
-        return Cut(call.result(side), flow if scale is None else flow / scale)
+        side, flow = _core.solve_grid(call.worker, _raw(call, planes, count, neighbours), call.options)
+        return Cut(call.result(side), flow)
+
+
+@takes("Dimacs")
+def solve_dimacs(path: PathLike, **keywords: Unpack[Dimacs]) -> Cut:
+    """The cut and the whole flow of a DIMACS grid instance, as ``biokern maxflow`` finds them.
+
+    Parameters
+    ----------
+    path
+        The file.
+    **keywords
+    """
+    with Call(keywords) as call:
+        return Cut(*_core.solve_dimacs(call.worker, path, call.options))
 
 
 @takes()
@@ -121,11 +122,8 @@ def solve_batch(graphs: Iterable[Graph], **keywords: Unpack[Common]) -> list[Cut
     """
     with Call(keywords) as call:
         call.refuse_options()
-        whole = [_whole(call, *_planes(graph), graph.neighbours) for graph in graphs]
-        cuts = _core.solve_batch(call.worker, [graph for graph, _ in whole])
-    return [
-        Cut(side, flow if scale is None else flow / scale) for (side, flow), (_, scale) in zip(cuts, whole, strict=True)
-    ]
+        raw = [_raw(call, *_planes(graph), graph.neighbours) for graph in graphs]
+        return [Cut(*cut) for cut in _core.solve_batch(call.worker, raw)]
 
 
 class Solver:
@@ -179,5 +177,6 @@ def read_dimacs(path: PathLike, shape: Sequence[int] = ()) -> tuple[Graph, int]:
         What passes from source to sink directly or through one node: add it to the graph's flow.
     """
     with Call() as call:
-        planes, direct_flow = _core.read_dimacs(call.worker, existing(path), shape)
-    return Graph(*planes), direct_flow
+        fields = _core.read_dimacs(call.worker, path, shape)
+    direct_flow = fields.pop("direct_flow")
+    return Graph(**fields), direct_flow

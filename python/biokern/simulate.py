@@ -10,7 +10,7 @@ from biokern._call import Call
 from biokern._files import Record, image_from
 from biokern._image import Header, Image
 from biokern._prompts import Prompt, prompt_from
-from biokern._signatures import takes
+from biokern._options import takes
 from biokern._types import Table
 from biokern.gel import Sample
 from biokern.keywords import SimulateCt, SimulateGel, SimulatePullback, SimulateRf, SimulateSequences
@@ -86,8 +86,9 @@ def gel(**keywords: Unpack[SimulateGel]) -> Gel:
     **keywords
     """
     with Call(keywords) as call:
-        image, truth = _core.simulate_gel(call.worker, call.options)
-    return Gel(image_from(image), truth)
+        fields = _core.simulate_gel(call.worker, call.options)
+    (scan,) = fields["scans"]
+    return Gel(image_from(scan["image"]), fields["truth"])
 
 
 @takes("SimulateGel")
@@ -100,10 +101,10 @@ def gel_study(replicates: int = 3, **keywords: Unpack[SimulateGel]) -> GelStudy:
         Gels in each group.
     **keywords
     """
-    with Call(keywords) as call:
-        images, truth = _core.simulate_study(call.worker, replicates, call.options)
-    places = [(group, f"{group}{i + 1}") for group in ("control", "treated") for i in range(replicates)]
-    return GelStudy([Sample(image_from(image), *place) for image, place in zip(images, places, strict=True)], truth)
+    with Call({**keywords, "replicates": replicates}) as call:
+        fields = _core.simulate_gel(call.worker, call.options)
+    samples = [Sample(image_from(scan["image"]), scan["group"], scan["name"]) for scan in fields["scans"]]
+    return GelStudy(samples, fields["truth"])
 
 
 @takes("SimulateCt")
@@ -115,8 +116,8 @@ def ct(**keywords: Unpack[SimulateCt]) -> Ct:
     **keywords
     """
     with Call(keywords) as call:
-        image, truth, prompt = _core.simulate_ct(call.worker, call.options)
-    return Ct(image_from(image), image_from(truth), prompt_from(prompt))
+        fields = _core.simulate_ct(call.worker, call.options)
+    return Ct(image_from(fields["image"]), image_from(fields["truth"]), prompt_from(fields["prompt"]))
 
 
 @takes("SimulatePullback")
@@ -129,10 +130,10 @@ def pullback(*, sepia: bool = False, **keywords: Unpack[SimulatePullback]) -> Pu
         Colour the frames and burn in marks, as a console does.
     **keywords
     """
-    with Call(keywords) as call:
-        pair, lumen, truth = _core.simulate_pullback(call.worker, sepia, call.options)
-    frames = image_from(pair)
-    return Pullback(frames, Image(lumen, header=frames.header.grid()), truth)
+    with Call({**keywords, "sepia": sepia}) as call:
+        fields = _core.simulate_pullback(call.worker, call.options)
+    frames = image_from(fields["frames"])
+    return Pullback(frames, Image(fields["lumen"], header=frames.header.grid()), fields["truth"])
 
 
 @takes("SimulateRf")
@@ -144,8 +145,9 @@ def rf(**keywords: Unpack[SimulateRf]) -> Rf:
     **keywords
     """
     with Call(keywords) as call:
-        frames, spacing, axial, lateral = _core.simulate_rf(call.worker, call.options)
-    return Rf(Image(frames, header=Header(format="RF", spacing=spacing)), axial, lateral)
+        fields = _core.simulate_rf(call.worker, call.options)
+    frames = Image(fields["frames"], header=Header(format="RF", spacing=fields["spacing"]))
+    return Rf(frames, fields["axial"], fields["lateral"])
 
 
 @takes("SimulateSequences")
@@ -157,9 +159,6 @@ def sequences(**keywords: Unpack[SimulateSequences]) -> Sequences:
     **keywords
     """
     with Call(keywords) as call:
-        queries, targets, truth = _core.simulate_sequences(call.worker, call.options)
-    return Sequences(
-        [Record(f"q{i}", letters) for i, letters in enumerate(queries)],
-        [Record(f"t{i}", letters) for i, letters in enumerate(targets)],
-        truth,
-    )
+        fields = _core.simulate_sequences(call.worker, call.options)
+    queries, targets = ([Record(*pair) for pair in fields[side]] for side in ("queries", "targets"))
+    return Sequences(queries, targets, fields["truth"])

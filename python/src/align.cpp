@@ -1,7 +1,7 @@
 // Global alignment.
-#include "biokern/io/align.hpp"
+#include "tasks/align/align.hpp"
 
-#include "python/src/values.hpp"
+#include "python/src/keywords.hpp"
 
 namespace biokern::python {
 
@@ -12,18 +12,19 @@ void bind_align(nb::module_& module) {
   using Letters = nb::typed<nb::tuple, nb::str, nb::ellipsis>;
   module.def("align_pairwise",
              [](Worker& worker, const Letters& query_tuple, const Letters& target_tuple, const Dict& keywords) {
-               auto options = options_from<align::Options>(keywords);
+               const auto options = options_from<align::Options>(keywords);
                const auto queries = nb::cast<std::vector<std::string_view>>(query_tuple);
                const auto targets = nb::cast<std::vector<std::string_view>>(target_tuple);
                std::vector<std::string> cigars;
                const align::Result result = worker.run([&] {
-                 io::load_matrix(options);
-                 align::Result found = align::pairwise(worker.context, queries, targets, options);
+                 align::Result found = tasks::align_in_memory(worker.context, queries, targets, options);
                  cigars.reserve(found.cigars.size());
                  for (const align::CigarView cigar : found.cigars) cigars.push_back(align::to_string(cigar));
                  return found;
                });
-               return pack(copy_of<double>(result.scores), cigars, settings_of(result.settings));
+               return named({{"scores", copy_of<double>(result.scores)},
+                             {"cigars", to_python(cigars)},
+                             {"settings", settings_of(result.settings)}});
              });
 }
 

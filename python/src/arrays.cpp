@@ -62,18 +62,15 @@ SpacingTuple to_tuple(const Spacing& spacing) { return {spacing.z, spacing.y, sp
 
 Shape shape_of(const std::vector<Index>& shape) { return io::Header{.shape = shape}.extent(); }
 
-Pixels::Pixels(Worker& worker, const AnyArray& array, Element element, const SpacingTuple& spacing,
-               std::string_view name)
+Pixels::Pixels(Worker& worker, const AnyArray& array, Element element, std::string_view name)
     : array_(array),
       layout_{array.data(), array.dtype().code, array.dtype().bits},
-      spacing_(spacing_of(spacing)),
+      scalar_(std::array{io::Scalar::u8, io::Scalar::i32, io::Scalar::f32}.at(static_cast<std::size_t>(element))),
       memory_(array.device_type() == nb::device::cpu::value ? Memory::host : Memory::device) {
   if (rank() > 4) refuse("{} has {} axes, which is too many", name, rank());
   std::copy_n(array.shape_ptr(), rank(), layout_.shape.end() - rank());
   std::copy_n(array.stride_ptr(), rank(), layout_.strides.end() - rank());
-  constexpr std::array kScalars{io::Scalar::u8, io::Scalar::i32, io::Scalar::f32};
-  const io::Scalar scalar = kScalars.at(static_cast<std::size_t>(element));
-  const bool fits = array.dtype() == dtype_of(scalar);
+  const bool fits = array.dtype() == dtype_of(scalar_);
   if (memory_ == Memory::host) {
     if (!fits || (array.size() > 0 && !is_viewable(layout_, true)))
       throw nb::buffer_error("the array needs converting");
@@ -87,7 +84,7 @@ Pixels::Pixels(Worker& worker, const AnyArray& array, Element element, const Spa
     converted_ = convert_on_gpu(worker.context, layout_, element);
     if (!converted_)
       refuse("{} holds values that {} cannot hold; they must be whole numbers within its range", name,
-             to_string(scalar));
+             to_string(scalar_));
     layout_.data = converted_.get();
   });
 }
@@ -118,39 +115,54 @@ Geometry geometry_of(nb::handle header) {
   return geometry;
 }
 
-io::Array array_of(nb::handle values, nb::handle header) {
-  const auto dense = nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>(values, false);
+io::Header header_of(nb::handle header, io::Scalar scalar, std::vector<Index> shape) {
+  if (header.is_none()) return {.scalar = scalar, .shape = std::move(shape)};
   const bool is_colour = field<bool>(header, "colour");
-  io::Array array{{.source = field<io::Path>(header, "source"),
+  if (is_colour) {
+    if (shape.empty() || shape.back() != 3) refuse("the header says colour, but the array's last axis is not 3 long");
+    shape.pop_back();
+  }
+  io::Header facts{.source = field<io::Path>(header, "source"),
                    .format = field<std::string>(header, "format"),
-                   .scalar = scalar_of(dense.dtype()),
-                   .shape = {dense.shape_ptr(), dense.shape_ptr() + dense.ndim() - (is_colour ? 1 : 0)},
+                   .scalar = scalar,
+                   .shape = std::move(shape),
                    .channels = is_colour ? 3 : 1,
                    .geometry = geometry_of(header),
                    .white_is_zero = field<bool>(header, "white_is_zero"),
                    .padding = field<std::optional<double>>(header, "padding"),
-                   .ceiling = field<std::optional<double>>(header, "ceiling")},
-                  {std::shared_ptr<void>(), static_cast<std::byte*>(const_cast<void*>(dense.data()))}};
-  if (array.bytes() != dense.nbytes()) refuse("the header says colour, but the array's last axis is not 3 long");
+                   .ceiling = field<std::optional<double>>(header, "ceiling"),
+                   .sampling_rate_hz = field<std::optional<double>>(header, "sampling_rate")};
   if (const auto polar = field<std::optional<PolarTuple>>(header, "polar")) {
     const auto& [sample_spacing_mm, depth_offset, first_line_degrees, clockwise] = *polar;
-    if (std::ssize(depth_offset) != array.extent().z) refuse("the header's polar calibration is for other frames");
-    array.polar = io::PolarScan{sample_spacing_mm, depth_offset, first_line_degrees, clockwise};
+    if (std::ssize(depth_offset) != facts.extent().z) refuse("the header's polar calibration is for other frames");
+    facts.polar = io::PolarScan{sample_spacing_mm, depth_offset, first_line_degrees, clockwise};
   }
-  return array;
+  return facts;
 }
 
-nb::any share(const io::Array& array) {
-  Dict header;
-  header["source"] = array.source;
-  header["format"] = array.format;
-  header["spacing"] = to_tuple(array.geometry.spacing_mm);
-  if (const auto& placement = array.geometry.placement) {
+io::Array array_of(nb::handle values, nb::handle header) {
+  const auto dense = nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>(values, false);
+  return {header_of(header, scalar_of(dense.dtype()), {dense.shape_ptr(), dense.shape_ptr() + dense.ndim()}),
+          {std::shared_ptr<void>(), static_cast<std::byte*>(const_cast<void*>(dense.data()))}};
+}
+
+nb::dict to_dict(const Geometry& geometry) {
+  nb::dict header;
+  if (geometry.spacing_mm != Spacing{}) header["spacing"] = to_tuple(geometry.spacing_mm);
+  if (const auto& placement = geometry.placement) {
     const auto point = [](const Vector3& v) { return nb::make_tuple(v[0], v[1], v[2]); };
     header["origin"] = point(placement->origin_mm);
     header["directions"] =
         nb::make_tuple(point(placement->axes[2]), point(placement->axes[1]), point(placement->axes[0]));
   }
+  return header;
+}
+
+nb::any share(const io::Array& array) {
+  const nb::dict header = to_dict(array.geometry);
+  header["source"] = array.source;
+  header["format"] = array.format;
+  header["sampling_rate"] = array.sampling_rate_hz;
   header["colour"] = array.channels == 3;
   header["white_is_zero"] = array.white_is_zero;
   header["padding"] = array.padding;

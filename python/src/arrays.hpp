@@ -26,18 +26,19 @@ class Pixels {
   /// Borrows `array` if it holds `element` in a layout that a view can describe. Otherwise a GPU array is converted
   /// where it is; host arrays must come converted. Work that its producer ordered before our stream has ended on
   /// return.
-  Pixels(Worker& worker, const AnyArray& array, Element element, const SpacingTuple& spacing, std::string_view name);
+  Pixels(Worker& worker, const AnyArray& array, Element element, std::string_view name);
 
   /// `T` is the element, or Rgb for bytes with a last axis of three.
   template <class T>
   [[nodiscard]] ImageView<const T> view() const {
-    ImageView<const T> result(static_cast<const T*>(layout_.data), extent(std::is_same_v<T, Rgb>), spacing_, memory_);
+    ImageView<const T> result(static_cast<const T*>(layout_.data), extent(std::is_same_v<T, Rgb>), {}, memory_);
     if (!std::is_same_v<T, Rgb> && !converted_) {
       if (result.shape.y > 1) result.row_stride = layout_.strides[2];
       result.slice_stride = result.shape.z > 1 ? layout_.strides[1] : result.row_stride * result.shape.y;
     }
     return result;
   }
+  [[nodiscard]] io::Scalar scalar() const { return scalar_; }
   [[nodiscard]] int rank() const { return static_cast<int>(array_.ndim()); }
   /// In NumPy's order.
   [[nodiscard]] std::vector<Index> shape() const { return {layout_.shape.end() - rank(), layout_.shape.end()}; }
@@ -48,7 +49,7 @@ class Pixels {
   AnyArray array_;
   std::shared_ptr<std::byte> converted_;
   Strided layout_;
-  Spacing spacing_;
+  io::Scalar scalar_;
   Memory memory_;
 };
 
@@ -74,9 +75,13 @@ template <class T, class Value>
   return share(std::move(storage), io::scalar_of<T>(), shape);
 }
 
-/// A dense host array with a `biokern.Header`. The array must outlive the result.
+/// From a `biokern.Header`, or None, and the `shape` of its values with their colour.
+[[nodiscard]] io::Header header_of(nb::handle header, io::Scalar scalar, std::vector<Index> shape);
+/// A dense host array with its header. The array must outlive the result.
 [[nodiscard]] io::Array array_of(nb::handle values, nb::handle header);
 [[nodiscard]] Geometry geometry_of(nb::handle header);
+/// The arguments of a `biokern.Header` for a mask; none if nothing is known.
+[[nodiscard]] nb::dict to_dict(const Geometry& geometry);
 /// The values, and the arguments of their `biokern.Header`.
 [[nodiscard]] nb::any share(const io::Array& array);
 

@@ -1,72 +1,77 @@
 // The CGRA simulator.
-#include "biokern/io/cgra.hpp"
-
-#include "io/summaries.hpp"
-#include "python/src/values.hpp"
+#include "python/src/tasks.hpp"
+#include "tasks/cgra/simulation.hpp"
+#include "tasks/cgra/sweep.hpp"
 
 namespace biokern::python {
 namespace {
 
-/// The file's machine, if there is one, with parameters changed as `--set` changes them.
-using MachineTuple = std::pair<std::optional<io::Path>, std::vector<std::string>>;
-
-cgra::Machine machine_of(const MachineTuple& tuple) {
-  cgra::Machine machine = tuple.first ? io::read_machine(*tuple.first) : cgra::Machine{};
-  for (const std::string& assignment : tuple.second) cgra::set(machine, assignment);
+/// From parameters by name.
+cgra::Machine machine_of(const Dict& parameters) {
+  cgra::Machine machine;
+  const OptionList fields = describe(machine);
+  for (const auto [name, value] : parameters) store(cgra::parameter(fields, nb::cast<std::string_view>(name)), value);
   return machine;
 }
 
-nb::any to_fields(const cgra::Result& result, const io::Json& summary, const cgra::Machine& machine,
-                  const Dict& settings) {
-  return pack(from_json(summary), to_dict(cgra::to_table(result)), copy_of<cgra::Word>(result.memory),
-              cgra::to_text(result.graph), settings_of(machine), settings);
-}
-
-/// `graph` is a path or else text, and `memory` a path or else words.
-nb::any simulate(Worker& worker, Any graph, Any memory, const MachineTuple& tuple, const Dict& keywords) {
-  const auto options = options_from<cgra::Options>(keywords);
-  const cgra::Machine machine = machine_of(tuple);
-  const cgra::Graph nodes = nb::isinstance<nb::str>(graph)
-                                ? cgra::parse_graph(nb::cast<std::string_view>(graph), options)
-                                : io::read_graph(nb::cast<io::Path>(graph), options);
-  cgra::MemoryImage words;
-  if (io::Path path; nb::try_cast(memory, path)) {
-    words = io::read_memory(path, options);
+/// `graph` is its text or else a path. `memory` is the words, or None where a keyword names their file.
+void give(tasks::Program& program, Any graph, Any memory) {
+  if (nb::isinstance<nb::str>(graph)) {
+    program.graph_text = nb::cast<std::string>(graph);
   } else {
-    const auto given = borrow_image<cgra::Word>(memory);
-    words.assign(given.begin(), given.end());
+    program.graph_file = nb::cast<io::Path>(graph);
   }
-  const cgra::Result result =
-      worker.run([&] { return cgra::simulate(worker.context, nodes, words, machine, options); });
-  return to_fields(result, io::summary_of(result, machine), machine, settings_of(options));
+  if (memory.is_none()) return;
+  const auto words = borrow_image<cgra::Word>(memory);
+  program.memory.assign(words.begin(), words.end());
 }
 
-struct NwSettings {
-  cgra::NwOptions nw;
-  cgra::Options options;
-};
-
-OptionList describe(NwSettings& settings) { return describe(settings.nw) + describe(settings.options); }
-
-nb::any nw(Worker& worker, std::string_view query, std::string_view target, const MachineTuple& tuple,
-           const Dict& keywords) {
-  const auto settings = options_from<NwSettings>(keywords);
-  const cgra::Machine machine = machine_of(tuple);
-  const auto program = worker.run([&] { return cgra::map_nw(query, target, settings.nw, machine, settings.options); });
-  const auto result = worker.run(
-      [&] { return cgra::simulate(worker.context, program.graph, program.memory, machine, settings.options); });
-  return to_fields(result, io::summary_of(result, machine, program), machine, settings_of(settings));
+Dict simulate(Worker& worker, tasks::CgraSimulation& task, const Dict& machine, const Dict& keywords) {
+  task.setup.base = machine_of(machine);
+  const Dict record = perform(worker, task, keywords);
+  return named({{"summary", record["summary"]},
+                {"settings", record["settings"]},
+                {"units", to_dict(cgra::to_table(task.result))},
+                {"memory", copy_of<cgra::Word>(task.result.memory)},
+                {"graph", text_of(cgra::to_text(task.result.graph))},
+                {"machine", settings_of(task.setup.machine)}});
 }
 
 }  // namespace
 
 void bind_cgra(nb::module_& module) {
-  publish<cgra::Options>(module, "Cgra");
-  publish<NwSettings>(module, "Nw");
-  module.def("cgra_simulate", simulate);
-  module.def("cgra_nw", nw);
-  module.def("write_machine", [](Worker& worker, const io::Path& path, const MachineTuple& tuple) {
-    worker.save(path, [&](const io::Path& staged) { io::write_machine(staged, machine_of(tuple)); });
+  using namespace nb::literals;
+  publish_task<tasks::CgraRun>(module, "Cgra", {"memory", "machine", "set"});
+  publish_task<tasks::CgraNw>(module, "Nw", {"machine", "set"});
+  publish_task<tasks::CgraSweep>(module, "Sweep", {"memory", "machine", "set", "vary"});
+  module.def(
+      "cgra_simulate",
+      [](Worker& worker, Any graph, Any memory, const Dict& machine, const Dict& keywords) {
+        tasks::CgraRun task;
+        give(task.program, graph, memory);
+        return simulate(worker, task, machine, keywords);
+      },
+      "worker"_a, "graph"_a, "memory"_a.none(), "machine"_a, "keywords"_a);
+  module.def("cgra_nw", [](Worker& worker, std::string_view query, std::string_view target, const Dict& machine,
+                           const Dict& keywords) {
+    tasks::CgraNw task;
+    task.query.letters = query;
+    task.target.letters = target;
+    return simulate(worker, task, machine, keywords);
+  });
+  module.def(
+      "cgra_sweep",
+      [](Worker& worker, Any graph, Any memory, const Dict& machine, const Dict& keywords) {
+        tasks::CgraSweep task;
+        give(task.program, graph, memory);
+        task.setup.base = machine_of(machine);
+        static_cast<void>(perform(worker, task, keywords));
+        return to_dict(task.table);
+      },
+      "worker"_a, "graph"_a, "memory"_a.none(), "machine"_a, "keywords"_a);
+  module.def("write_machine", [](Worker& worker, const io::Path& path, const Dict& parameters) {
+    const cgra::Machine machine = machine_of(parameters);
+    worker.save(path, [&](const io::Path& staged) { io::write_machine(staged, machine); });
   });
 }
 

@@ -1,7 +1,8 @@
 // Reading and writing images, tables, meshes and sequences.
 #include "biokern/io.hpp"
 #include "biokern/io/sequences.hpp"
-#include "python/src/values.hpp"
+#include "python/src/tasks.hpp"
+#include "tasks/files/convert.hpp"
 
 namespace biokern::python {
 namespace {
@@ -21,9 +22,9 @@ Table table_of(const Dict& columns) {
   return table;
 }
 
-/// Titles come in any encoding.
-nb::object text_of(const std::string& bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+/// From an image's shape and header.
+io::Header grid_of(const nb::tuple& like) {
+  return header_of(like[1], io::Scalar::u8, nb::cast<std::vector<Index>>(like[0]));
 }
 
 void bind_images(nb::module_& module) {
@@ -32,23 +33,20 @@ void bind_images(nb::module_& module) {
     const auto options = options_from<io::ReadOptions>(keywords);
     return share(worker.run([&] { return io::read(worker.context, path, options); }));
   });
-  module.def("write", [](Worker& worker, const io::Path& path, Any values, Any header) {
-    const io::Array array = array_of(values, header);
-    worker.save(path, [&](const io::Path& staged) { io::write(worker.context, staged, array); });
+  module.def("write", [](Worker& worker, const io::Path& path, Any values, const std::optional<nb::tuple>& like) {
+    tasks::Source source = source_of(values, "");
+    source.array->source = path;
+    const auto grid = like ? std::optional(grid_of(*like)) : std::nullopt;
+    writing(
+        [&] { worker.perform([&] { tasks::convert(worker.context, source, path, {}, grid ? &*grid : nullptr); }); });
   });
-  module.def("to_grey", [](Worker& worker, Any values, Any header) {
-    const io::Array array = array_of(values, header);
-    const Image<float> grey = worker.run([&] { return io::to_grey(worker.context, array); });
-    return share(grey.storage(), io::Scalar::f32, array.shape);
-  });
-  module.def("to_labels", [](Worker& worker, Any values, Any header, const std::vector<Index>& shape, Any grid,
-                             bool resample) {
-    const io::Array array = array_of(values, header);
-    const io::Header target{.source = field<io::Path>(grid, "source"), .shape = shape, .geometry = geometry_of(grid)};
+  module.def("read_labels", [](Worker& worker, Any labels, const nb::tuple& like, bool resample) {
+    const tasks::Source source = source_of(labels, "labels");
+    const io::Header grid = grid_of(like);
     // A copy, since labels that need no change would only be borrowed.
-    const auto labels = worker.run(
-        [&] { return Image<std::uint8_t>::copy_of(io::to_labels(worker.context, array, target, resample)); });
-    return share(labels.storage(), io::Scalar::u8, shape);
+    const auto copy =
+        worker.run([&] { return Image<std::uint8_t>::copy_of(source.labels(worker.context, grid, resample).pixels); });
+    return share(copy.storage(), io::Scalar::u8, grid.shape);
   });
 }
 

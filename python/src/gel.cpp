@@ -1,8 +1,9 @@
 // Spot detection and the comparison of gels.
 #include "biokern/io/gel.hpp"
 
-#include "io/summaries.hpp"
-#include "python/src/values.hpp"
+#include "python/src/tasks.hpp"
+#include "tasks/gel/compare.hpp"
+#include "tasks/gel/detect.hpp"
 
 namespace biokern::python {
 namespace {
@@ -36,52 +37,42 @@ std::vector<gel::Sample> samples_of(const SampleTuples& tuples) {
   return samples;
 }
 
-std::vector<gel::KnownSpot> known_spots(const std::optional<io::Path>& path) {
-  return path ? io::read_known_spots(*path) : std::vector<gel::KnownSpot>{};
+Dict detect(Worker& worker, Any image, const EditTuples& edits, const Dict& keywords) {
+  tasks::GelDetect task;
+  task.image = source_of(image, "image");
+  task.review.edits = edits_of(edits);
+  const Dict record = perform(worker, task, keywords);
+  return named({{"spots", to_dict(task.spots)},
+                {"labels", share(task.result.labels, 2, &worker.context)},
+                {"grid", to_dict(task.scan.header.geometry)}},
+               record);
 }
 
-Dict calibrated(Table table, const std::vector<gel::KnownSpot>& known) {
-  gel::calibrate(table, known);
-  return to_dict(table);
-}
-
-nb::any detect(Worker& worker, const Pixels& image, const EditTuples& tuples, const std::optional<io::Path>& known_path,
-               const Dict& keywords) {
-  const auto options = options_from<gel::Options>(keywords);
-  const auto known = known_spots(known_path);
-  const auto edits = edits_of(tuples);
-  const gel::Result result =
-      worker.run([&] { return gel::detect(worker.context, image.view<float>(), options, edits); });
-  return pack(calibrated(gel::to_table(result), known), share(result.labels, 2, &worker.context),
-              settings_of(result.settings));
-}
-
-nb::any compare(Worker& worker, const SampleTuples& sample_tuples, Any load, const EditTuples& tuples,
-                const std::optional<io::Path>& known_path, const Dict& keywords) {
-  const auto options = options_from<gel::CompareOptions>(keywords);
-  const auto known = known_spots(known_path);
-  const auto samples = samples_of(sample_tuples);
-  const auto image = [&](Index i) {
-    const nb::gil_scoped_acquire gil;
-    const nb::object values = load(i);
-    return Image<float>::copy_of(borrow_image<float>(values));
-  };
-  const gel::Comparison result =
-      worker.run([&] { return gel::compare(worker.context, samples, image, options, edits_of(tuples)); });
-  return pack(to_dict(gel::volume_table(samples, result)), calibrated(gel::differential_table(result), known),
-              calibrated(gel::picking_table(samples, result), known), share(result.fused, 2),
-              share(result.detection.labels, 2), from_json(io::summary_of(result)), settings_of(result.settings));
+/// Of a design sheet, or else of `samples` with their `images`.
+Dict compare(Worker& worker, const io::Path& design, const SampleTuples& samples, const std::vector<nb::any>& images,
+             const EditTuples& edits, const Dict& keywords) {
+  tasks::GelCompare task;
+  task.design = design;
+  task.samples = samples_of(samples);
+  for (std::size_t i = 0; i < images.size(); ++i)
+    task.images.push_back(source_of(images[i], task.samples.at(i).name.c_str()));
+  task.review.edits = edits_of(edits);
+  const Dict record = perform(worker, task, keywords);
+  return named({{"volumes", to_dict(task.volumes)},
+                {"differential", to_dict(task.differential)},
+                {"picking", to_dict(task.picking)},
+                {"fused", share(task.result.fused, 2)},
+                {"labels", share(task.result.detection.labels, 2)}},
+               record);
 }
 
 }  // namespace
 
 void bind_gel(nb::module_& module) {
-  using namespace nb::literals;
-  publish<gel::Options>(module, "Detect");
-  publish<gel::CompareOptions>(module, "Compare");
-  module.def("gel_detect", detect, "worker"_a, "image"_a, "edits"_a, "known_spots"_a.none(), "keywords"_a);
-  module.def("gel_compare", compare, "worker"_a, "samples"_a, "load"_a, "edits"_a, "known_spots"_a.none(),
-             "keywords"_a);
+  publish_task<tasks::GelDetect>(module, "Detect", {"edits", "known-spots"});
+  publish_task<tasks::GelCompare>(module, "Compare", {"landmarks", "edits", "known-spots"});
+  module.def("gel_detect", detect);
+  module.def("gel_compare", compare);
   module.def("read_edits", [](const io::Path& path) {
     EditTuples tuples;
     for (const gel::Edit& edit : io::read_edits(path)) {
@@ -93,24 +84,22 @@ void bind_gel(nb::module_& module) {
   module.def("write_edits", [](Worker& worker, const io::Path& path, const EditTuples& tuples) {
     worker.save(path, [&](const io::Path& staged) { io::write_edits(staged, edits_of(tuples)); });
   });
-  module.def("read_design", [](const io::Path& path) {
-    const io::Design design = io::read_design(path);
-    nb::list rows;
+  module.def("read_design", [](const io::Path& path, const io::Path& landmarks) {
+    io::Design design = io::read_design(path);
+    if (!landmarks.empty()) io::read_landmarks(landmarks, design);
+    std::vector<Dict> rows;
     for (std::size_t i = 0; i < design.files.size(); ++i) {
-      rows.append(pack(design.files[i], design.samples[i].name, design.samples[i].group, design.samples[i].gel));
-    }
-    return to_python(rows);
-  });
-  module.def("read_landmarks", [](const io::Path& path, const io::Path& design_path) {
-    io::Design design = io::read_design(design_path);
-    io::read_landmarks(path, design);
-    std::vector<std::vector<std::pair<PointPair, PointPair>>> all;
-    for (const gel::Sample& sample : design.samples) {
-      all.emplace_back();
+      const gel::Sample& sample = design.samples[i];
+      nb::list marks;
       for (const auto [reference, other] : sample.landmarks)
-        all.back().push_back({{reference.y, reference.x}, {other.y, other.x}});
+        marks.append(pack(pack(reference.y, reference.x), pack(other.y, other.x)));
+      rows.push_back(named({{"image", to_python(design.files[i])},
+                            {"group", text_of(sample.group.empty() ? "standard" : sample.group)},
+                            {"name", text_of(sample.name)},
+                            {"gel", text_of(sample.gel)},
+                            {"landmarks", marks}}));
     }
-    return all;
+    return rows;
   });
 }
 

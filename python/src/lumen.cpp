@@ -1,9 +1,7 @@
 // Lumen segmentation and its corrections.
-#include "biokern/io/lumen.hpp"
+#include "tasks/lumen/lumen.hpp"
 
-#include "io/lumen/flags.hpp"
-#include "io/summaries.hpp"
-#include "python/src/values.hpp"
+#include "python/src/tasks.hpp"
 
 namespace biokern::python {
 namespace {
@@ -29,44 +27,23 @@ CorrectionsTuple corrections_tuple(const lumen::Corrections& corrections) {
   return tuple;
 }
 
-struct Settings {
-  lumen::Options options;
-  io::CorrectionFlags flags;
-  io::PullbackReadOptions reading;
-};
-
-OptionList describe(Settings& settings) {
-  return describe(settings.options) + describe(settings.flags) + describe(settings.reading);
-}
-
-/// `source` is a path, a host array with its header, or bytes on the GPU.
-lumen::Pullback pullback_of(Worker& worker, Any source, Any header, const io::PullbackReadOptions& options) {
-  if (nb::isinstance<Pixels>(source)) {
-    const auto& pixels = nb::cast<const Pixels&>(source);
-    auto pullback = field<bool>(header, "colour") ? lumen::Pullback(pixels.view<Rgb>())
-                                                  : lumen::Pullback(pixels.view<std::uint8_t>());
-    if (options.polar) pullback.polar.emplace();
-    return pullback;
-  }
-  if (!nb::isinstance<nb::str>(source)) return io::as_pullback(worker.context, array_of(source, header), options);
-  const auto path = nb::cast<io::Path>(source);
-  return worker.run([&] { return io::open_pullback(worker.context, path, options); });
-}
-
-nb::any segment(Worker& worker, Any source, Any header, const CorrectionsTuple& given, const Dict& keywords) {
-  const auto settings = options_from<Settings>(keywords);
-  const lumen::Pullback pullback = pullback_of(worker, source, header, settings.reading);
-  const auto corrections = io::gather_corrections(settings.flags, pullback.shape, corrections_of(given));
-  const lumen::Result result =
-      worker.run([&] { return lumen::segment(worker.context, pullback, settings.options, corrections); });
-  const auto& polar = result.polar;
+Dict segment(Worker& worker, Any pullback, const CorrectionsTuple& stored, const Dict& keywords) {
+  tasks::Lumen task;
+  task.source = source_of(pullback, "pullback");
+  task.stored = corrections_of(stored);
+  const Dict record = perform(worker, task, keywords);
+  const lumen::Result& result = task.result;
   const Point centre = result.settings.centre.value_or(Point{});
-  return pack(
-      to_dict(lumen::to_table(result)), share(result.radii_mm, 2), from_json(io::summary_of(result)),
-      settings_of(result.settings), pack(result.shape.z, result.shape.y, result.shape.x), pack(centre.y, centre.x),
-      polar ? std::optional(PolarTuple{polar->first_sample, polar->first_degrees, polar->clockwise, polar->drift})
-            : std::nullopt,
-      corrections_tuple(corrections));
+  std::optional<PolarTuple> polar;
+  if (const auto& layout = result.polar)
+    polar = {layout->first_sample, layout->first_degrees, layout->clockwise, layout->drift};
+  return named({{"frames", to_dict(task.frames)},
+                {"radii_mm", share(result.radii_mm, 2)},
+                {"shape", pack(result.shape.z, result.shape.y, result.shape.x)},
+                {"centre", pack(centre.y, centre.x)},
+                {"corrections", to_python(corrections_tuple(task.corrections))},
+                {"_polar", to_python(polar)}},
+               record);
 }
 
 /// As much of a `biokern.lumen.Result` as its shapes depend on.
@@ -91,7 +68,7 @@ lumen::Result result_of(Any object) {
 }  // namespace
 
 void bind_lumen(nb::module_& module) {
-  publish<Settings>(module, "Lumen");
+  publish_task<tasks::Lumen>(module, "Lumen", {"corrections"});
   module.def("lumen_segment", segment);
   module.def("lumen_mask", [](Worker& worker, Any object, bool on_gpu) {
     const lumen::Result result = result_of(object);

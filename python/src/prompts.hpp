@@ -1,15 +1,15 @@
 // Tumour prompts as the nested tuples that `biokern.tumor` makes of them.
 #pragma once
 
-#include "biokern/tumor.hpp"
-#include "python/src/values.hpp"
+#include "biokern/io/tumor.hpp"
+#include "python/src/keywords.hpp"
 
 namespace biokern::python {
 
-/// Whether it marks the object, and its runs as z, y, x and length.
-using StrokeTuple = std::pair<bool, std::vector<std::tuple<Index, Index, Index, Index>>>;
-/// The box as text, the strokes and the corrections.
-using PromptTuple = std::tuple<std::optional<std::string>, std::vector<StrokeTuple>, std::vector<StrokeTuple>>;
+/// "object" or "background", and its runs as z, y, x and length.
+using StrokeTuple = std::pair<std::string, std::vector<std::tuple<Index, Index, Index, Index>>>;
+/// The box or None, the strokes and the corrections.
+using PromptTuple = std::tuple<nb::any, std::vector<StrokeTuple>, std::vector<StrokeTuple>>;
 
 /// `convert` of each item.
 template <class From, class To>
@@ -20,24 +20,32 @@ template <class From, class To>
 }
 
 [[nodiscard]] inline tumor::Stroke stroke_of(const StrokeTuple& tuple) {
-  tumor::Stroke stroke{tuple.first ? tumor::Seed::object : tumor::Seed::background};
+  tumor::Stroke stroke{io::parse_label(tuple.first)};
   for (const auto& [z, y, x, length] : tuple.second) stroke.runs.push_back({x, y, z, length});
   return stroke;
 }
 
 [[nodiscard]] inline StrokeTuple stroke_tuple(const tumor::Stroke& stroke) {
-  StrokeTuple tuple{stroke.label == tumor::Seed::object, {}};
+  StrokeTuple tuple{io::to_string(stroke.label), {}};
   for (const auto& [x, y, z, length] : stroke.runs) tuple.second.emplace_back(z, y, x, length);
   return tuple;
 }
 
-[[nodiscard]] inline tumor::Prompt prompt_of(const PromptTuple& tuple) {
-  const auto& [box, strokes, corrections] = tuple;
-  return {box ? std::optional(parse_box(*box)) : std::nullopt, each(strokes, stroke_of), each(corrections, stroke_of)};
+/// On an image of the shape `grid`, from a sequence of `biokern.tumor.Prompt`s.
+[[nodiscard]] inline std::vector<tumor::Prompt> prompts_of(nb::handle lesions, Shape grid) {
+  const auto strokes_in = [](nb::handle lesion, const char* name) {
+    return each(field<std::vector<StrokeTuple>>(lesion, name), stroke_of);
+  };
+  std::vector<tumor::Prompt> prompts;
+  for (const nb::handle lesion : lesions) {
+    prompts.push_back({value_of<std::optional<Box>>("box", lesion.attr("box"), grid), strokes_in(lesion, "strokes"),
+                       strokes_in(lesion, "corrections")});
+  }
+  return prompts;
 }
 
 [[nodiscard]] inline PromptTuple prompt_tuple(const tumor::Prompt& prompt) {
-  return {prompt.box ? std::optional(to_string(*prompt.box)) : std::nullopt, each(prompt.strokes, stroke_tuple),
+  return {prompt.box ? slices_of(*prompt.box) : to_python(nb::none()), each(prompt.strokes, stroke_tuple),
           each(prompt.corrections, stroke_tuple)};
 }
 

@@ -1,9 +1,9 @@
 // Strain elastography on pairs, sequences and streams of frames.
-#include "biokern/io/strain.hpp"
+#include "tasks/strain/strain.hpp"
 
-#include "biokern/strain/sequence.hpp"
-#include "io/summaries.hpp"
-#include "python/src/values.hpp"
+#include "python/src/tasks.hpp"
+#include "tasks/strain/stream.hpp"
+#include "tasks/strain/summary.hpp"
 
 namespace biokern::python {
 namespace {
@@ -18,17 +18,23 @@ constexpr std::array<std::pair<const char*, Image<float> Result::*>, 6> kFields{
      {"shear_strain", &Result::shear_strain},
      {"correlation", &Result::correlation}}};
 
-/// The arguments of a `biokern.strain.Result`.
-Dict to_fields(const Result& result) {
-  Dict fields;
+/// Adds the arguments of a `biokern.strain.Result` for frames of the shape `grid`.
+Dict to_fields(const Result& result, Shape grid, const Dict& fields) {
+  fields["_shape"] = pack(grid.y, grid.x);
   fields["sample"] = copy_of<Index>(result.samples);
   fields["line"] = copy_of<Index>(result.lines);
   for (const auto& [name, member] : kFields) fields[name] = share(result.*member, 2);
   fields["valid"] = share(result.valid, 2);
   fields["spacing"] = pack(result.spacing_mm.y, result.spacing_mm.x);
-  fields["summary"] = from_json(io::summary_of(result));
-  fields["settings"] = settings_of(result.settings);
   return fields;
+}
+
+/// With the result's own summary and settings.
+Dict to_fields(const Worker& worker, const Result& result, Shape grid) {
+  return to_fields(result, grid,
+                   named({{"summary", from_json(tasks::summary_of(result))},
+                          {"settings", settings_of(result.settings)},
+                          {"device", text_of(to_string(worker.context.used_device()))}}));
 }
 
 /// The reverse, for fields on the host, which stay borrowed.
@@ -56,22 +62,22 @@ OptionList describe(ReadSettings& settings) {
   return describe(settings.file) + rate;
 }
 
-nb::any to_triple(const io::RfFrames& rf) {
-  return pack(share(rf.frames, rf.frames.shape().z == 1 ? 2 : 3), to_tuple(rf.frames.spacing_mm), rf.sampling_rate_hz);
-}
-
 void bind_reading(nb::module_& module) {
   publish<ReadSettings>(module, "ReadRf");
   module.def("read_rf", [](Worker& worker, const std::vector<io::Path>& paths, const Dict& keywords) {
     const auto settings = options_from<ReadSettings>(keywords);
-    return to_triple(worker.run(
-        [&] { return io::read_rf_files(worker.context, paths, settings.file, settings.method.sampling_rate_hz); }));
-  });
-  module.def("to_rf", [](Worker& worker, Any values, Any header, const Dict& keywords) {
-    const auto settings = options_from<ReadSettings>(keywords);
-    const io::Array array = array_of(values, header);
-    return to_triple(
-        worker.run([&] { return io::to_rf(worker.context, array, settings.file, settings.method.sampling_rate_hz); }));
+    std::vector<tasks::Source> sources;
+    sources.reserve(paths.size());
+    for (const io::Path& path : paths) sources.push_back({path});
+    const tasks::Frames all = worker.run([&] {
+      return join(worker.context,
+                  read_frames(worker.context, sources, settings.file, settings.method.sampling_rate_hz));
+    });
+    io::Array array = io::as_array(all.rf.frames);
+    array.source = paths.front();
+    array.format = "RF";
+    array.sampling_rate_hz = all.rf.sampling_rate_hz;
+    return share(array);
   });
   module.def("b_mode", [](Worker& worker, const Pixels& frame, double range_db) {
     return share(worker.run([&] { return strain::b_mode(frame.view<float>(), range_db); }), 2);
@@ -79,48 +85,66 @@ void bind_reading(nb::module_& module) {
 }
 
 void bind_stream(nb::module_& module) {
-  using strain::Stream;
+  using Stream = tasks::StrainStream;
+  publish(module, "Stream", Stream().flags());
   nb::class_<Stream>(module, "Stream")
+      .def(nb::init<>())
       .def(
-          "__init__",
-          [](Stream* self, Worker& worker, const Pixels& first, const Dict& keywords) {
-            const auto options = options_from<strain::Options>(keywords);
-            const auto frame = first.view<float>();
-            new (self)
-                Stream(worker.run([&] { return Stream(worker.context, frame.shape, options, frame.spacing_mm); }));
+          "start",
+          [](Stream& self, Worker& worker, Any first, const Dict& keywords) {
+            self.first = source_of(first, "first");
+            start(worker, self, keywords);
           },
           nb::keep_alive<1, 2>())
-      .def("push", [](Stream& self, Worker& worker,
-                      const Pixels& frame) { return worker.run([&] { return self.push(frame.view<float>()); }); })
-      .def("pair", [](const Stream& self) { return to_fields(strain::copy_of(self.pair())); })
-      .def("total", [](const Stream& self) { return to_fields(strain::copy_of(self.total())); });
+      .def("push",
+           [](Stream& self, Worker& worker, Any frame) {
+             const tasks::Source source = source_of(frame, "frame");
+             return to_fields(worker, worker.run([&] { return self.push(worker.context, source); }),
+                              self.grid(worker.context));
+           })
+      .def("total", [](const Stream& self, Worker& worker) {
+        return to_fields(worker, self.total(), self.grid(worker.context));
+      });
+}
+
+Box region_of(Any result, const char* name, Any region) {
+  return *value_of<std::optional<Box>>(name, region, shape_of(field<std::vector<Index>>(result, "_shape")));
 }
 
 }  // namespace
 
 void bind_strain(nb::module_& module) {
-  publish<strain::Options>(module, "Strain");
+  using namespace nb::literals;
+  publish_task<tasks::Strain>(module, "Track");
+  publish_task<tasks::Strain>(module, "Follow", {"frames", "max-gap"});
   bind_reading(module);
   bind_stream(module);
-  module.def("strain_track", [](Worker& worker, const Pixels& pre, const Pixels& post, const Dict& keywords) {
-    const auto options = options_from<strain::Options>(keywords);
-    return to_fields(
-        worker.run([&] { return strain::track(worker.context, pre.view<float>(), post.view<float>(), options); }));
+  module.def(
+      "strain_track",
+      [](Worker& worker, Any pre, Any post, const Dict& keywords) {
+        tasks::Strain task;
+        task.pre = source_of(pre, "pre");
+        task.post = source_of(post, "post");
+        const Dict record = perform(worker, task, keywords);
+        return to_fields(task.result, task.grid(worker.context), record);
+      },
+      "worker"_a, "pre"_a, "post"_a.none(), "keywords"_a);
+  module.def("strain_follow", [](Worker& worker, Any frames, const Dict& keywords) {
+    tasks::Strain task;
+    task.pre = source_of(frames, "frames");
+    task.always_follows = true;
+    const Dict record = perform(worker, task, keywords);
+    const Shape grid = task.grid(worker.context);
+    return named({{"best", to_fields(task.result, grid, record)},
+                  {"total", to_fields(worker, task.sequence->total, grid)},
+                  {"pairs", to_dict(strain::to_table(task.sequence->pairs))}});
   });
-  module.def("strain_follow", [](Worker& worker, const Pixels& pixels, Index max_gap, const Dict& keywords) {
-    const auto options = options_from<strain::Options>(keywords);
-    const auto frames = pixels.view<float>();
-    const auto sequence = worker.run([&] { return strain::follow(worker.context, frames, max_gap, options); });
-    const strain::PairScore& best = sequence.pairs.front();
-    const Result result = worker.run(
-        [&] { return strain::track(worker.context, frames.slice(best.pre), frames.slice(best.post), options); });
-    return pack(to_fields(result), to_fields(sequence.total), to_dict(strain::to_table(sequence.pairs)));
+  module.def("strain_measure", [](Any result, Any region) {
+    return from_json(tasks::summary_of(strain::measure(result_of(result), region_of(result, "region", region))));
   });
-  module.def("strain_measure", [](Any result, std::string_view region) {
-    return from_json(io::summary_of(strain::measure(result_of(result), parse_box(region))));
-  });
-  module.def("strain_compare", [](Any result, std::string_view target, std::string_view background) {
-    return from_json(io::summary_of(strain::compare(result_of(result), parse_box(target), parse_box(background))));
+  module.def("strain_compare", [](Any result, Any target, Any background) {
+    return from_json(tasks::summary_of(strain::compare(result_of(result), region_of(result, "target", target),
+                                                       region_of(result, "background", background))));
   });
   module.def("write_fields", [](Worker& worker, const io::Path& path, Any object) {
     const Result result = result_of(object);

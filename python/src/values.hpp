@@ -1,4 +1,4 @@
-// Options, tables and summaries as Python values, and the parts of the module.
+// Tables, summaries and meshes as Python values, and the parts of the module.
 #pragma once
 
 #include <nanobind/stl/array.h>
@@ -24,6 +24,12 @@ template <class T>
   return nb::steal<nb::any>(nb::cast(std::forward<T>(value)).release());
 }
 
+/// A dict of the arguments of a result's constructor: `named({{"spots", spots}, {"labels", labels}})`.
+[[nodiscard]] inline Dict named(std::initializer_list<std::pair<const char*, nb::object>> values, Dict into = {}) {
+  for (const auto& [name, value] : values) into[name] = value;
+  return into;
+}
+
 /// A tuple.
 template <class... Values>
 [[nodiscard]] nb::any pack(Values&&... values) {
@@ -35,49 +41,6 @@ template <class T>
   return nb::cast<T>(object.attr(name));
 }
 
-/// Stores keywords, which are the options' names with underscores. None leaves an option as it is.
-/// Throws a TypeError for an unknown name or a value of the wrong type, and InvalidInput for one out of bounds.
-void store(const Dict& keywords, const OptionList& options);
-
-/// Options and their descriptions, made once for each thread: describing them costs more than a small call.
-template <class Options>
-struct Described {
-  Options values;
-  OptionList list = describe(values);
-
-  [[nodiscard]] static Described& holding(Options options) {
-    thread_local Described described;
-    described.values = std::move(options);
-    return described;
-  }
-};
-
-/// Default options with `keywords` applied.
-template <class Options>
-[[nodiscard]] Options options_from(const Dict& keywords) {
-  const auto& described = Described<Options>::holding({});
-  store(keywords, described.list);
-  return described.values;
-}
-
-/// The options' values by keyword.
-[[nodiscard]] Dict to_dict(const OptionList& options);
-
-template <class Options>
-[[nodiscard]] Dict settings_of(Options options) {
-  return to_dict(Described<Options>::holding(std::move(options)).list);
-}
-
-/// For each option: its keyword, kind, choices, default and help.
-[[nodiscard]] nb::any descriptions_of(const OptionList& options);
-
-/// Adds to the module's `KEYWORDS` those of a function.
-template <class... Options>
-void publish(nb::module_& module, const char* name) {
-  std::tuple<Options...> all;
-  module.attr("KEYWORDS")[name] = descriptions_of((OptionList{} + ... + describe(std::get<Options>(all))));
-}
-
 /// An array for each column.
 [[nodiscard]] Dict to_dict(const Table& table);
 /// Numbers that are not finite become None, as they become null in a file.
@@ -85,6 +48,10 @@ void publish(nb::module_& module, const char* name) {
 /// The vertices and the triangles.
 [[nodiscard]] nb::any to_arrays(const Mesh& mesh);
 
+/// Bytes that are not UTF-8, as in names of files and records, are replaced.
+[[nodiscard]] nb::object text_of(std::string_view bytes);
+
+void bind_tasks(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_gel(nb::module_& module);
 void bind_tumor(nb::module_& module);

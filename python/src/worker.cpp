@@ -121,13 +121,21 @@ void Worker::perform(FunctionRef<void()> work) {
 }
 
 void Worker::save(const io::Path& target, FunctionRef<void(const io::Path&)> write) {
-  try {
+  writing([&] {
     perform([&] {
       io::StagedFile file(target, {});
       write(file.path());
       file.commit();
     });
+  });
+}
+
+void writing(FunctionRef<void()> work) {
+  try {
+    work();
   } catch (const InvalidInput&) {
+    throw;
+  } catch (const GpuOutOfMemory&) {
     throw;
   } catch (const std::runtime_error& error) {
     PyErr_Format(PyExc_OSError, "%s", error.what());

@@ -30,7 +30,7 @@ class Worker {
   }
   void perform(FunctionRef<void()> work);
 
-  /// `write(path)` makes the file, which appears whole or not at all. A failure is an OSError.
+  /// `write(path)` makes the file, which appears whole or not at all.
   void save(const io::Path& target, FunctionRef<void(const io::Path&)> write);
 
   /// None for no callback. What it raises ends the running call.
@@ -45,6 +45,9 @@ class Worker {
   nb::object progress_;
   std::exception_ptr progress_error_;
 };
+
+/// Turns the failures of `work` into an OSError.
+void writing(FunctionRef<void()> work);
 
 /// Names the thread that Python's signal handlers run on, at import and after a fork.
 void set_main_thread(unsigned long identifier);

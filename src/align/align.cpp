@@ -42,7 +42,7 @@ Result pairwise(Context& context, Sequences queries, Sequences targets, const Op
         "end gaps dearer than inner ones, and penalties beyond 10,000 once scaled to whole numbers, need the slow "
         "reference aligner";
     if (requested == Backend::cuda) refuse("{}; use the device cpu", kReason);
-    context.warn(std::string(kReason));
+    context.warn({"slow_aligner", "", std::string(kReason)});
     reference::align(context, job);
     return std::move(job.result);
   }

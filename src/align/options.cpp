@@ -25,7 +25,7 @@ Ends parse_ends(std::string_view text) {
     }
     if (!known) {
       refuse(
-          "end-gaps is '{}'; use charged, free, or a list of the free ends from query, target, query-start, "
+          "'{}' is unknown; use charged, free, or a list of the free ends from query, target, query-start, "
           "query-end, target-start and target-end",
           text);
     }
@@ -72,15 +72,14 @@ OptionList describe(Options& options) {
 }
 
 bool looks_like_nucleotides(Sequences sequences) {
-  constexpr std::size_t kSample = 2000;
   std::size_t letters = 0;
   std::size_t bases = 0;
   for (const std::string_view sequence : sequences) {
-    for (const char letter : sequence.substr(0, kSample - letters)) {
+    for (const char letter : sequence.substr(0, kLettersJudged - letters)) {
       ++letters;
       bases += std::string_view("ACGTUNacgtun").find(letter) != std::string_view::npos ? 1 : 0;
     }
-    if (letters == kSample) break;
+    if (letters == kLettersJudged) break;
   }
   return 10 * bases >= 9 * letters;
 }
@@ -107,13 +106,13 @@ Options resolve(Options options, Sequences queries, Sequences targets) {
   options.gap_extend = options.gap_extend.value_or(std::min(options.match ? 2.0 : 1.0, *options.gap_open));
   if (*options.gap_open < *options.gap_extend) {
     refuse(
-        "gap-open {} is less than gap-extend {}. A gap of L letters costs open + (L-1)*extend here; for a cost of "
-        "{} + L*{}, give gap-open {}",
+        "--gap-open {} is less than --gap-extend {}. A gap of L letters costs open + (L-1)*extend here; for a cost of "
+        "{} + L*{}, give --gap-open {}",
         *options.gap_open, *options.gap_extend, *options.gap_open, *options.gap_extend,
         *options.gap_open + *options.gap_extend);
   }
   if (options.free_ends == Ends{} && (options.end_gap_open != 0 || options.end_gap_extend != 0)) {
-    refuse("end-gap-open and end-gap-extend apply to the ends named by end-gaps, but that names none");
+    refuse("--end-gap-open and --end-gap-extend apply to the ends named by --end-gaps, but that names none");
   }
   if (options.method == Method::paper && options.strategy != Strategy::automatic &&
       options.strategy != Strategy::window) {

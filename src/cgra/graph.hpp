@@ -34,9 +34,9 @@ void check_size(Index nodes, const Options& options);
 void check_machine(Machine machine);
 
 template <class... Arguments>
-[[noreturn]] void refuse_node(const Node& node, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+[[noreturn]] void refuse_node(const Node& node, Pattern<Arguments...> pattern, const Arguments&... arguments) {
   refuse("{}node '{}' {}", node.line > 0 ? fmt::format("line {}: ", node.line) : "", node.name,
-         fmt::format(message, std::forward<Arguments>(arguments)...));
+         say(pattern, arguments...));
 }
 
 }  // namespace biokern::cgra

@@ -32,18 +32,17 @@ OptionList describe(Machine& machine) {
           option("dram.trefi", dram.trefi, "Interval of refreshes", between(1, 1e9))};
 }
 
+const Option& parameter(const OptionList& machine, std::string_view name) {
+  if (const Option* field = find_option(machine, name)) return *field;
+  std::string names;
+  for (const Option& field : machine) names += " " + field.name;
+  refuse("the machine has no parameter '{}'; it has{}", name, names);
+}
+
 void set(Machine& machine, std::string_view assignment) {
   const auto parts = split(assignment, '=');
   if (parts.size() != 2) refuse("'{}' is not NAME=VALUE, such as cache.size_bytes=512", assignment);
-  std::string names;
-  for (const Option& field : describe(machine)) {
-    if (field.name == parts[0]) {
-      field.parse(parts[1]);
-      return;
-    }
-    names += " " + field.name;
-  }
-  refuse("the machine has no parameter '{}'; it has{}", parts[0], names);
+  parameter(describe(machine), parts[0]).parse(parts[1]);
 }
 
 void check_machine(Machine machine) {
@@ -58,7 +57,7 @@ void check_machine(Machine machine) {
 }
 
 OptionList describe(Options& options) {
-  return {option("seed", options.seed, "Seed of the placer and of --jitter", at_least(0)),
+  return {option("seed", options.seed, "Seed of the placer and of the jitter", at_least(0)),
           option("jitter", options.jitter, "Delay each memory access by up to this many cycles", between(0, 1e6)),
           option("ignore-placement", options.ignore_placement, "Place every node anew"),
           option("place-moves", options.place_moves, "Most moves that the placer tries", at_least(0)),

@@ -36,7 +36,7 @@ void read_lines(std::string_view text, std::string_view format, const std::funct
       else if (words != Words{format})
         refuse("expected the header {}", format);
     } catch (const InvalidInput& error) {
-      refuse("line {}: {}", number, error.what());
+      refuse("line {}: {}", number, error.message());
     }
     has_header = true;
   }

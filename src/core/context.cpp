@@ -62,12 +62,17 @@ void Context::check_cancelled() {
   if (runtime_->cancelled.load(std::memory_order_relaxed) && runtime_->cancelled.exchange(false)) throw Cancelled();
 }
 
-void Context::warn(std::string message) {
+void Context::warn(Warning warning) {
   const std::scoped_lock lock(runtime_->warnings_mutex);
-  if (std::ranges::count(runtime_->warnings, message) == 0) runtime_->warnings.push_back(std::move(message));
+  if (std::ranges::count(runtime_->warnings, warning) == 0) runtime_->warnings.push_back(std::move(warning));
 }
 
-std::vector<std::string> Context::take_warnings() {
+std::vector<Warning> Context::warnings() const {
+  const std::scoped_lock lock(runtime_->warnings_mutex);
+  return runtime_->warnings;
+}
+
+std::vector<Warning> Context::take_warnings() {
   const std::scoped_lock lock(runtime_->warnings_mutex);
   return std::exchange(runtime_->warnings, {});
 }

@@ -24,7 +24,7 @@ bool gpu_pays(Context& context, Work work) {
     static_cast<void>(gpu_of(context));
     return true;
   } catch (const Error& error) {
-    context.warn(fmt::format("carried on with the CPU: {}", error.what()));
+    context.warn({"gpu_unusable", "device", say("carried on with the CPU: {}", error.message())});
     return false;
   }
 }
@@ -53,7 +53,7 @@ Backend choose_backend(Context& context, Work work) {
 
 bool fall_back_to_cpu(Context& context, Work work) {
   if (context.requested_device().backend != Backend::automatic || work.input == Memory::device) return false;
-  context.warn("carried on with the CPU: the GPU ran out of memory");
+  context.warn({"gpu_out_of_memory", "device", say("carried on with the CPU: the GPU ran out of memory")});
   context.runtime().used = {Backend::cpu};
   return true;
 }

@@ -32,4 +32,13 @@ template <class T>
   return owner;
 }
 
+/// An image that shares the pixels of `image` if those are on the host, else a copy.
+template <class T>
+[[nodiscard]] Image<T> on_host(Context& context, const Image<T>& image) {
+  if (image.memory() == Memory::device) return host_copy<T>(context, image);
+  Image<T> shared(image.storage(), image.shape(), image.memory());
+  shared.spacing_mm = image.spacing_mm;
+  return shared;
+}
+
 }  // namespace biokern

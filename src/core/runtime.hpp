@@ -36,7 +36,7 @@ class Runtime {
   std::mutex progress_mutex;
   Context::Progress progress;
   std::mutex warnings_mutex;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
 };
 
 }  // namespace biokern

@@ -1,28 +1,11 @@
 #include "gel/decisions.hpp"
 
-#include <bit>
 #include <numbers>
+
+#include "core/quantile.hpp"
 
 namespace biokern::gel {
 namespace {
-
-/// Of values that are not negative, whose bits as floats rise with them. Counting those leaves only a few to compare.
-template <class T>
-T quantile(std::vector<T> values, double share) {
-  const auto bucket = [](T value) { return std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 19 & 4095; };
-  std::array<std::uint32_t, 4096> counts{};
-  for (const T value : values) ++counts[bucket(value)];
-  auto rank = static_cast<std::uint32_t>(share * static_cast<double>(values.size() - 1));
-  std::uint32_t wanted = 0;
-  while (rank >= counts[wanted]) rank -= counts[wanted++];
-  auto end = values.begin();
-  for (const T value : values) {
-    *end = value;
-    end += bucket(value) == wanted ? 1 : 0;
-  }
-  std::nth_element(values.begin(), values.begin() + rank, end);
-  return values[rank];
-}
 
 /// The sum of squares of a symmetric kernel after the difference (`outer`, `centre`, `outer` * `sign`).
 double energy(const std::vector<float>& taps, double outer, double centre, double sign) {

@@ -10,11 +10,8 @@ OptionList describe(Options& options) {
                  "Standard deviation of a typical spot, in pixels; estimated if not given", between(0.5, 100)),
           option("threshold", options.threshold, "Noise sigmas by which a spot must stand out; 5, or 3 in paper mode",
                  at_least(0)),
-          option("fit", options.fit, "Measure by fitting; --fit=false sums inside the outlines"),
-          text_option(
-              "region", "The part to analyse, as in x=40:900,y=60:1000",
-              [&](std::string_view text) { options.region = parse_box(text); },
-              [&] { return options.region ? to_string(*options.region) : ""; }),
+          option("fit", options.fit, "Measure by fitting; when false, by summing inside the outlines"),
+          option("region", options.region, "The part to analyse, as in x=40:900,y=60:1000"),
           option("white", options.white,
                  "A transmission scan's value for clear film; turns values into optical densities", above(0))};
 }

@@ -25,7 +25,7 @@ void fail_writing(const Path& path) {
 void require_file(const Path& path) {
   note_input(path);
   if (access(path.c_str(), R_OK) != 0) {
-    if (errno == ENOENT) refuse_file(path, "no such file; check the path");
+    if (errno == ENOENT) throw MissingFile(say("{}: no such file; check the path", path.string()));
     refuse_file(path, "cannot be read: {}; check the path and its permissions", std::strerror(errno));
   }
   if (fs::is_directory(path)) refuse_file(path, "is a folder; name a file");

@@ -16,8 +16,8 @@ using Path = std::filesystem::path;
 
 /// Throws InvalidInput as "PATH: message".
 template <class... Arguments>
-[[noreturn]] void refuse_file(const Path& path, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
-  refuse("{}: {}", path.string(), fmt::format(message, std::forward<Arguments>(arguments)...));
+[[noreturn]] void refuse_file(const Path& path, Pattern<Arguments...> pattern, const Arguments&... arguments) {
+  refuse("{}: {}", path.string(), say(pattern, arguments...));
 }
 
 [[noreturn]] void refuse_truncated(const Path& path);

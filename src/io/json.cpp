@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "biokern/core/option_value.hpp"
 #include "biokern/io/write.hpp"
 #include "core/text.hpp"
 
@@ -27,6 +28,18 @@ void append_indented(std::string& text, const Json& value, std::size_t indent) {
   text += '\n';
   text.append(indent, ' ');
   text += value.is_array() ? ']' : '}';
+}
+
+Json json_of(const Option::Value& plain) {
+  if (const auto* flag = std::get_if<bool>(&plain)) return *flag;
+  if (const auto* integer = std::get_if<std::int64_t>(&plain)) return *integer;
+  if (const auto* number = std::get_if<double>(&plain)) return *number;
+  if (const auto* text = std::get_if<std::string>(&plain)) return *text;
+  const auto* items = std::get_if<Option::Value::List>(&plain);
+  if (!items) return nullptr;
+  Json list = Json::array();
+  for (const Option::Value& item : *items) list.push_back(json_of(item));
+  return list;
 }
 
 }  // namespace
@@ -68,28 +81,16 @@ void write_json(const Path& path, const Json& document) { write_bytes(path, to_t
 
 Json to_json(const OptionList& options) {
   Json values = Json::object();
-  for (const Option& option : options) {
-    values[option.name] = std::visit(
-        []<class T>(const T& value) -> Json {
-          if constexpr (std::is_same_v<T, std::monostate>) {
-            return nullptr;
-          } else {
-            return value;
-          }
-        },
-        option.read());
-  }
+  for (const Option& option : options) values[option.name] = json_of(to_plain(option.read()));
   return values;
 }
 
 void apply_json(const Json& values, const OptionList& options) {
   for (const auto& [name, value] : values.items()) {
-    const auto option = std::ranges::find(options, name, &Option::name);
-    if (option == options.end()) refuse("there is no setting named '{}'", name);
+    const Option* option = find_option(options, name);
+    if (!option) refuse("there is no setting named '{}'", name);
     if (value.is_null()) {
       option->set({});
-    } else if (value.is_array()) {
-      option->set(value.get<std::vector<std::string>>());
     } else {
       option->parse(value.is_string() ? value.get<std::string>() : compact(value));
     }

@@ -32,7 +32,7 @@ auto read_document(const Path& path, Schema schema, const Interpret& interpret, 
     const std::string_view reason = error.what();
     refuse_file(path, "is not a valid {} file: {}", schema.name, reason.substr(reason.find(' ') + 1));
   } catch (const InvalidInput& error) {
-    refuse_file(path, "{}", error.what());
+    refuse_file(path, "{}", error.message());
   }
 }
 

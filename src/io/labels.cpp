@@ -90,11 +90,12 @@ Image<std::uint8_t> to_labels(Context& context, const Array& labels, const Heade
   if (!reordering && !(placed && resample)) {
     refuse_file(labels.source, "its grid ({}) is not that of {} ({}); {}", described(labels), grid.source.string(),
                 described(grid),
-                placed ? "add --resample to take the nearest labels" : "save the labels on the image's grid");
+                placed ? say("add --resample to take the nearest labels") : say("save the labels on the image's grid"));
   }
   source.spacing_mm = grid.geometry.spacing_mm;
   if (!placed) return source;
-  if (!reordering) context.warn(fmt::format("{} was resampled to the image's grid", labels.source.string()));
+  if (!reordering)
+    context.warn({"labels_resampled", "resample", say("{} was resampled to the image's grid", labels.source.string())});
 
   Image<std::uint8_t> result(context, shape);
   result.spacing_mm = source.spacing_mm;

@@ -4,6 +4,22 @@
 #include "io/formats.hpp"
 
 namespace biokern::io {
+namespace {
+
+/// Gives `header` the spacing and the volume that `options` choose, and returns that volume's first frame.
+Index narrow(Header& header, const ReadOptions& options) {
+  header.geometry.spacing_mm = options.spacing_mm.or_else(header.geometry.spacing_mm);
+  if (!options.volume) return 0;
+  const Index frames = header.extent().z;
+  if (header.shape.size() > 3) header.shape.erase(header.shape.begin(), header.shape.end() - 3);
+  const Index volumes = frames / std::max<Index>(header.extent().z, 1);
+  if (*options.volume < 0 || *options.volume >= volumes) {
+    refuse_file(header.source, "has no volume {}; choose --volume from 0 to {}", *options.volume, volumes - 1);
+  }
+  return *options.volume * header.extent().z;
+}
+
+}  // namespace
 
 Format identify(const Path& path) {
   using namespace std::string_view_literals;
@@ -62,15 +78,19 @@ Decoder open_file(Context& context, const Path& path, const ReadOptions& options
 }
 
 OptionList describe(ReadOptions& options) {
-  return {option("variable", options.variable, "The array to read from a MAT or HDF5 file, as in rf or scan.data"),
-          option("series", options.series, "Which series of a DICOM folder", at_least(0)),
-          option("volume", options.volume, "Which volume of 4-D data", at_least(0)),
-          option("resample", options.resample, "Interpolate uneven slices; take the nearest labels from another grid"),
-          text_option(
-              "spacing", "Millimetres between pixels, in place of the file's: x=0.74,y=0.74,z=1.6",
-              [&](std::string_view text) { options.spacing_mm = parse_spacing(text); },
-              [&] { return to_string(options.spacing_mm); }),
-          option("max-pixels", options.max_pixels, "Refuse files with more pixels", between(1, 0x1p48))};
+  return {
+      option("variable", options.variable, "The array to read from a MAT or HDF5 file, as in rf or scan.data"),
+      option("series", options.series, "Which series of a DICOM folder", at_least(0)),
+      option("volume", options.volume, "Which volume of 4-D data", at_least(0)),
+      option("resample", options.resample, "Interpolate uneven slices; take the nearest labels from another grid"),
+      option("spacing", options.spacing_mm, "Millimetres between pixels, in place of the file's: x=0.74,y=0.74,z=1.6"),
+      option("max-pixels", options.max_pixels, "Refuse files with more pixels", between(1, 0x1p48))};
+}
+
+Array select(Array array, const ReadOptions& options) {
+  const Index first_frame = narrow(array, options);
+  array.storage = {array.storage, array.storage.get() + first_frame * array.frame_bytes()};
+  return array;
 }
 
 Reader::Reader(Context& context, const Path& path, const ReadOptions& options)
@@ -79,19 +99,7 @@ Reader::Reader(Context& context, const Path& path, const ReadOptions& options)
                                                                              : open_file(context, path, options))),
       header_(decoder_->header) {
   check_size(header_, options);
-  Spacing given = options.spacing_mm;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (spacing_along(given, axis)) spacing_along(header_.geometry.spacing_mm, axis) = spacing_along(given, axis);
-  }
-  if (options.volume) {
-    const Index frames = header_.extent().z;
-    if (header_.shape.size() > 3) header_.shape.erase(header_.shape.begin(), header_.shape.end() - 3);
-    const Index volumes = frames / header_.extent().z;
-    if (*options.volume < 0 || *options.volume >= volumes) {
-      refuse_file(path, "has no volume {}; choose --volume from 0 to {}", *options.volume, volumes - 1);
-    }
-    first_frame_ = *options.volume * header_.extent().z;
-  }
+  first_frame_ = narrow(header_, options);
 }
 
 Array Reader::read(Range frames) const {

@@ -59,7 +59,7 @@ SequenceReader::SequenceReader(const Path& path, Index max_length)
   }
 }
 
-void SequenceReader::refuse_record(const Sequence& record, std::string_view fault) const {
+void SequenceReader::refuse_record(const Sequence& record, const Message& fault) const {
   refuse_file(path_, "record {} ({}), line {}: {}", records_, record.id.substr(0, 80), lines_->number, fault);
 }
 
@@ -73,7 +73,7 @@ void SequenceReader::append_letters(Sequence& record) {
                          record.letters.end());
   }
   if (std::ssize(record.letters) > max_length_) {
-    refuse_record(record, fmt::format("is above the limit of {} letters; raise --max-length", max_length_));
+    refuse_record(record, say("is above the limit of {} letters; raise --max-length", max_length_));
   }
 }
 

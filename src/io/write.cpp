@@ -98,7 +98,9 @@ void write_stl(const Path& path, const Mesh& mesh) {
   for (const auto& triangle : mesh.triangles) {
     std::array<Vector3, 3> corners{};
     for (int i = 0; i < 3; ++i) {
-      record[i + 1] = mesh.vertices_mm.at(triangle[i]);
+      if (triangle[i] >= mesh.vertices_mm.size())
+        refuse("a triangle names vertex {}, but there are {}", triangle[i], mesh.vertices_mm.size());
+      record[i + 1] = mesh.vertices_mm[triangle[i]];
       std::ranges::copy(record[i + 1], corners[i].begin());
     }
     const Vector3 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);

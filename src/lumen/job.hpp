@@ -50,8 +50,6 @@ struct Job {
 }
 /// Writes a frame to host memory without gaps.
 void copy_frame(Context& context, const Pullback& pullback, Index frame, Byte* target);
-/// A frame in host memory without gaps: the caller's own if it is so, else a copy in `scratch`.
-[[nodiscard]] const Byte* host_frame(Context& context, const Pullback& pullback, Index frame, Image<Byte>& scratch);
 /// The same frames, with the A-lines of each moved to where they lie without drift. Both must outlive the result.
 [[nodiscard]] Pullback without_drift(Context& context, const Pullback& pullback);
 

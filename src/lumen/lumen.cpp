@@ -88,15 +88,16 @@ std::vector<Frame> frames_under(const Corrections& corrections, Index count) {
 
 void warn_of_doubts(Context& context, const Result& result, bool found_catheter) {
   if (!found_catheter) {
-    context.warn(
-        "no imaging catheter was found, so every frame is flagged; if these are OCT frames, check "
-        "--pixel-size or give --centre");
+    context.warn({"no_catheter", "centre",
+                  say("no imaging catheter was found, so every frame is flagged; if these are OCT frames, check "
+                      "--pixel-size or give --centre")});
   } else if (!result.summary.minimum) {
-    context.warn("every frame is flagged or excluded, so there is no minimal lumen area");
+    context.warn({"no_minimum", "", say("every frame is flagged or excluded, so there is no minimal lumen area")});
   }
   if (const auto& smaller = result.summary.flagged_minimum) {
-    context.warn(fmt::format("frame {} is smaller than the reported minimum ({:.2f} mm2) but flagged ({}); review it",
-                             smaller->frame, smaller->area_mm2, to_string(result.frames[smaller->frame].doubts)));
+    context.warn({"flagged_minimum", "",
+                  say("frame {} is smaller than the reported minimum ({:.2f} mm2) but flagged ({}); review it",
+                      smaller->frame, smaller->area_mm2, to_string(result.frames[smaller->frame].doubts))});
   }
 }
 

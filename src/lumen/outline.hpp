@@ -12,9 +12,6 @@ using Radii = std::span<float, kRays>;
 using ConstRadii = std::span<const float, kRays>;
 using RaySet = std::bitset<kRays>;
 
-/// The unit vector of each ray.
-[[nodiscard]] const std::array<Point, kRays>& directions();
-
 /// Neighbouring rays; `first + length` may pass the end of the turn.
 struct Run {
   int first;

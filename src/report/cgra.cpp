@@ -52,4 +52,29 @@ Picture cgra_map(const cgra::Result& result, const cgra::Machine& machine) {
   return picture;
 }
 
+Picture add_simulation(Page& page, const io::Json& summary, const cgra::Result& result, const cgra::Machine& machine) {
+  Facts facts;
+  for (const auto& [name, value] : summary.items()) {
+    if (!value.is_number()) continue;
+    std::string label = name;
+    std::ranges::replace(label, '_', ' ');
+    if (label.starts_with("pes ")) label.replace(0, 3, "PEs");
+    if (label.starts_with("dram ")) label.replace(0, 4, "DRAM");
+    if (name == "simulated_us") label = "simulated microseconds";
+    if (name.ends_with("utilization")) {
+      facts.emplace_back(label, fmt::format("{:.1f}%", 100 * value.get<double>()));
+      continue;
+    }
+    facts.emplace_back(label, value.is_number_float() ? fmt::format("{:.5g}", value.get<double>()) : value.dump());
+  }
+  page.facts(facts);
+  Picture map = cgra_map(result, machine);
+  page.pictures({{map,
+                  "The share of cycles in which each unit fires; the busiest is yellow, and unused units are grey. "
+                  "The outer ring holds the load/store units."}});
+  page.heading("Cycles of each unit");
+  page.table(cgra::to_table(result));
+  return map;
+}
+
 }  // namespace biokern::report

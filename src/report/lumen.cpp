@@ -8,7 +8,6 @@
 
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
-#include "lumen/outline.hpp"
 
 namespace biokern::report {
 namespace {

@@ -6,6 +6,8 @@
 
 #include <cmath>
 
+#include "core/quantile.hpp"
+
 namespace biokern {
 
 namespace embedded {
@@ -57,12 +59,7 @@ Window auto_window(ImageView<const float> image, double tail, std::optional<doub
     if (value != padding) sample.push_back(value);
   }
   if (sample.empty()) return {};
-  const auto quantile = [&](double share) {
-    const auto place = sample.begin() + static_cast<Index>(share * static_cast<double>(sample.size() - 1));
-    std::ranges::nth_element(sample, place);
-    return *place;
-  };
-  return {quantile(tail), quantile(1 - tail)};
+  return {quantile(sample, tail), quantile(sample, 1 - tail)};
 }
 
 Image<std::uint8_t> grey_levels(ImageView<const float> slice, Window window) {

@@ -5,8 +5,7 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
-#include "tumor/energy.hpp"
-#include "tumor/hints.hpp"
+#include "core/portable.hpp"
 
 namespace biokern::report {
 namespace {
@@ -140,6 +139,15 @@ Picture three_views(const Section& section, const tumor::Lesion& lesion, bool vo
 
 Picture slice_view(const TumorScene& scene, const tumor::Prompt& prompt, Index z, Index size) {
   return Section(scene, prompt).draw(2, z, size);
+}
+
+void add_agreement(Page& page, const tumor::Agreement& agreement) {
+  const auto length = [&](double value) { return fmt::format("{:.2f} {}", value, agreement.in_mm ? "mm" : "voxels"); };
+  page.facts({{"Dice", fmt::format("{:.3f}", agreement.dice)},
+              {"Overlap rate", fmt::format("{:.1f}%", 100 * agreement.overlap)},
+              {"Mean surface distance", length(agreement.mean_distance)},
+              {"95th percentile", length(agreement.distance_95)},
+              {"Hausdorff distance", length(agreement.hausdorff)}});
 }
 
 Picture add_tumors(Context& context, Page& page, const TumorScene& scene, std::span<const tumor::Prompt> prompts,

@@ -17,6 +17,8 @@ struct TumorScene {
 /// Slice `z` around the prompt's box, with its strokes, in a square of `size` pixels.
 [[nodiscard]] Picture slice_view(const TumorScene& scene, const tumor::Prompt& prompt, Index z, Index size);
 
+void add_agreement(Page& page, const tumor::Agreement& agreement);
+
 /// Adds the measurements and each lesion's three orthogonal views to `page`, and returns the views as one picture.
 [[nodiscard]] Picture add_tumors(Context& context, Page& page, const TumorScene& scene,
                                  std::span<const tumor::Prompt> prompts, const tumor::Result& result);

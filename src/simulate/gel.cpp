@@ -88,7 +88,7 @@ OptionList describe(GelOptions& options) {
           option("spots", options.spots, "How many spots; by default in proportion to the area", at_least(0)),
           option("spot-sigma", options.spot_sigma, "Standard deviation of a typical spot, in pixels", between(1, 100)),
           option("noise", options.noise, "Standard deviation of the noise, in counts", at_least(0)),
-          option("artefacts", options.artefacts, "Add streaks and dust; --artefacts=false leaves them out"),
+          option("artefacts", options.artefacts, "Add streaks and dust, unless this is set to false"),
           option("seed", options.seed, "Seed of the random numbers", at_least(0))};
 }
 

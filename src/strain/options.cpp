@@ -1,47 +1,15 @@
 #include "biokern/strain.hpp"
-#include "core/fail.hpp"
-#include "core/text.hpp"
 
 namespace biokern::strain {
-namespace {
-
-Extent parse_extent(std::string_view name, std::string_view text) {
-  std::string plain = lower_case(trim(text));
-  const bool in_mm = plain.ends_with("mm");
-  if (in_mm) plain.resize(plain.size() - 2);
-  const auto parts = split(plain, 'x');
-  const auto axial = to_number(parts.front());
-  const auto lateral = to_number(parts.back());
-  if (parts.size() != 2 || !axial || !lateral) {
-    refuse("{} is '{}'; give samples x lines, as in 61x11, or millimetres, as in 1.2x0.9mm", name, text);
-  }
-  return {*axial, *lateral, in_mm};
-}
-
-std::string to_text(Extent extent) {
-  return fmt::format("{}x{}{}", extent.axial, extent.lateral, extent.in_mm ? "mm" : "");
-}
-
-template <class Field>
-Option extent_option(const std::string& name, Field& field, const std::string& help) {
-  return text_option(
-      name, help, [name, &field](std::string_view text) { field = parse_extent(name, text); },
-      [&field] {
-        const std::optional<Extent> extent = field;
-        return extent ? to_text(*extent) : "";
-      });
-}
-
-}  // namespace
 
 OptionList describe(Options& options) {
   return {
       method_option(options.method),
       choice("estimator", options.estimator, {"coupled", "quadratic", "parabolic"},
              "How the correlation peak is located between samples"),
-      extent_option("kernel", options.kernel, "Matched window: samples x lines, or millimetres as in 1.2x0.9mm"),
-      extent_option("step", options.step, "Distance between nodes, written like the kernel"),
-      extent_option("search", options.search, "Largest displacement, written like the kernel (automatic; paper: 5x5)"),
+      option("kernel", options.kernel, "Matched window: samples x lines, or millimetres as in 1.2x0.9mm"),
+      option("step", options.step, "Distance between nodes, written like the kernel"),
+      option("search", options.search, "Largest displacement, written like the kernel (automatic; paper: 5x5)"),
       option("warps", options.warps, "Passes that warp the second frame and estimate again (2; paper: 0)",
              between(0, 10)),
       option("level", options.level, "Height of the fitted contour, as a share of the peak (0.95; paper: 0.9)",

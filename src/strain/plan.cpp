@@ -11,7 +11,7 @@ enum class Sizes : std::uint8_t { odd, positive, any };
 
 /// Converts `extent` to samples and lines in place.
 Cell resolve(Extent& extent, std::string_view name, Sizes sizes, Spacing spacing) {
-  const auto count = [&](double size, std::optional<double> unit, std::string_view flag) {
+  const auto count = [&](double size, std::optional<double> unit, const Message& flag) {
     if (extent.in_mm && size > 0) {
       if (!unit) refuse("{} is in millimetres but the frames' spacing is unknown; give {}", name, flag);
       size = sizes == Sizes::odd ? 2 * std::floor(size / *unit / 2) + 1 : std::max(1.0, std::round(size / *unit));
@@ -24,7 +24,8 @@ Cell resolve(Extent& extent, std::string_view name, Sizes sizes, Spacing spacing
     }
     return static_cast<int>(size);
   };
-  const Cell cell{count(extent.axial, spacing.y, "--sampling-rate"), count(extent.lateral, spacing.x, "--pitch")};
+  const Cell cell{count(extent.axial, spacing.y, say("--sampling-rate")),
+                  count(extent.lateral, spacing.x, say("--pitch"))};
   extent = {static_cast<double>(cell.z), static_cast<double>(cell.x)};
   return cell;
 }
@@ -33,7 +34,7 @@ Cell resolve(Extent& extent, std::string_view name, Sizes sizes, Spacing spacing
 
 Plan::Plan(Shape shape, Spacing spacing, const Options& options) : settings(options) {
   validate(describe(settings));
-  if (settings.strain_window % 2 == 0) refuse("strain-window is {}; use an odd number", settings.strain_window);
+  if (settings.strain_window % 2 == 0) refuse("--strain-window is {}; use an odd number", settings.strain_window);
   constexpr Index kLongestSide = 32768;
   if (shape.z != 1 || shape.x > kLongestSide || shape.y > kLongestSide) {
     refuse("a frame is {}; it must be one slice of at most {} samples and lines", to_string(shape), kLongestSide);
@@ -94,10 +95,10 @@ double carrier_period(Context& context, const FrameStatistics& statistics, Image
   const double period =
       2 * std::numbers::pi / std::acos(std::clamp(statistics.products / statistics.squares, -1.0, 0.9999));
   if (period > 30) {
-    context.warn(
-        fmt::format("{} has no carrier of up to 30 samples a period along its lines: it may be an envelope, "
-                    "have its axes swapped or need decimating, and the result is unreliable",
-                    name));
+    context.warn({"no_carrier", "axes",
+                  say("{} has no carrier of up to 30 samples a period along its lines: it may be an envelope, "
+                      "have its axes swapped or need decimating, and the result is unreliable",
+                      name)});
   }
   return period;
 }

@@ -86,17 +86,18 @@ bool summarise(const Tracked& tracked, Result& result) {
 
 void summarise_and_warn(Context& context, const Tracked& tracked, Result& result) {
   if (!summarise(tracked, result)) {
-    context.warn(
-        fmt::format("the frames seem unrelated, or moved too far (mean correlation {:.2f}), so no node is "
-                    "valid; choose frames that are closer in time",
-                    result.mean_correlation));
+    context.warn({"unrelated_frames", "",
+                  say("the frames seem unrelated, or moved too far (mean correlation {:.2f}), so no node is "
+                      "valid; choose frames that are closer in time",
+                      result.mean_correlation)});
   } else if (result.valid_share < 0.5) {
-    context.warn(fmt::format("only {:.0f}% of the nodes could be tracked", 100 * result.valid_share));
+    context.warn({"few_valid_nodes", "", say("only {:.0f}% of the nodes could be tracked", 100 * result.valid_share)});
   }
   if (tracked.exceeds_search) {
-    context.warn(fmt::format("the motion reaches the search range of {} samples and {} lines; give a larger --search{}",
-                             tracked.search.z, tracked.search.x,
-                             result.settings.method == Method::paper ? ", or use the default method" : ""));
+    context.warn({"search_exceeded", "search",
+                  say("the motion reaches the search range of {} samples and {} lines; give a larger --search{}",
+                      tracked.search.z, tracked.search.x,
+                      result.settings.method == Method::paper ? ", or use the default method" : "")});
   }
 }
 

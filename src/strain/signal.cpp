@@ -37,6 +37,7 @@ Modulated modulate(ImageView<const std::complex<float>> iq, double sampling_rate
 
 Image<std::uint8_t> b_mode(ImageView<const float> frame, double range_db) {
   if (!(range_db > 0)) refuse("the range is {} dB; it must be positive", range_db);
+  if (frame.shape.z != 1) refuse("a B-mode picture is of one frame, but there are {}", frame.shape.z);
   const Shape shape{frame.shape.x, frame.shape.y};
   if (shape.size() == 0) return Image<std::uint8_t>(shape);
   // The quadrature comes from a Hann-windowed Hilbert transformer, whose even taps are zero.

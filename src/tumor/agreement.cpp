@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "biokern/tumor.hpp"
+#include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "maxflow/neighbours.hpp"
 #include "ops/distance.hpp"
 
@@ -93,8 +95,9 @@ Agreement compare(Context& context, const Result& result, Mask truth) {
     }
   });
   if (unprompted > 0)
-    context.warn(fmt::format("{} voxels of the truth lie outside every box, and count as missed", unprompted));
-  return compare(result.mask, judged);
+    context.warn({"truth_outside_boxes", "box",
+                  say("{} voxels of the truth lie outside every box, and count as missed", unprompted)});
+  return compare(on_host(context, result.mask), judged);
 }
 
 }  // namespace biokern::tumor

@@ -6,9 +6,6 @@
 
 namespace biokern::tumor {
 
-/// The distance between voxels along each axis, in pixels along x; 1 where the spacing is unknown.
-[[nodiscard]] Vector3 relative_spacing(const Spacing& spacing_mm);
-
 /// The radius, in pixels, of a circle that stands for the box's section.
 [[nodiscard]] inline double box_radius(Shape box) { return std::sqrt(static_cast<double>(box.x * box.y)) / 2; }
 

@@ -12,9 +12,6 @@ namespace biokern::tumor {
 /// Lets the seeds of each slice pull at the free voxels of nearby slices, where the user has not drawn.
 void spread_across_slices(Image<Hint>& hints, const Prompt& prompt, const Box& box, const Vector3& spacing);
 
-/// The part of `run` inside `box`, in the box's own indices; its length is 0 if there is none.
-[[nodiscard]] PixelRun clip(const PixelRun& run, const Box& box);
-
 /// The indices of the voxels that hold `mark`.
 [[nodiscard]] std::vector<Index> marked(const Image<Hint>& hints, Hint mark);
 

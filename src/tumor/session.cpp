@@ -78,6 +78,11 @@ class Session::State {
     energy_.emplace(context, padded_.size() > 0 ? pixels_.view() : image.crop(box_), hints, first.box.has_value(),
                     options);
     solve(first);
+    if (box_.z.size() > 1 && (!image.spacing_mm.x || !image.spacing_mm.z)) {
+      context.warn({"smoothed_without_spacing", "spacing",
+                    say("the spacing is unknown, so slices were smoothed as if one pixel apart; give --spacing for x, "
+                        "y and z")});
+    }
   }
 
   void solve(Prompt next) {
@@ -100,12 +105,14 @@ class Session::State {
     const Measurements found = measure(pixels_, mask, box_);
     if (next.box && touches_rim(mask)) {
       context_.warn(
-          fmt::format("the tumour touches the box {}; enlarge the box, or add a background stroke", to_string(box_)));
+          {"touches_box", "box",
+           say("the tumour touches the box {}; enlarge the box, or add a background stroke", to_string(box_))});
     }
     if (found.voxels < 2 * std::ssize(marked(hints, kObject))) {
       context_.warn(
-          fmt::format("the tumour in the box {} is little more than its stroke; add strokes or raise region-weight",
-                      to_string(box_)));
+          {"little_growth", "region-weight",
+           say("the tumour in the box {} is little more than its stroke; add strokes or raise --region-weight",
+               to_string(box_))});
     }
     lesion = {box_, std::move(mask), found, energy_->settings()};
     prompt = std::move(next);

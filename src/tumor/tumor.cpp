@@ -4,8 +4,6 @@
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
 #include "ops/paint.hpp"
-#include "tumor/hints.hpp"
-#include "tumor/labels.hpp"
 #include "tumor/measure.hpp"
 
 namespace biokern::tumor {
@@ -30,6 +28,8 @@ Index yield_to(const Lesion& earlier, Lesion& lesion) {
   return taken;
 }
 
+}  // namespace
+
 void warn_of_stray_seeds(Context& context, std::span<const Prompt> prompts) {
   const auto inside = [&](const PixelRun& run) {
     return std::ranges::any_of(prompts,
@@ -39,13 +39,11 @@ void warn_of_stray_seeds(Context& context, std::span<const Prompt> prompts) {
     for (const auto* strokes : {&prompt.strokes, &prompt.corrections}) {
       for (const Stroke& stroke : *strokes) {
         if (stroke.label == Seed::background || std::ranges::all_of(stroke.runs, inside)) continue;
-        context.warn("object seeds outside the box were ignored");
+        context.warn({"seeds_outside_box", "box", say("object seeds outside the box were ignored")});
       }
     }
   }
 }
-
-}  // namespace
 
 Image<std::uint8_t> mask_of(Context& context, std::span<const Lesion> lesions, Shape shape, Memory memory) {
   std::vector<ops::LabelRun> runs;
@@ -82,12 +80,8 @@ Result segment(Context& context, ImageView<const float> image, std::span<const P
     Index taken = 0;
     for (const Lesion& earlier : std::span(result.lesions).first(number - 1)) taken += yield_to(earlier, lesion);
     if (taken > 0) {
-      context.warn(fmt::format("{} voxels of lesion {} stay with an earlier lesion", taken, number));
+      context.warn({"lesions_overlap", "", say("{} voxels of lesion {} stay with an earlier lesion", taken, number)});
       lesion.measurements = measure(host_copy(context, image.crop(lesion.box)), lesion.mask, lesion.box);
-    }
-    if (lesion.box.z.size() > 1 && (!image.spacing_mm.x || !image.spacing_mm.z)) {
-      context.warn(
-          "the spacing is unknown, so slices were smoothed as if one pixel apart; give spacing for x, y and z");
     }
   }
   warn_of_stray_seeds(context, prompts);

@@ -89,14 +89,9 @@ def test_a_spreadsheets_design_gives_the_same_result_and_its_text_stays_text(bio
 
 
 def test_an_accent_stored_in_two_ways_names_one_group(biokern, study, tmp_path):
-    biokern(
-        "gel",
-        "compare",
-        design(tmp_path, study, [*"aaa\u00e9\u00e9", "e\u0301"]),
-        "--no-report",
-        "-o",
-        tmp_path / "out",
-    )
+    sheet = design(tmp_path, study, [*"aaa\u00e9\u00e9", "e\u0301"])
+    result = biokern.result("gel", "compare", sheet, "--no-report", out=tmp_path / "out")
+    assert result["summary"]["groups"] == ["a", "\u00e9"]
 
 
 @pytest.mark.parametrize(

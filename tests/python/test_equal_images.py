@@ -15,7 +15,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def check_settings(result, record):
     assert result.settings
-    assert result.settings.items() <= record["settings"].items()
+    given = {"prompt", "truth", "landmarks", "corrections", "pin", "exclude", "frames", "target", "background", "axes"}
+    assert result.settings.keys() == record["settings"].keys()
+    assert {name for name, value in result.settings.items() if value != record["settings"][name]} <= given
     assert result.device == record["device"]
 
 

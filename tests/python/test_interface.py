@@ -14,20 +14,21 @@ import biokern
 from biokern import align, cgra, gel, lumen, maxflow, simulate, strain, tumor
 
 ROOT = Path(__file__).resolve().parents[2]
-READING = "variable series volume resample spacing max_pixels"
-# Each function, its command, and the flags that belong to the files of a result folder or to another function.
+# Each function, its command, and the flags that it cannot take: `pairwise` streams no text, and a session has no files.
 COMMANDS = [
     (biokern.read, "convert", ""),
-    (gel.detect, "gel detect", READING),
-    (gel.compare, "gel compare", READING),
-    (tumor.segment, "tumor", f"truth truth_label mask_format {READING}"),
-    (tumor.Session.__init__, "tumor", f"truth truth_label mask_format {READING}"),
-    (lumen.segment, "lumen", "cut_angle"),
-    (strain.track, "strain", "target background frames max_gap"),
-    (strain.follow, "strain", "target background frames"),
-    (align.pairwise, "align", "format cigar_m batch_size max_length shard"),
-    (cgra.nw, "cgra nw", "trace"),
-    (cgra.simulate, "cgra run", "trace"),
+    (gel.detect, "gel detect", ""),
+    (gel.compare, "gel compare", ""),
+    (tumor.segment, "tumor", ""),
+    (tumor.Session.__init__, "tumor", "truth truth_label mask_format output no_report"),
+    (lumen.segment, "lumen", ""),
+    (strain.track, "strain", ""),
+    (strain.follow, "strain", ""),
+    (align.pairwise, "align", "format cigar_m batch_size max_length shard output"),
+    (maxflow.solve_dimacs, "maxflow", ""),
+    (cgra.nw, "cgra nw", ""),
+    (cgra.simulate, "cgra run", ""),
+    (cgra.sweep, "cgra sweep", ""),
     (simulate.gel_study, "simulate gel", ""),
     (simulate.ct, "simulate ct", ""),
     (simulate.pullback, "simulate pullback", ""),
@@ -47,14 +48,14 @@ def test_every_flag_is_a_keyword(cli, function, command, elsewhere):
     flags = re.findall(r"^ +(?:-\w,)?--([\w-]+)", cli.output(f"{command} --help"), re.M)
     missing = {flag.replace("-", "_") for flag in flags} - inspect.signature(function).parameters.keys()
     assert len(flags) > 6
-    assert missing <= {"help", "output", "no_report", "max_nesting", *elsewhere.split()}
+    assert missing <= {"help", *elsewhere.split()}
 
 
 @pytest.mark.parametrize("member", FUNCTIONS, ids=lambda member: f"{member.__module__}.{member.__name__}")
 def test_types_and_docstrings_name_the_keywords(member):
     assert member.__doc__
     function = member.__init__ if inspect.isclass(member) else member
-    if "keywords" not in getattr(function, "__annotations__", {}):
+    if getattr(function, "__annotations__", {}).get("keywords", typing.Any) is typing.Any:
         return
     (declared,) = typing.get_args(function.__annotations__["keywords"])
     code = function.__code__
@@ -67,7 +68,7 @@ def test_types_and_docstrings_name_the_keywords(member):
 
 
 def test_the_generated_files_are_current(tmp_path):
-    """If not, run: build/venv/bin/python scripts/python_stubs.py build/python/_core*.so python/biokern"""
+    """If not, `./run python` renews them."""
     subprocess.run([sys.executable, ROOT / "scripts/python_stubs.py", biokern._core.__file__, tmp_path], check=True)
     for name in ("_core.pyi", "keywords.py"):
         assert (tmp_path / name).read_text() == Path(biokern.__file__).with_name(name).read_text()

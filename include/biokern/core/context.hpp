@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "biokern/core/error.hpp"
+
 namespace biokern {
 
 /// The library's version, such as "0.1.0".
@@ -75,9 +77,10 @@ class Context {
   void check_cancelled();
 
   /// Records something that the user should know about a result. Repeats are dropped.
-  void warn(std::string message);
-  /// The warnings since the last call.
-  [[nodiscard]] std::vector<std::string> take_warnings();
+  void warn(Warning warning);
+  /// The warnings since they were last taken.
+  [[nodiscard]] std::vector<Warning> warnings() const;
+  [[nodiscard]] std::vector<Warning> take_warnings();
 
   /// Uninitialised, 64-byte aligned memory that returns to the context's pool and may outlive the context.
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, Memory memory = Memory::host);

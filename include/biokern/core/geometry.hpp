@@ -50,12 +50,37 @@ struct Point {
   friend constexpr bool operator==(const Point&, const Point&) = default;
 };
 
+/// A position in pixels on slice `z`.
+struct SlicePoint {
+  double x = 0;
+  double y = 0;
+  Index z = 0;
+
+  friend constexpr bool operator==(const SlicePoint&, const SlicePoint&) = default;
+};
+
+/// Points that straight segments join.
+using Line = std::vector<SlicePoint>;
+
+/// A size along and across ultrasound beams, written "61x11" in samples and lines or "1.2x0.9mm".
+struct Extent {
+  double axial = 0;
+  double lateral = 0;
+  bool in_mm = false;
+
+  friend constexpr bool operator==(const Extent&, const Extent&) = default;
+};
+
 /// Millimetres between pixel centres. An empty value is unknown, which is never taken to mean 1 mm.
 struct Spacing {
   std::optional<double> x;
   std::optional<double> y;
   std::optional<double> z;
 
+  /// With the unknown axes taken from `other`.
+  [[nodiscard]] constexpr Spacing or_else(const Spacing& other) const {
+    return {x ? x : other.x, y ? y : other.y, z ? z : other.z};
+  }
   friend bool operator==(const Spacing&, const Spacing&) = default;
 };
 

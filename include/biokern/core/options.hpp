@@ -10,8 +10,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
+
+#include "biokern/core/geometry.hpp"
 
 namespace biokern {
 
@@ -34,18 +35,37 @@ struct Bounds {
 
 /// One field of an options struct, bound to that field: it must not outlive the struct.
 struct Option {
-  enum class Kind : std::uint8_t { flag, integer, number, text, path, list };
-  /// `std::monostate` stands for an empty optional, text or path: the value is then automatic or absent.
-  using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>>;
+  /// From `range` on, these stand for Range, Box, Point, Spacing, Line, SlicePoint, Extent and Shape.
+  enum class Kind : std::uint8_t {
+    flag,
+    integer,
+    number,
+    text,
+    path,
+    range,
+    box,
+    point,
+    spacing,
+    line,
+    pin,
+    extent,
+    shape,
+  };
+  /// In option_value.hpp.
+  struct Value;
 
   /// Lower case with hyphens, as in "region-weight".
   std::string name;
   std::string help;
   Kind kind = Kind::text;
+  /// It holds any number of values.
+  bool is_list = false;
   Bounds bounds;
   /// The texts allowed; empty if any is.
   std::vector<std::string> choices;
   bool is_required = false;
+  /// Whether `set` or `parse` has stored a value through this description.
+  mutable bool is_given = false;
   std::function<Value()> read;
   std::function<void(const Value&)> write;
 
@@ -64,15 +84,18 @@ struct Option {
 
 using OptionList = std::vector<Option>;
 
-[[nodiscard]] OptionList operator+(OptionList first, const OptionList& second);
+[[nodiscard]] OptionList operator+(OptionList first, OptionList second);
+/// Null if there is no option of that name.
+[[nodiscard]] const Option* find_option(const OptionList& options, std::string_view name);
+/// A name as Python and manifests spell it: "region_weight".
+[[nodiscard]] std::string keyword_of(std::string name);
 
 /// Throws InvalidInput if a field is outside its bounds or not finite.
 void validate(const OptionList& options);
 
-[[nodiscard]] Option option(std::string name, bool& field, std::string help);
-[[nodiscard]] Option option(std::string name, std::string& field, std::string help);
-[[nodiscard]] Option option(std::string name, std::filesystem::path& field, std::string help);
-[[nodiscard]] Option option(std::string name, std::vector<std::string>& field, std::string help);
+/// `Field` is bool, a string, a path or the type of a Kind; or an optional or a vector of one, as options.cpp lists.
+template <class Field>
+[[nodiscard]] Option option(std::string name, Field& field, std::string help);
 
 /// A number: `T` is int, std::int64_t, float or double.
 template <class T>
@@ -81,7 +104,7 @@ template <class T>
 template <class T>
 [[nodiscard]] Option option(std::string name, std::optional<T>& field, std::string help, Bounds bounds);
 
-/// A field with a notation of its own, such as "61x11". `parse` throws InvalidInput; `format` gives "" for no value.
+/// A field with a notation of its own, such as "0/4". `parse` throws InvalidInput; `format` gives "" for no value.
 [[nodiscard]] Option text_option(std::string name, std::string help, std::function<void(std::string_view)> parse,
                                  std::function<std::string()> format);
 

@@ -66,6 +66,8 @@ struct Header {
   /// The largest value that the encoding can hold, where that is not simply the largest of `scalar`.
   std::optional<double> ceiling;
   std::optional<PolarScan> polar;
+  /// Of RF frames.
+  std::optional<double> sampling_rate_hz;
 
   /// The last two axes as x and y, and all others together as z.
   [[nodiscard]] Shape extent() const;

@@ -49,6 +49,9 @@ class Reader {
 /// All of `Reader(context, path, options)`.
 [[nodiscard]] Array read(Context& context, const std::filesystem::path& path, const ReadOptions& options = {});
 
+/// What `read` would give for a file that holds `array`: with the spacing and the volume that `options` choose.
+[[nodiscard]] Array select(Array array, const ReadOptions& options);
+
 /// A file's bytes. Throws InvalidInput if it is missing, empty or unreadable.
 [[nodiscard]] std::string read_bytes(const std::filesystem::path& path);
 

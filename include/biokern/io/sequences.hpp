@@ -36,7 +36,7 @@ class SequenceReader {
 
   void append_letters(Sequence& record);
   void read_qualities(Sequence& record);
-  [[noreturn]] void refuse_record(const Sequence& record, std::string_view fault) const;
+  [[noreturn]] void refuse_record(const Sequence& record, const Message& fault) const;
 
   std::filesystem::path path_;
   std::shared_ptr<Lines> lines_;

@@ -37,9 +37,6 @@ struct RfFrames {
 /// `sampling_rate_hz`. Throws InvalidInput.
 [[nodiscard]] RfFrames read_rf(Context& context, const std::filesystem::path& path, const RfReadOptions& options = {},
                                std::optional<double> sampling_rate_hz = {});
-/// The frames of several files in turn, which must agree in shape and sampling rate. The axes are the first one's.
-[[nodiscard]] RfFrames read_rf_files(Context& context, std::span<const std::filesystem::path> paths,
-                                     const RfReadOptions& options = {}, std::optional<double> sampling_rate_hz = {});
 /// What `read_rf` makes of an array.
 [[nodiscard]] RfFrames to_rf(Context& context, Array array, const RfReadOptions& options = {},
                              std::optional<double> sampling_rate_hz = {});

@@ -8,6 +8,10 @@
 
 namespace biokern::io {
 
+/// A stroke's label as it is stored: "object" or "background". Any other throws InvalidInput.
+[[nodiscard]] tumor::Seed parse_label(std::string_view label);
+[[nodiscard]] std::string to_string(tumor::Seed label);
+
 struct PromptFile {
   /// Of the image that was prompted.
   Shape shape;
@@ -18,9 +22,10 @@ struct PromptFile {
 };
 
 /// Throws InvalidInput, naming the file, for anything but a prompt of this version or an earlier one.
-/// The axes of `spacing_mm` that are known replace the file's; a diameter needs them to become a box.
+/// The axes of `spacing_mm` that are known replace the file's, and those of `image_mm` stand in for the rest; a
+/// diameter needs them to become a box.
 [[nodiscard]] PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm = {},
-                                     int max_nesting = kMaxNesting);
+                                     int max_nesting = kMaxNesting, const Spacing& image_mm = {});
 void write_prompt(const std::filesystem::path& path, const PromptFile& prompt);
 
 }  // namespace biokern::io

@@ -20,6 +20,7 @@ _EXAMPLES = """examples:
 
 def parse(words: Sequence[str]) -> Task | None:
     """None without a file. Exits with 2 for bad usage."""
+    from biokern.viewer import options as typed
     from biokern.viewer.workbench import PANELS, task_for
 
     panel = next((panel for command, panel in PANELS.items() if command.split()[0] in words[:1]), None)
@@ -27,11 +28,11 @@ def parse(words: Sequence[str]) -> Task | None:
         "biokern-view", _USAGE, _ABOUT, _EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("files", nargs="+" if panel else "*", type=Path, metavar="FILE")
-    options = [*panel.mark_options, *panel.all_options()] if panel else []
+    options = [*panel.mark_options(), *panel.all_options()] if panel else []
     for option in options:
-        parser.add_argument(option.flag, choices=option.choices or None, help=option.help.replace("%", "%%"))
+        parser.add_argument(typed.flag_of(option.name), choices=option.choices or None, help=option.help.replace("%", "%%"))
     # A flag stands alone or as --fit=false, as for biokern.
-    flags = {option.flag for option in options if option.kind == "flag"}
+    flags = {typed.flag_of(option.name) for option in options if option.kind == "flag"}
     given = vars(parser.parse_args([f"{word}=true" if word in flags else word for word in words[bool(panel) :]]))
     if not given["files"]:
         return None
@@ -39,7 +40,7 @@ def parse(words: Sequence[str]) -> Task | None:
         task = task_for(given["files"], panel.command if panel else None)
         if panel and task.command != panel.command:
             raise ValueError(f"{given['files'][0]} holds a result of '{task.command}', not '{panel.command}'")
-        values = {option.name: option.parse(given[option.name]) for option in options if given[option.name]}
+        values = {each.name: typed.parse(task.command, each, given[each.name]) for each in options if given[each.name]}
     except (ValueError, OSError) as error:
         parser.exit(2, f"biokern-view: {error}\n")
     return replace(task, options={**task.options, **values})

@@ -15,7 +15,7 @@ import biokern
 from biokern.gel import Edit, Result
 from biokern.viewer.layers import image_layer, labels_layer, marker_layer
 from biokern.viewer.mouse import Point, Tool
-from biokern.viewer.options import Option, Options, described
+from biokern.viewer.options import Options
 from biokern.viewer.panel import Panel
 from biokern.viewer.table import TableModel
 
@@ -30,8 +30,7 @@ class GelPanel(Panel[Edits, Result]):
     command = "gel detect"
     title = "Gel"
     rank = 2
-    method_options = (*described("Detect"), Option("known_spots", "path", help="A sheet with x, y, pi and weight_kda"))
-    mark_options = (Option("edits", "path", help="An edits.json to go on from"),)
+    stored_marks = ("edits",)
 
     def restore(self, image: biokern.Image, stored: Options) -> tuple[Edits, Options]:
         return tuple(biokern.gel.load_edits(stored["edits"]) if "edits" in stored else ()), {}
@@ -39,9 +38,9 @@ class GelPanel(Panel[Edits, Result]):
     def compute(self, image: biokern.Image, marks: Edits, options: Options) -> Result:
         return biokern.gel.detect(image, edits=marks, **self.keywords(options))
 
-    def store(self, marks: Edits, folder: Path) -> Options:
-        biokern.gel.save_edits(folder / "edits.json", marks)
-        return {"edits": folder / "edits.json"}
+    def write(self, marks: Edits, keywords: Options) -> Options:
+        biokern.gel.detect(self.inputs[0], edits=marks, **keywords)
+        return {"edits": Path("edits.json")}
 
     def build(self) -> tuple[Mapping[str, Tool], QWidget]:
         self._clicked: list[tuple[float, float]] = []

@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 from qtpy.QtWidgets import QWidget
 
 import biokern
+from biokern import _core
 from biokern.lumen import Corrections, Pin, Result
 from biokern.viewer.layers import PINK, SKY, YELLOW, Grid, grid_shape, image_layer, marker_layer
 from biokern.viewer.mouse import Point, Tool
-from biokern.viewer.options import Option, Options, described
+from biokern.viewer.options import Options
 from biokern.viewer.panel import Panel
 from biokern.viewer.widgets import Text, button, column, row
-
-_READING = {option.name for option in described("Read")}
-_CORRECTING = {"corrections", "pin", "exclude"}
 
 
 def _segments(contours: NDArray[np.float64], shape: tuple[int, ...]) -> NDArray[np.float64]:
@@ -35,25 +33,23 @@ def _segments(contours: NDArray[np.float64], shape: tuple[int, ...]) -> NDArray[
 class LumenPanel(Panel[Corrections, Result]):
     command = "lumen"
     title = "Lumen"
-    method_options = tuple(option for option in described("Lumen") if option.name not in _READING | _CORRECTING)
-    read_options = tuple(option for option in described("Lumen") if option.name in _READING)
-    other_options = (Option("cut_angle", "integer", (), 0, "Direction of the saved report's cut, in degrees"),)
-    mark_options = (Option("corrections", "path", help="A corrections.json to go on from"),)
+    stored_marks = ("corrections",)
+    drawn_marks = ("pin", "exclude")
 
     def restore(self, image: biokern.Image, stored: Options) -> tuple[Corrections, Options]:
         if "corrections" not in stored:
             return Corrections(), {}
         pins, exclude, frames = biokern.lumen.load_corrections(stored["corrections"], self.grid_of(image, None).shape)
-        return Corrections(pins, exclude), {"frames": frames and f"{frames.start}:{frames.stop}"}
+        return Corrections(pins, exclude), {"frames": frames and _core.text_of_option(self.command, "frames", frames)}
 
     def compute(self, image: biokern.Image, marks: Corrections, options: Options) -> Result:
         result = biokern.lumen.segment(image, marks, **self.keywords(options))
         _ = result.contours  # Made here, and not on the interface's thread.
         return result
 
-    def store(self, marks: Corrections, folder: Path) -> Options:
-        biokern.lumen.save_corrections(folder / "corrections.json", marks, self.grid.shape)
-        return {"corrections": folder / "corrections.json"}
+    def write(self, marks: Corrections, keywords: Options) -> Options:
+        biokern.lumen.segment(self.inputs[0], marks, **keywords)
+        return {"corrections": Path("corrections.json")}
 
     def build(self) -> tuple[Mapping[str, Tool], QWidget]:
         self.frame_facts = Text()

@@ -1,48 +1,28 @@
 """The library's option descriptions, as flags and as a form."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from biokern import _core
+from biokern._options import DEVICE, Option
 
 #: By keyword, and only those that differ from their defaults.
 Options = Mapping[str, Any]
 
 
-class Option(NamedTuple):
-    name: str
-    kind: str
-    choices: Sequence[str] = ()
-    default: Any = None
-    help: str = ""
-
-    @property
-    def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
-
-    def parse(self, text: str) -> Any:
-        """None for no text. The library checks bounds and notations."""
-        if not text.strip():
-            return None
-        try:
-            if self.kind == "flag":
-                return bool(["false", "true"].index(text))
-            return {"integer": int, "number": float}.get(self.kind, str)(text.strip())
-        except ValueError:
-            wanted = {"integer": "a whole number", "number": "a number, such as 0.5", "flag": "true or false"}
-            raise ValueError(f"{self.name} is '{text}' but must be {wanted[self.kind]}") from None
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
-DEVICE = Option("device", "text", (), "auto", "auto, cpu, cuda, cuda:N or reference")
-
-
-def described(*groups: str) -> tuple[Option, ...]:
-    """The options of the library's named groups, each once."""
-    return tuple({row[0]: Option(*row) for group in groups for row in _core.KEYWORDS[group]}.values())
+def parse(command: str, option: Option, text: str) -> Any:
+    """What the user typed, as the library reads it; None for nothing. Raises ValueError."""
+    if option == DEVICE or not text.strip():
+        return text.strip() or None
+    return _core.parse_option(command, option.name, text.strip())
 
 
 def among(options: Options, wanted: Iterable[Option]) -> dict[str, Any]:
@@ -55,7 +35,7 @@ def without_defaults(options: Options, known: Iterable[Option]) -> dict[str, Any
 
 def as_flags(options: Options) -> list[str]:
     texts = {name: str(value).lower() if isinstance(value, bool) else value for name, value in options.items()}
-    return [f"--{name.replace('_', '-')}={text}" for name, text in texts.items()]
+    return [f"{flag_of(name)}={text}" for name, text in texts.items()]
 
 
 class OptionsForm(QWidget):
@@ -64,8 +44,9 @@ class OptionsForm(QWidget):
     edited = Signal(str, object)
     refused = Signal(str)
 
-    def __init__(self, options: Iterable[Option]) -> None:
+    def __init__(self, command: str, options: Iterable[Option]) -> None:
         super().__init__()
+        self._command = command
         self._options = {option.name: option for option in options}
         self.fields = {name: self._field(option) for name, option in self._options.items()}
         layout = QFormLayout(self)
@@ -88,7 +69,7 @@ class OptionsForm(QWidget):
 
         def finish() -> None:
             try:
-                emit(option.parse(line.text()))
+                emit(parse(self._command, option, line.text()))
             except ValueError as error:
                 line.undo()
                 self.refused.emit(str(error))

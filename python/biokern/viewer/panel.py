@@ -1,7 +1,6 @@
 """What the four methods share: a history of edits, computing in the background, the mouse, and saving."""
 
 import shlex
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,12 +13,13 @@ from napari.layers import Layer
 from qtpy.QtWidgets import QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 import biokern
-from biokern._call import collected_warnings
+from biokern._options import DEVICE, Option, described, options_of
+from biokern._warnings import BiokernWarning, collected_warnings
 from biokern.viewer import saving
 from biokern.viewer.background import Background, ProgressBar
 from biokern.viewer.layers import Grid, grid_shape
 from biokern.viewer.mouse import Tool, ToolBar
-from biokern.viewer.options import DEVICE, Option, Options, OptionsForm, among, as_flags, described, without_defaults
+from biokern.viewer.options import Options, OptionsForm, among, as_flags, without_defaults
 from biokern.viewer.results import Task, write_notes
 from biokern.viewer.widgets import Message, Text, button, message_of, row
 
@@ -43,7 +43,7 @@ class Outcome(Generic[Marks, Result]):
     image: biokern.Image | None = None
     result: Result | None = None
     error: str = ""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[BiokernWarning] = field(default_factory=list)
 
 
 class Panel(QWidget, Generic[Marks, Result]):
@@ -52,12 +52,11 @@ class Panel(QWidget, Generic[Marks, Result]):
     command: ClassVar[str]
     title: ClassVar[str]
     rank: ClassVar[int] = 3
-    #: The method's options; those that decide what is read; and flags of the command beyond these.
-    method_options: ClassVar[Sequence[Option]]
-    read_options: ClassVar[Sequence[Option]] = described("Read")
-    other_options: ClassVar[Sequence[Option]] = ()
-    #: The flags that bring earlier marks.
-    mark_options: ClassVar[Sequence[Option]]
+    #: The library's group of the options that decide what is read.
+    reading: ClassVar[str] = "Read"
+    #: The command's options that bring earlier marks, and those for marks that the mouse makes here.
+    stored_marks: ClassVar[Sequence[str]]
+    drawn_marks: ClassVar[Sequence[str]] = ()
 
     # These run in the background.
 
@@ -73,10 +72,17 @@ class Panel(QWidget, Generic[Marks, Result]):
         return biokern.Image(np.reshape(image, shape[-self.rank :] + (3,) * image.header.colour), header=image.header)
 
     def restore(self, image: biokern.Image, stored: Options) -> tuple[Marks, Options]:
-        """The marks that `mark_options` bring, and the options that are stored with them."""
+        """The marks that `stored_marks` bring, and the options that are stored with them."""
         raise NotImplementedError
 
     def compute(self, image: biokern.Image, marks: Marks, options: Options) -> Result:
+        raise NotImplementedError
+
+    def write(self, marks: Marks, keywords: Options) -> Options:
+        """Runs the task on the files; `keywords` name its folder. Returns the `stored_marks` that replay `marks`.
+
+        Those that are files are named as in that folder.
+        """
         raise NotImplementedError
 
     # These run on the interface's thread.
@@ -104,14 +110,15 @@ class Panel(QWidget, Generic[Marks, Result]):
     def show_result(self, result: Result | None) -> None:
         raise NotImplementedError
 
-    def store(self, marks: Marks, folder: Path) -> Options:
-        """The values of `mark_options` that replay `marks`. Files go to `folder`, named as in a result."""
-        raise NotImplementedError
-
     @classmethod
     def all_options(cls) -> list[Option]:
-        options = [*cls.method_options, *cls.other_options, *cls.read_options, DEVICE]
-        return list({option.name: option for option in options}.values())
+        """Those of the form."""
+        marks = {*cls.stored_marks, *cls.drawn_marks}
+        return [*(option for option in options_of(cls.command) if option.name not in marks), DEVICE]
+
+    @classmethod
+    def mark_options(cls) -> list[Option]:
+        return [option for option in options_of(cls.command) if option.name in cls.stored_marks]
 
     def __init__(self, viewer: napari.Viewer, task: Task) -> None:
         super().__init__()
@@ -123,12 +130,13 @@ class Panel(QWidget, Generic[Marks, Result]):
         self.result: Result | None = None
         self.background = Background(self)
         self.state: State[Marks] = State(without_defaults(task.options, self.all_options()), None)
-        self._stored = among(task.options, self.mark_options)
+        self._stored = among(task.options, self.mark_options())
         self._past: list[State[Marks]] = []
         self._future: list[State[Marks]] = []
         self._saved = self._computed = self.state
         self._refusal = ""
-        self._read: tuple[Options, biokern.Image, list[str]] | None = None
+        self._warned: set[str] = set()
+        self._read: tuple[Options, biokern.Image, list[BiokernWarning]] | None = None
         self._folder = self.inputs[0].parent / f"{self.inputs[0].name.split('.')[0]}-{self.command.split()[0]}"
         self._lay_out()
         viewer.mouse_drag_callbacks.append(self._on_mouse)
@@ -140,7 +148,7 @@ class Panel(QWidget, Generic[Marks, Result]):
         tools, own = self.build()
         self.toolbar = ToolBar(tools)
         self.toolbar.changed.connect(self.tool_changed)
-        self.form = OptionsForm(self.all_options())
+        self.form = OptionsForm(self.command, self.all_options())
         self.form.edited.connect(self.set_option)
         self.form.refused.connect(self.message.say)
         scrolled = QScrollArea()
@@ -170,8 +178,10 @@ class Panel(QWidget, Generic[Marks, Result]):
         return self.state != self._saved and self.state.marks is not None
 
     def keywords(self, options: Options) -> dict[str, Any]:
-        """For the method's function."""
-        return {**among(options, [*self.method_options, DEVICE]), "progress": self.background.progress}
+        """For the method's function, on the image as it was read."""
+        read = among(options, described(self.reading))
+        rest = {name: value for name, value in options.items() if name not in read}
+        return {**rest, "progress": self.background.progress}
 
     def edit(self, marks: Marks) -> None:
         self._change(replace(self.state, marks=marks))
@@ -210,8 +220,8 @@ class Panel(QWidget, Generic[Marks, Result]):
         if self.layers and self.state.marks is not None:
             self.show_marks(self.state.marks)
 
-    def _image_for(self, options: Options, warnings: list[str]) -> biokern.Image:
-        wanted = among(options, self.read_options)
+    def _image_for(self, options: Options, warnings: list[BiokernWarning]) -> biokern.Image:
+        wanted = among(options, described(self.reading))
         if self._read is None or self._read[0] != wanted:
             with collected_warnings() as own:
                 self._read = (wanted, self.read(wanted), own)
@@ -254,8 +264,8 @@ class Panel(QWidget, Generic[Marks, Result]):
         self.form.show_automatic({})
         if self.layers:
             self.show_result(self.result)
-        self.message.say("\n".join(filter(None, [self._refusal, outcome.error, *dict.fromkeys(outcome.warnings)])))
-        self._refusal = ""
+        self.message.say("\n".join(filter(None, [self._refusal, outcome.error, *dict.fromkeys(map(str, outcome.warnings))])))
+        self._refusal, self._warned = "", {warning.code for warning in outcome.warnings}
 
     def _place_layers(self, image: biokern.Image) -> bool:
         """Makes them anew for another image or scale, and says so. Otherwise brings back any that were deleted."""
@@ -315,29 +325,30 @@ class Panel(QWidget, Generic[Marks, Result]):
         ):
             self.view_changed()
 
-    def _arguments(self, options: Options, folder: Path) -> list[str]:
-        return [*self.command.split(), *map(str, self.inputs), *as_flags(options), "-o", str(folder)]
-
     def save(self) -> bool:
-        """Asks for a folder, and has the program write the result there."""
+        """Asks for a folder, and writes the command's result there."""
         folder = saving.choose_folder(self, self._folder)
         if folder is None:
             return False
-        state = self.state
+        state, stored, unseen = self.state, dict[str, Any](), list[str]()
+
+        def write(progress: object) -> None:
+            with collected_warnings() as found:
+                stored.update(self.write(self.marks, {**state.options, "output": folder, "progress": progress}))
+            unseen.extend(str(warning) for warning in found if warning.code not in self._warned)
+
         try:
-            with tempfile.TemporaryDirectory() as scratch:
-                stored = self.store(self.marks, Path(scratch))
-                saving.run_program(self, self._arguments({**state.options, **stored}, folder))
-            kept = {name: folder / value.name if isinstance(value, Path) else value for name, value in stored.items()}
-            write_notes(
-                folder, {**state.options, **{name: text for name, text in kept.items() if isinstance(text, str)}}
-            )
-        except (ValueError, OSError) as error:
-            self.message.say(f"Not saved: {error}")
+            saving.behind_dialog(self, write)
+            texts = {name: text for name, text in stored.items() if isinstance(text, str)}
+            write_notes(folder, {**state.options, **texts})
+        except Exception as error:
+            self.message.say(f"Not saved: {message_of(error)}")
             return False
         self._saved, self._folder = state, folder
-        replay = shlex.join(["biokern", *self._arguments({**state.options, **kept}, Path("again"))])
-        self.message.say(f"Saved in {folder}. To replay it:\n{replay}")
+        kept = {name: folder / value if isinstance(value, Path) else value for name, value in stored.items()}
+        words = [*self.command.split(), *map(str, self.inputs), *as_flags({**state.options, **kept})]
+        replay = shlex.join(["biokern", *words, "-o", "again"])
+        self.message.say("\n".join([*unseen, f"Saved in {folder}. To replay it:", replay]))
         return True
 
     def may_close(self) -> bool:

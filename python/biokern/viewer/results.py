@@ -1,19 +1,17 @@
-"""Result folders: the program writes them, and the viewer opens them again."""
+"""Result folders: the tasks write them, and the viewer opens them again."""
 
 import hashlib
 import json
-import os
-import shutil
-import sysconfig
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from biokern._options import described, options_of
+
 RECORD, NOTES = "result.json", "viewer.json"
 _SCHEMA = "biokern.viewer/1"
 _IMAGE_ROLES = {"image", "pullback", "pre", "post"}
-_FILE_OPTIONS = {"truth", "known_spots"}
 # The file of a result that holds all its marks, by the flag that replays it.
 _MARKS = {"prompt": "prompt.json", "corrections": "corrections.json", "edits": "edits.json"}
 
@@ -25,12 +23,6 @@ class Task:
     command: str
     inputs: Sequence[Path]
     options: Mapping[str, Any] = field(default_factory=dict)
-
-
-def program() -> str:
-    """The executable that was installed with this package."""
-    folders = [sysconfig.get_path("scripts"), sysconfig.get_path("scripts", "posix_user"), *os.get_exec_path()]
-    return shutil.which("biokern", path=os.pathsep.join(folders)) or "biokern"
 
 
 def result_folder(path: Path) -> Path | None:
@@ -69,18 +61,17 @@ def _locate(name: str, folder: Path) -> Path:
 
 
 def _options_used(record: dict[str, Any], image: dict[str, Any]) -> dict[str, Any]:
-    """For a result that the viewer did not write."""
-    # A prompt holds the method's options as they were given, and the spacing in full.
+    """For a result that the viewer did not write. Release 0.1.0 listed some options with their input alone."""
     used = {**image, **record["settings"]}
+    used.update({entry["role"]: entry["path"] for entry in record["inputs"] if entry["role"] == "known spots"})
+    used = {name.replace("-", "_").replace(" ", "_"): value for name, value in used.items() if value is not None}
     if record["command"] == "tumor":
-        wanted: Iterable[str] = ["truth", "truth-label", "mask-format", *image.keys() - {"spacing"}]
-        used = {name: used[name] for name in wanted}
-    for entry in record["inputs"]:
-        if entry["role"] == "known spots":
-            used["known-spots"] = entry["path"]
-    if used.get("demodulation-frequency"):
-        del used["sampling-rate"]  # That of the rebuilt RF, not of the file.
-    return {name.replace("-", "_"): value for name, value in used.items() if value is not None}
+        # A prompt holds the marks, the method's options as they were given, and the spacing in full.
+        for name in ["spacing", *(option.name for option in described("TumorMarks", "TumorMethod"))]:
+            used.pop(name, None)
+    if used.get("demodulation_frequency"):
+        del used["sampling_rate"]  # That of the rebuilt RF, not of the file.
+    return used
 
 
 def reopen(folder: Path, inputs: Sequence[Path] = ()) -> Task:
@@ -89,9 +80,12 @@ def reopen(folder: Path, inputs: Sequence[Path] = ()) -> Task:
     images = [entry for entry in record["inputs"] if entry["role"] in _IMAGE_ROLES]
     if not images:
         raise ValueError(f"{folder} holds a result of '{record['command']}', which the viewer cannot correct")
+    if not inputs and any(entry["path"] is None for entry in images):
+        raise ValueError(f"{folder} was made from an array; name its file after it, as in biokern-view {folder} FILE")
     notes = _document(folder / NOTES, _SCHEMA) if (folder / NOTES).exists() else {}
     # The notes are void once the program has replaced the result.
     options = notes["options"] if notes.get("result_sha256") == _digest(folder) else _options_used(record, images[0])
-    options.update({name: str(_locate(options[name], folder)) for name in _FILE_OPTIONS & options.keys()})
+    files = {option.name for option in options_of(record["command"]) if option.kind == "path"} - _MARKS.keys()
+    options.update({name: str(_locate(options[name], folder)) for name in files & options.keys()})
     options.update({flag: folder / name for flag, name in _MARKS.items() if name in record["files"]})
     return Task(record["command"], inputs or [_locate(entry["path"], folder) for entry in images], options)

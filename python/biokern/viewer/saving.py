@@ -1,12 +1,13 @@
 """The dialogs that stand between work and its loss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from qtpy.QtCore import QProcess, Qt
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDialog, QFileDialog, QMessageBox, QProgressDialog, QWidget
 
-from biokern.viewer.results import NOTES, RECORD, program
+from biokern.viewer.background import Background
+from biokern.viewer.results import NOTES, RECORD
 
 Button = QMessageBox.StandardButton
 
@@ -42,18 +43,23 @@ def choose_folder(parent: QWidget, suggestion: Path) -> Path | None:
     return folder if agreed else None
 
 
-def run_program(parent: QWidget, arguments: Sequence[str]) -> None:
-    """Runs `biokern` behind a dialog that can stop it. Raises ValueError with its message if it fails."""
-    process = QProcess()
+def behind_dialog(parent: QWidget, write: Callable[[Callable[[str, float], None]], None]) -> None:
+    """Runs ``write(progress)`` behind a dialog that can stop it, and raises what it raises."""
     dialog = QProgressDialog("Saving…", "Cancel", 0, 0, parent)
-    process.finished.connect(dialog.accept)
-    process.start(program(), list(arguments))
-    if not process.waitForStarted(-1):
-        raise OSError(f"{process.program()} did not start: {process.errorString()}")
-    dialog.exec()
-    if process.state() != QProcess.ProcessState.NotRunning:
-        process.terminate()
-        process.waitForFinished(-1)
+    background = Background(dialog)
+    outcomes: list[Exception | None] = []
+
+    def work() -> None:
+        try:
+            write(background.progress)
+            outcomes.append(None)
+        except Exception as error:
+            outcomes.append(error)
+
+    background.submit(work, lambda _: dialog.accept())
+    is_cancelled = not dialog.exec()
+    # A cancelled job may yet have finished, and its folder then stands.
+    background.stop()
     dialog.deleteLater()
-    if process.exitStatus() != QProcess.ExitStatus.NormalExit or process.exitCode() != 0:
-        raise ValueError(bytes(process.readAllStandardError().data()).decode(errors="replace").strip() or "stopped")
+    if outcomes != [None]:
+        raise ValueError("stopped") if is_cancelled or not outcomes[0] else outcomes[0]

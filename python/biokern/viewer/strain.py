@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +9,11 @@ from napari.layers import Image, Layer
 from qtpy.QtWidgets import QComboBox, QWidget
 
 import biokern
-from biokern._notation import box_slices, box_text
+from biokern import _core
 from biokern.strain import Result
 from biokern.viewer.layers import ORANGE, Box, Grid, Region
 from biokern.viewer.mouse import Drag, Point, Tool
-from biokern.viewer.options import Option, Options, described
+from biokern.viewer.options import Options
 from biokern.viewer.panel import Panel
 from biokern.viewer.widgets import Text, column
 
@@ -48,13 +47,8 @@ class Measured(NamedTuple):
 class StrainPanel(Panel[Regions, Measured]):
     command = "strain"
     title = "Strain"
-    method_options = described("Strain")
-    read_options = described("ReadRf")
-    other_options = (
-        Option("frames", "text", help="The frames of a sequence to use, as in 10:30"),
-        Option("max_gap", "integer", (), 1, "In a sequence, also score pairs up to this many frames apart"),
-    )
-    mark_options = tuple(Option(name, "text", help="A region, as in x=205:285,y=850:1100") for name in _COLOURS)
+    reading = "ReadRf"
+    stored_marks = tuple(_COLOURS)
 
     def read(self, options: Options) -> biokern.Image:
         self._tracked: tuple[Options, Elastogram] | None = None
@@ -64,7 +58,7 @@ class StrainPanel(Panel[Regions, Measured]):
         return frames
 
     def restore(self, image: biokern.Image, stored: Options) -> tuple[Regions, Options]:
-        return {name: box_slices(text, 2) for name, text in stored.items()}, {}
+        return {name: _core.slices_of(text, 2) for name, text in stored.items()}, {}
 
     def compute(self, image: biokern.Image, marks: Regions, options: Options) -> Measured:
         if self._tracked is None or self._tracked[0] != options:
@@ -74,24 +68,16 @@ class StrainPanel(Panel[Regions, Measured]):
         return Measured(self._tracked[1], {name: fields.measure(box) for name, box in marks.items()}, contrast)
 
     def _track(self, frames: biokern.Image, options: Options) -> Elastogram:
-        keywords = self.keywords(options)
-        keywords.pop("sampling_rate", None)  # The frames carry it: for IQ data, that of the rebuilt RF.
-        used = box_slices(f"x={options.get('frames', f'0:{len(frames)}')},y=0:1")[-1]
-        if used.start < 0 or used.stop > len(frames) or used.stop - used.start < 2:
-            raise ValueError(f"frames is {used.start}:{used.stop}, but must be two or more of 0:{len(frames)}")
-        pre, post = used.start, used.start + 1
-        if used.stop - used.start == 2:
-            fields = biokern.strain.track(frames[pre], frames[post], **keywords)
-        else:
-            sequence = biokern.strain.follow(frames[used], max_gap=options.get("max_gap", 1), **keywords)
-            fields = sequence.best
-            pre, post = (used.start + int(sequence.pairs[name][0]) for name in ["pre", "post"])
-        return Elastogram(fields, (pre, post), biokern.strain.b_mode(frames[pre]))
+        # The frames carry their sampling rate: for IQ data, that of the rebuilt RF.
+        fields = biokern.strain.track(frames, **self.keywords(options))
+        pair = fields.summary["pre_frame"], fields.summary["post_frame"]
+        return Elastogram(fields, pair, biokern.strain.b_mode(frames[pair[0]]))
 
-    def store(self, marks: Regions, folder: Path) -> Options:
+    def write(self, marks: Regions, keywords: Options) -> Options:
         if len(marks) == 1:
             raise ValueError("only one region is drawn; draw the other, or undo it")
-        return {name: box_text(box) for name, box in marks.items()}
+        biokern.run(self.command, *self.inputs, **marks, **keywords)
+        return {name: _core.text_of_option(self.command, name, box) for name, box in marks.items()}
 
     def build(self) -> tuple[Mapping[str, Tool], QWidget]:
         self.chooser, self.details = QComboBox(), Text()

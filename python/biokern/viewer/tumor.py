@@ -13,7 +13,8 @@ from qtpy.QtCore import QSignalBlocker
 from qtpy.QtWidgets import QComboBox, QLabel, QSpinBox, QWidget
 
 import biokern
-from biokern._notation import spacing_text
+from biokern import _core
+from biokern._options import DEVICE, described
 from biokern.tumor import Lesion, Prompt, PromptFile, Session, Stroke
 from biokern.viewer import strokes
 from biokern.viewer.layers import (
@@ -30,7 +31,7 @@ from biokern.viewer.layers import (
     redraw,
 )
 from biokern.viewer.mouse import Drag, Point, Tool
-from biokern.viewer.options import Option, Options, among, described
+from biokern.viewer.options import Options, among
 from biokern.viewer.panel import Panel
 from biokern.viewer.widgets import button, column, row
 
@@ -73,13 +74,8 @@ def _size(lesion: Lesion) -> str:
 class TumorPanel(Panel[Prompts, Lesions]):
     command = "tumor"
     title = "Tumour"
-    method_options = described("Tumor")
-    other_options = (
-        Option("truth", "path", help="A mask that the saved result is compared with"),
-        Option("truth_label", "integer", help="The tumour's label in that mask"),
-        Option("mask_format", "text", ("nifti", "nrrd"), "nifti", "The format of the saved mask"),
-    )
-    mark_options = (Option("prompt", "path", help="A prompt.json to go on from"),)
+    stored_marks = ("prompt",)
+    drawn_marks = tuple(option.name for option in described("TumorMarks"))
 
     def read(self, options: Options) -> biokern.Image:
         image = super().read(options)
@@ -90,22 +86,16 @@ class TumorPanel(Panel[Prompts, Lesions]):
     def restore(self, image: biokern.Image, stored: Options) -> tuple[Prompts, Options]:
         if "prompt" not in stored:
             return (Prompt(),), {}
-        try:
-            file = PromptFile.load(stored["prompt"])
-        except ValueError:
-            # A lesion that is given by its diameter needs a spacing, which the file may leave to the image.
-            file = PromptFile.load(stored["prompt"], image.header.spacing)
+        file = PromptFile._from_fields(_core.read_prompt(stored["prompt"], None, image.header.spacing))
         if tuple(file.shape) != grid_shape(image):
             raise ValueError(f"{stored['prompt']} is for an image of shape {file.shape}, not {grid_shape(image)}")
-        options = {
-            **file.options,
-            "spacing": None if file.spacing == image.header.spacing else spacing_text(file.spacing),
-        }
-        return tuple(file.lesions), options
+        is_own = file.spacing != image.header.spacing
+        spacing = _core.text_of_option(self.command, "spacing", file.spacing) if is_own else None
+        return tuple(file.lesions), {**file.options, "spacing": spacing}
 
     def compute(self, image: biokern.Image, marks: Prompts, options: Options) -> Lesions:
-        keywords = self.keywords(options)
-        del keywords["progress"]  # A session would keep it, and cuts are short.
+        # Without `progress`: a session would keep it, and cuts are short.
+        keywords = among(options, [*described("TumorMethod"), DEVICE])
         ready = {index: prompt for index, prompt in enumerate(marks) if _is_solvable(prompt)}
         if any(_overlap(_box(a), _box(b)) for a, b in combinations(ready.values(), 2)):
             # A session knows nothing of the voxels that an earlier lesion takes.
@@ -127,15 +117,13 @@ class TumorPanel(Panel[Prompts, Lesions]):
         self._sessions[index] = (keywords, prompt, session)
         return session.lesion
 
-    def store(self, marks: Prompts, folder: Path) -> Options:
+    def write(self, marks: Prompts, keywords: Options) -> Options:
         begun = [prompt for prompt in marks if prompt != Prompt()] or marks
         for prompt in begun:
             if not _is_solvable(prompt):
                 raise ValueError(f"lesion {marks.index(prompt) + 1} has no object stroke; paint one, or delete it")
-        assert self.image is not None
-        options = among(self.state.options, self.method_options)
-        PromptFile(begun, self.grid.shape, self.image.header.spacing, options).save(folder / "prompt.json")
-        return {"prompt": folder / "prompt.json"}
+        biokern.tumor.segment(self.inputs[0], begun, **keywords)
+        return {"prompt": Path("prompt.json")}
 
     def build(self) -> tuple[Mapping[str, Tool], QWidget]:
         self.chooser = QComboBox()

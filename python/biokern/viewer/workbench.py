@@ -12,7 +12,7 @@ from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QComboBox, QFileDialog, QSizePolicy, QVBoxLayout, QWidget
 
 import biokern
-from biokern._call import collected_warnings
+from biokern._warnings import collected_warnings
 from biokern.viewer.background import Background
 from biokern.viewer.gel import GelPanel
 from biokern.viewer.layers import grid_shape

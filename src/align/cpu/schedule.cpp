@@ -9,6 +9,7 @@
 #include "align/cpu/wavefront.hpp"
 #include "align/cpu/window.hpp"
 #include "align/sort.hpp"
+#include "core/fail.hpp"
 #include "core/parallel.hpp"
 
 namespace biokern::align::cpu {
@@ -185,7 +186,8 @@ void align_similar(Context& context, Job& job) {
   const auto costs = wavefront_costs(*job.shifted);
   if (!costs) {
     if (job.strategy() == Strategy::wavefront)
-      context.warn("used the band: the wavefront needs small match and mismatch scores and charged end gaps");
+      context.warn({"other_strategy", "strategy",
+                    say("used the band: the wavefront needs small match and mismatch scores and charged end gaps")});
     return;
   }
   std::vector<Pair*> candidates;

@@ -3,6 +3,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "core/quantile.hpp"
 #include "gel/backends.hpp"
 #include "gel/inputs.hpp"
 #include "gel/survey.hpp"
@@ -38,14 +39,9 @@ Signal signal_of(Context& context, Image<float> image, Options& options, const S
     levels.push_back(signal.values[i]);
     steps.push_back(std::abs(signal.values[i] - signal.values[(i + 1) % image.size()]));
   }
-  const auto percentile = [](std::vector<float>& values, Index percent) {
-    const auto place = values.begin() + std::ssize(values) * percent / 100;
-    std::ranges::nth_element(values, place);
-    return *place;
-  };
-  signal.level = percentile(levels, 50);
-  signal.range = std::max(percentile(levels, 99) - signal.level, std::numeric_limits<float>::min());
-  signal.noise = std::max(percentile(steps, 50), 1e-3F * signal.range);
+  signal.level = quantile(levels, 0.5);
+  signal.range = std::max(quantile(levels, 0.99) - signal.level, std::numeric_limits<float>::min());
+  signal.noise = std::max(quantile(steps, 0.5), 1e-3F * signal.range);
   return signal;
 }
 
@@ -59,8 +55,9 @@ Warp find_warp(Context& context, const Signal& reference, const Signal& other, c
         "round, or give three or more landmarks",
         sample.name, first.name, warp.correlation);
   }
-  context.warn(fmt::format("{} correlates with {} at only {:.2f} even with its landmarks; check its montages",
-                           sample.name, first.name, warp.correlation));
+  context.warn({"weak_alignment", "landmarks",
+                say("{} correlates with {} at only {:.2f} even with its landmarks; check its montages", sample.name,
+                    first.name, warp.correlation)});
   return warp;
 }
 
@@ -89,7 +86,8 @@ void keep_covered(Context& context, Result& detection, const Image<float>& count
   }
   if (kept.size() < detection.spots.size()) {
     context.warn(
-        fmt::format("{} spots lie outside at least one gel, and were left out", detection.spots.size() - kept.size()));
+        {"spots_left_out", "",
+         say("{} spots lie outside at least one gel, and were left out", detection.spots.size() - kept.size())});
   }
   for (std::int32_t& label : detection.labels) label = numbers[label];
   detection.spots = kept;

@@ -15,10 +15,8 @@ __global__ void find_spans(const float* image, Index size, Span* spans) {
   for (Index i = thread_index(); i < size; i += Index{gridDim.x} * blockDim.x) {
     span = {fminf(span.low, image[i]), isfinite(image[i]) ? fmaxf(span.high, image[i]) : INFINITY};
   }
-  for (int lanes = cuda::kWarpSize / 2; lanes > 0; lanes /= 2) {
-    span = {fminf(span.low, __shfl_xor_sync(cuda::kWholeWarp, span.low, lanes)),
-            fmaxf(span.high, __shfl_xor_sync(cuda::kWholeWarp, span.high, lanes))};
-  }
+  span = {cuda::warp_reduce(span.low, [](float a, float b) { return fminf(a, b); }),
+          cuda::warp_reduce(span.high, [](float a, float b) { return fmaxf(a, b); })};
   if (threadIdx.x % cuda::kWarpSize == 0) spans[thread_index() / cuda::kWarpSize] = span;
 }
 

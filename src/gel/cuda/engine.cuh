@@ -1,7 +1,7 @@
 // The engine of reference/engine.hpp on the GPU: each loop is a kernel, and a fit's team is a warp.
 #pragma once
 
-#include "core/cuda/launch.cuh"
+#include "core/cuda/warp.cuh"
 #include "gel/backends.hpp"
 #include "ops/cuda/planes.hpp"
 
@@ -10,11 +10,7 @@ namespace biokern::gel {
 struct Warp {
   __device__ static int member() { return static_cast<int>(threadIdx.x % cuda::kWarpSize); }
   __device__ static int size() { return cuda::kWarpSize; }
-  __device__ static float sum(float value) {
-    for (int lanes = cuda::kWarpSize / 2; lanes > 0; lanes /= 2)
-      value += __shfl_xor_sync(cuda::kWholeWarp, value, lanes);
-    return value;
-  }
+  __device__ static float sum(float value) { return cuda::warp_sum(value); }
 };
 
 template <class Body>

@@ -13,7 +13,7 @@ auto parse_file(const Path& path, const Parse& parse, const cgra::Options& optio
   try {
     return parse(text, options);
   } catch (const InvalidInput& error) {
-    refuse_file(path, "{}", error.what());
+    refuse_file(path, "{}", error.message());
   }
 }
 

@@ -103,9 +103,10 @@ std::optional<double> stated_pitch(Context& context, const std::vector<Scope>& s
   const auto milliseconds = positive(scope.top.number(Tag::frame_time));
   if (!rate || !milliseconds) return std::nullopt;
   const double pitch = *rate * *milliseconds / 1000;
-  context.warn(fmt::format(
-      "the frame pitch of {:.4g} mm is the pullback rate times the frame time, which some exports state wrongly",
-      pitch));
+  context.warn(
+      {"derived_pitch", "frame-pitch",
+       say("the frame pitch of {:.4g} mm is the pullback rate times the frame time, which some exports state wrongly",
+           pitch)});
   return pitch;
 }
 

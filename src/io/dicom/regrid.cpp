@@ -51,13 +51,16 @@ void report(Context& context, const Header& result, const Stack& stack) {
   const Vector3& last = stack.slices.back().offset;
   const double shift_mm = std::hypot(last[0] * spacing.x.value_or(0), last[1] * spacing.y.value_or(0));
   if (stack.sheared) {
-    context.warn(fmt::format(
-        "{}: a gantry tilt of {:.1f} degrees was corrected; indices and masks are on the corrected grid of {}",
-        result.source.string(), std::atan2(shift_mm, last[2]) * 180 / std::numbers::pi, to_string(result.extent())));
+    context.warn(
+        {"gantry_tilt", "",
+         say("{}: a gantry tilt of {:.1f} degrees was corrected; indices and masks are on the corrected grid of {}",
+             result.source.string(), std::atan2(shift_mm, last[2]) * 180 / std::numbers::pi,
+             to_string(result.extent()))});
   }
   if (stack.uneven) {
-    context.warn(fmt::format("{}: uneven slices were interpolated to {} slices, {:.4g} mm apart",
-                             result.source.string(), result.extent().z, *spacing.z));
+    context.warn({"slices_interpolated", "resample",
+                  say("{}: uneven slices were interpolated to {} slices, {:.4g} mm apart", result.source.string(),
+                      result.extent().z, *spacing.z)});
   }
 }
 

@@ -64,7 +64,8 @@ std::vector<Instance> choose_series(Context& context, const Path& source, std::v
       if (i != chosen) skip(instance, "localizer");
     }
   }
-  if (!skipped.empty()) context.warn(fmt::format("{}: skipped {}", source.string(), listing(skipped, 20)));
+  if (!skipped.empty())
+    context.warn({"files_skipped", "", say("{}: skipped {}", source.string(), listing(skipped, 20))});
   return std::move(all[chosen]);
 }
 

@@ -69,8 +69,9 @@ void check_numbering(Context& context, const Path& folder, const std::vector<Fra
     if (*after != *before + 1) gaps.push_back(names);
   }
   if (!gaps.empty()) {
-    context.warn(fmt::format("{}: the numbering has a gap between {}; frames are taken as evenly spaced",
-                             folder.string(), listing(gaps, 3)));
+    context.warn({"numbering_gap", "",
+                  say("{}: the numbering has a gap between {}; frames are taken as evenly spaced", folder.string(),
+                      listing(gaps, 3))});
   }
 }
 
@@ -162,7 +163,7 @@ Decoder open_folder(Context& context, const Path& path, const ReadOptions& optio
   } else {
     for (const Path& picture : pictures) skipped.push_back(picture.filename());
   }
-  if (!skipped.empty()) context.warn(fmt::format("{}: skipped {}", path.string(), listing(skipped)));
+  if (!skipped.empty()) context.warn({"files_skipped", "", say("{}: skipped {}", path.string(), listing(skipped))});
   return dicom.empty() ? open_frames(context, path, frames, options) : open_dicom(context, path, dicom, options);
 }
 

@@ -42,11 +42,12 @@ Geometry geometry_of(Context& context, const Path& path, const nifti_image& nift
     geometry.placement->origin_mm = to_mm * column(matrix, 3);
     const auto& axes = geometry.placement->axes;
     if (const double volume = std::abs(dot(axes[0], cross(axes[1], axes[2]))); volume < 0.999) {
-      context.warn(fmt::format("{}: its axes are sheared, so volumes from the spacing are {:.1f}% too large",
-                               path.string(), 100 / volume - 100));
+      context.warn({"sheared_axes", "",
+                    say("{}: its axes are sheared, so volumes from the spacing are {:.1f}% too large", path.string(),
+                        100 / volume - 100)});
     }
     if (forms_conflict(nifti))
-      context.warn(fmt::format("{}: its sform and qform differ; the sform was used", path.string()));
+      context.warn({"conflicting_forms", "", say("{}: its sform and qform differ; the sform was used", path.string())});
   } else if (nifti.xyz_units != NIFTI_UNITS_UNKNOWN || nifti.dx != 1 || nifti.dy != 1) {
     for (int axis = 0; axis < std::min<int>(3, static_cast<int>(nifti.ndim)); ++axis) {
       if (nifti.pixdim[axis + 1] > 0) spacing_along(geometry.spacing_mm, axis) = to_mm * nifti.pixdim[axis + 1];

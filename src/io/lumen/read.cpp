@@ -48,8 +48,6 @@ lumen::Pullback calibrated(lumen::Pullback pullback, const Header& header, const
     pullback.polar = layout_of(*header.polar);
     if (header.polar->sample_spacing_mm > 0) pullback.spacing_mm.x = header.polar->sample_spacing_mm;
   }
-  // A writer's default of 1 mm, or a scanner's dots per inch, is no calibration.
-  if (pullback.spacing_mm.x > 0.1) pullback.spacing_mm = {};
   return pullback;
 }
 

@@ -183,7 +183,7 @@ DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> s
     number = 0;
     return parser.finish();
   } catch (const InvalidInput& error) {
-    refuse_file(path, "{}{}", number > 0 ? fmt::format("line {}: ", number) : "", error.what());
+    refuse_file(path, "{}{}", number > 0 ? fmt::format("line {}: ", number) : "", error.message());
   }
 }
 

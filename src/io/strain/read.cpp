@@ -4,60 +4,10 @@
 
 #include "biokern/io/strain.hpp"
 #include "core/parallel.hpp"
-#include "core/text.hpp"
-#include "io/files.hpp"
+#include "io/strain/scanners.hpp"
 
 namespace biokern::io {
 namespace {
-
-Array read_raw(Context& context, const Path& path, const RfReadOptions& options) {
-  const auto parts = split(options.raw_shape, 'x');
-  const Index rows = to_integer(parts.front()).value_or(0);
-  const Index columns = to_integer(parts.back()).value_or(0);
-  if (parts.size() != 2 || std::min(rows, columns) < 1 || std::max(rows, columns) > Index{1} << 24) {
-    refuse("raw-shape is '{}'; give one frame as it is stored, as in 2000x128", options.raw_shape);
-  }
-  const InputFile file(path);
-  const Index frame = rows * columns * static_cast<Index>(size_of(options.raw_type));
-  const Index bytes = static_cast<Index>(file.size()) - options.raw_offset_bytes;
-  if (bytes < frame || bytes % frame != 0) {
-    refuse_file(
-        path,
-        "its {} bytes are not whole frames of {} {} values ({} bytes); check --raw-shape, --raw-type and --raw-offset",
-        bytes, options.raw_shape, to_string(options.raw_type), frame);
-  }
-  Array array{{.source = path, .format = "raw", .scalar = options.raw_type, .shape = {bytes / frame, rows, columns}}};
-  array.storage = context.allocate(array.bytes());
-  file.read(options.raw_offset_bytes, array.bytes(), array.storage.get());
-  return array;
-}
-
-/// Frames follow a header of 19 integers, line after line. Older scanners put a number before each frame.
-Array read_ultrasonix(Context& context, const Path& path, std::optional<double>& sampling_rate_hz) {
-  const InputFile file(path);
-  std::array<std::int32_t, 19> header{};
-  file.read(0, sizeof header, header.data());
-  const auto [type, frames, lines, samples, bits] = std::tuple(header[0], header[1], header[2], header[3], header[4]);
-  constexpr int kRf = 16;
-  if (type != kRf || bits != 16 || std::min({frames, lines, samples}) < 1 || std::max(lines, samples) > 1 << 20) {
-    refuse_file(path,
-                "is not 16-bit Ultrasonix RF (its header gives type {}, {} bits and {} frames); for plain values give "
-                "--raw-shape",
-                type, bits, frames);
-  }
-  Array array{{.source = path, .format = "Ultrasonix", .scalar = Scalar::i16, .shape = {frames, lines, samples}}};
-  const std::size_t each = (file.size() - sizeof header) / frames;
-  if (each < array.frame_bytes()) refuse_truncated(path);
-  const std::size_t tag = each - array.frame_bytes();
-  if (tag != 0 && tag != 4)
-    refuse_file(path, "is longer than its {} frames of {} lines and {} samples", frames, lines, samples);
-  array.storage = context.allocate(array.bytes());
-  for (int i = 0; i < frames; ++i) {
-    file.read(sizeof header + i * each + tag, array.frame_bytes(), array.storage.get() + i * array.frame_bytes());
-  }
-  if (!sampling_rate_hz && header[15] > 0) sampling_rate_hz = header[15];
-  return array;
-}
 
 /// Values with their axes named as in `RfReadOptions::axes`.
 template <class T>
@@ -125,7 +75,8 @@ Spacing plausible_spacing(Context& context, const Array& array, std::string_view
   };
   if (along('s').value_or(0) < 0.25) return {along('l'), along('s')};
   if (!is_overridden) {
-    context.warn(fmt::format("ignored the files' spacing of {}, which is too coarse for RF", to_string(stored)));
+    context.warn({"spacing_ignored", "sampling-rate",
+                  say("ignored the files' spacing of {}, which is too coarse for RF", to_string(stored))});
   }
   return {};
 }
@@ -161,32 +112,6 @@ RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& option
   return to_rf(context, std::move(array), checked, sampling_rate_hz);
 }
 
-RfFrames read_rf_files(Context& context, std::span<const Path> paths, const RfReadOptions& options,
-                       std::optional<double> sampling_rate_hz) {
-  if (paths.empty()) refuse("no file of RF frames was given");
-  std::vector<RfFrames> files;
-  Shape shape{0, 0, 0};
-  for (const Path& path : paths) {
-    files.push_back(read_rf(context, path, options, sampling_rate_hz));
-    const Shape own = files.back().frames.shape();
-    if (files.size() > 1 && (own.x != shape.x || own.y != shape.y)) {
-      refuse_file(path, "has {} samples and {} lines but {} has {} and {}; all frames must have the same shape", own.y,
-                  own.x, paths.front().string(), shape.y, shape.x);
-    }
-    if (files.back().sampling_rate_hz != files.front().sampling_rate_hz) {
-      refuse_file(path, "was not sampled at the rate of {}; check the files, or give --sampling-rate",
-                  paths.front().string());
-    }
-    shape = {own.x, own.y, shape.z + own.z};
-  }
-  if (files.size() == 1) return std::move(files.front());
-  RfFrames all{Image<float>(context, shape), files.front().sampling_rate_hz, files.front().axes};
-  all.frames.spacing_mm = files.front().frames.spacing_mm;
-  float* next = all.frames.data();
-  for (const RfFrames& file : files) next = std::ranges::copy(file.frames, next).out;
-  return all;
-}
-
 RfFrames to_rf(Context& context, Array array, const RfReadOptions& options, std::optional<double> sampling_rate_hz) {
   const Path path = array.source;
   RfFrames result{.sampling_rate_hz = sampling_rate_hz, .axes = options.axes};
@@ -212,9 +137,10 @@ RfFrames to_rf(Context& context, Array array, const RfReadOptions& options, std:
     const Labelled<float> values(array, result.axes);
     result.frames = values.frames(context);
     if (values.deepest_trough() > -0.15) {
-      context.warn(fmt::format(
-          "{}: its lines show no carrier, so it may be an envelope or need --axes, and the result is unreliable",
-          path.string()));
+      context.warn(
+          {"no_carrier", "axes",
+           say("{}: its lines show no carrier, so it may be an envelope or need --axes, and the result is unreliable",
+               path.string())});
     }
   } else if (options.demodulation_hz && sampling_rate_hz) {
     auto rebuilt = strain::modulate(Labelled<std::complex<float>>(array, result.axes).frames(context),

@@ -1,3 +1,4 @@
+#include "biokern/core/option_value.hpp"
 #include "biokern/io/tumor.hpp"
 #include "io/json.hpp"
 
@@ -35,9 +36,7 @@ std::vector<tumor::SlicePoint> points_from(const Json& points) {
 
 Stroke stroke_from(const Json& stored, Shape shape) {
   require_fields(stored, "a stroke", {"label", "runs", "path", "width"});
-  const auto label = stored.at("label").get<std::string>();
-  if (label != "object" && label != "background") refuse("a stroke's label is '{}'; use object or background", label);
-  Stroke stroke{label == "object" ? Seed::object : Seed::background, {}};
+  Stroke stroke{parse_label(stored.at("label").get<std::string>()), {}};
   if (stored.contains("path")) {
     stroke = tumor::draw_stroke(shape, stroke.label, points_from(list(stored, "path")), stored.value("width", 3.0));
   }
@@ -67,14 +66,22 @@ Json stored_strokes(const std::vector<Stroke>& strokes) {
   for (const Stroke& stroke : strokes) {
     Json runs = Json::array();
     for (const tumor::PixelRun& run : stroke.runs) runs.push_back({run.x, run.y, run.z, run.length});
-    all.push_back({{"label", stroke.label == Seed::object ? "object" : "background"}, {"runs", runs}});
+    all.push_back({{"label", to_string(stroke.label)}, {"runs", runs}});
   }
   return all;
 }
 
 }  // namespace
 
-PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm, int max_nesting) {
+Seed parse_label(std::string_view label) {
+  if (label != "object" && label != "background") refuse("a stroke's label is '{}'; use object or background", label);
+  return label == "object" ? Seed::object : Seed::background;
+}
+
+std::string to_string(Seed label) { return label == Seed::object ? "object" : "background"; }
+
+PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm, int max_nesting,
+                       const Spacing& image_mm) {
   const auto interpret = [&](const Json& document) {
     require_fields(document, "the prompt", {"schema", "shape", "spacing", "settings", "lesions"});
     PromptFile file;
@@ -83,9 +90,7 @@ PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing
     file.shape = {whole_number(shape[0]), whole_number(shape[1]), whole_number(shape[2])};
     if (std::min({file.shape.x, file.shape.y, file.shape.z}) < 1) refuse("the shape {} is empty", shape.dump());
     if (document.contains("spacing")) file.spacing_mm = parse_spacing(document["spacing"].get<std::string>());
-    for (const auto axis : {&Spacing::x, &Spacing::y, &Spacing::z}) {
-      if (spacing_mm.*axis) file.spacing_mm.*axis = spacing_mm.*axis;
-    }
+    file.spacing_mm = spacing_mm.or_else(file.spacing_mm).or_else(image_mm);
     apply_json(document.value("settings", Json::object()), describe(file.options));
     for (const Json& lesion : list(document, "lesions")) file.lesions.push_back(lesion_from(lesion, file));
     if (file.lesions.empty()) refuse("lists no lesion; add one to 'lesions'");
@@ -97,13 +102,7 @@ PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing
 void write_prompt(const std::filesystem::path& path, const PromptFile& prompt) {
   Json document = new_document(kSchema);
   document["shape"] = {prompt.shape.x, prompt.shape.y, prompt.shape.z};
-  // Every digit, since the last one can change a capacity.
-  std::string spacing;
-  const Spacing& mm = prompt.spacing_mm;
-  for (const auto& [axis, value] : {std::pair{'x', mm.x}, std::pair{'y', mm.y}, std::pair{'z', mm.z}}) {
-    if (value) spacing += fmt::format("{}{}={}", spacing.empty() ? "" : ",", axis, *value);
-  }
-  if (!spacing.empty()) document["spacing"] = spacing;
+  if (prompt.spacing_mm != Spacing{}) document["spacing"] = to_notation(prompt.spacing_mm);
   tumor::Options options = prompt.options;
   document["settings"] = to_json(describe(options));
   for (const tumor::Prompt& lesion : prompt.lesions) {

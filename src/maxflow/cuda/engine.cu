@@ -1,6 +1,6 @@
 // The GPU solver: moves a graph into padded planes, and reads the cut back.
 #include "core/cuda/buffer.hpp"
-#include "core/cuda/launch.cuh"
+#include "core/cuda/warp.cuh"
 #include "maxflow/backends.hpp"
 #include "maxflow/cuda/field.hpp"
 
@@ -55,8 +55,7 @@ __global__ void check_terminals(const int* terminal, Index count, Findings* find
 
 /// Adds a value from each thread of the warp to `total`, which wraps round like a signed sum.
 __device__ void add_up(long long value, unsigned long long* total) {
-  for (int lanes = cuda::kWarpSize / 2; lanes > 0; lanes /= 2)
-    value += __shfl_down_sync(cuda::kWholeWarp, value, lanes);
+  value = cuda::warp_sum(value);
   if (threadIdx.x % cuda::kWarpSize == 0 && value != 0) atomicAdd(total, static_cast<unsigned long long>(value));
 }
 

@@ -1,5 +1,5 @@
 // Cross terms. A window is some whole blocks of one step and the head of the next, and windows share those sums.
-#include "core/cuda/launch.cuh"
+#include "core/cuda/warp.cuh"
 #include "strain/cuda/kernels.hpp"
 
 namespace biokern::strain::gpu {
@@ -105,9 +105,7 @@ __global__ void correlate_in_place(Plane a, Plane b, Nodes nodes, float* sums) {
     const Cell q{p.z + k / nodes.kernel.x, p.x + k % nodes.kernel.x};
     sum = fmaf(*a.at(q.z, q.x), *b.at(q.z, q.x), sum);
   }
-  for (int distance = cuda::kWarpSize / 2; distance > 0; distance /= 2) {
-    sum += __shfl_down_sync(cuda::kWholeWarp, sum, distance);
-  }
+  sum = cuda::warp_sum(sum);
   if (lane == 0) sums[node] = sum;
 }
 

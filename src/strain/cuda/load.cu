@@ -1,5 +1,5 @@
 // Scaling a frame into its plane, and its statistics.
-#include "core/cuda/launch.cuh"
+#include "core/cuda/warp.cuh"
 #include "strain/cuda/kernels.hpp"
 
 namespace biokern::strain::gpu {
@@ -21,9 +21,7 @@ __global__ void find_peak(const float* frame, Index stride, Cell size, FrameStat
 }
 
 __device__ void add_up(float value, double* total) {
-  for (int distance = cuda::kWarpSize / 2; distance > 0; distance /= 2) {
-    value += __shfl_down_sync(cuda::kWholeWarp, value, distance);
-  }
+  value = cuda::warp_sum(value);
   if (threadIdx.x % cuda::kWarpSize == 0) atomicAdd(total, static_cast<double>(value));
 }
 

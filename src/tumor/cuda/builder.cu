@@ -1,6 +1,6 @@
 // The graph, built where it will be solved: only the pixels, the hints and small tables cross the bus.
 #include "core/cuda/buffer.hpp"
-#include "core/cuda/launch.cuh"
+#include "core/cuda/warp.cuh"
 #include "maxflow/neighbours.hpp"
 #include "tumor/backends.hpp"
 
@@ -90,7 +90,7 @@ __global__ void sum_roughness(const Level* levels, Shape shape, Window window, u
       const int contrast = contrast_at(levels, shape, i, maxflow::step(6, axis), window);
       sum += contrast * contrast;
     }
-    for (int lanes = cuda::kWarpSize / 2; lanes > 0; lanes /= 2) sum += __shfl_down_sync(cuda::kWholeWarp, sum, lanes);
+    sum = cuda::warp_sum(sum);
     if (threadIdx.x % cuda::kWarpSize == 0 && sum != 0) atomicAdd(&sums[axis], sum);
   }
 }

@@ -1,0 +1,109 @@
+#include "tasks/cgra/simulation.hpp"
+
+#include <set>
+
+#include "report/cgra.hpp"
+#include "tasks/cgra/summary.hpp"
+#include "tasks/run.hpp"
+
+namespace biokern::tasks {
+namespace {
+
+std::vector<io::CgraTrace> open_traces(Run& run, const std::vector<std::string>& names, const cgra::Graph& graph,
+                                       const cgra::Machine& machine) {
+  using Format = io::CgraTrace::Format;
+  std::vector<io::CgraTrace> traces;
+  for (const std::string& name : std::set(names.begin(), names.end())) {
+    if (name == "perfetto") traces.emplace_back(run.file("trace.json"), Format::perfetto, graph, machine);
+    if (name == "vcd") traces.emplace_back(run.file("trace.vcd"), Format::vcd, graph, machine);
+    if (name == "memory") traces.emplace_back(run.file("accesses.csv"), Format::memory, graph, machine);
+  }
+  return traces;
+}
+
+void read_side(Run& run, std::string_view role, CgraNw::Side& side) {
+  run.add_input(role, side.file);
+  if (side.file.empty()) return;
+  std::vector<io::Sequence> records = io::read_sequences(side.file);
+  if (records.size() != 1)
+    io::refuse_file(side.file, "holds {} sequences but the array aligns one pair; save one alone", records.size());
+  side.letters = std::move(records[0].letters);
+}
+
+}  // namespace
+
+OptionList CgraSimulation::describe_flags() {
+  Option trace = option("trace", traces_, "Also write a trace; may be repeated");
+  trace.choices = {"perfetto", "vcd", "memory"};
+  return setup.flags() + OptionList{trace};
+}
+
+void CgraSimulation::simulate(Run& run) {
+  if (!traces_.empty() && !run.has_folder()) refuse("--trace writes to the result folder; give --output");
+  cgra::Options options = setup.options;
+  const cgra::Graph placed = cgra::place(run.context, program.graph, setup.machine, options);
+  options.ignore_placement = false;
+  std::vector<io::CgraTrace> files = open_traces(run, traces_, placed, setup.machine);
+  cgra::Observer observer;
+  if (!files.empty()) {
+    observer.on_change = [&](Index cycle, Index node, cgra::State state) {
+      for (io::CgraTrace& file : files) file.change(cycle, node, state);
+    };
+    observer.on_access = [&](Index cycle, Index node, Index address, bool hit) {
+      for (io::CgraTrace& file : files) file.access(cycle, node, address, hit);
+    };
+  }
+  result = cgra::simulate(run.context, placed, program.memory, setup.machine, options, observer);
+  for (io::CgraTrace& file : files) file.close(result.cycles);
+}
+
+void CgraSimulation::save(Run& run) {
+  io::write_bytes(run.file("graph.dfg"), cgra::to_text(result.graph));
+  io::write_bytes(run.file("graph.dot"), cgra::to_dot(result.graph));
+  io::write_bytes(run.file("input.mem"), cgra::to_text(program.memory));
+  io::write_bytes(run.file("output.mem"), cgra::to_text(result.memory));
+  io::write_machine(run.file("machine.json"), setup.machine);
+  io::write_csv(run.file("units.csv"), cgra::to_table(result));
+  run.report("Simulated array",
+             [&](report::Page& page) { return report::add_simulation(page, run.summary, result, setup.machine); });
+}
+
+OptionList CgraRun::describe_positionals() { return program.positionals(); }
+
+OptionList CgraRun::describe_flags() { return program.flags() + CgraSimulation::describe_flags(); }
+
+void CgraRun::read(Run& run) {
+  setup.read(run);
+  program.read(run, setup.options);
+}
+
+void CgraRun::compute(Run& run) {
+  simulate(run);
+  run.summary = summary_of(result, setup.machine);
+}
+
+OptionList CgraNw::describe_positionals() {
+  return {option("query", query.file, "FASTA or FASTQ with one sequence").required(),
+          option("target", target.file, "FASTA or FASTQ with one sequence").required()};
+}
+
+OptionList CgraNw::describe_flags() { return describe(nw_) + CgraSimulation::describe_flags(); }
+
+void CgraNw::read(Run& run) {
+  setup.read(run);
+  read_side(run, "query", query);
+  read_side(run, "target", target);
+}
+
+void CgraNw::compute(Run& run) {
+  const cgra::NwProgram mapped = cgra::map_nw(query.letters, target.letters, nw_, setup.machine, setup.options);
+  program.graph = mapped.graph;
+  program.memory = mapped.memory;
+  simulate(run);
+  const cgra::Alignment alignment = cgra::read_alignment(mapped, result.memory);
+  run.summary = summary_of(result, setup.machine, mapped.useful_share);
+  run.summary["score"] = alignment.score;
+  run.summary["cigar"] = alignment.cigar;
+}
+
+}  // namespace biokern::tasks

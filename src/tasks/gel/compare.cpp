@@ -1,0 +1,76 @@
+#include "tasks/gel/compare.hpp"
+
+#include "core/host_copy.hpp"
+#include "core/text.hpp"
+#include "report/gel_compare.hpp"
+#include "tasks/run.hpp"
+
+namespace biokern::tasks {
+
+OptionList GelCompare::describe_positionals() {
+  return {option("design", design, "A sheet with file and group; for DIGE also gel and channel").required()};
+}
+
+OptionList GelCompare::describe_flags() {
+  return describe(options_) + review.flags() +
+         OptionList{option("landmarks", landmarks_, "A sheet with file, x, y, reference_x and reference_y")} +
+         describe(reading_);
+}
+
+void GelCompare::read(Run& run) {
+  if (!design.empty()) {
+    run.add_input("design", design);
+    io::Design sheet = io::read_design(design);
+    if (!landmarks_.empty()) {
+      run.add_input("landmarks", landmarks_);
+      io::read_landmarks(landmarks_, sheet);
+    }
+    samples = std::move(sheet.samples);
+    images.clear();
+    for (const io::Path& file : sheet.files) images.push_back({file});
+  } else if (!landmarks_.empty()) {
+    refuse("--landmarks goes with a design sheet; give each sample its own instead");
+  }
+  for (gel::Sample& sample : samples) {
+    if (lower_case(sample.group) == "standard") sample.group.clear();
+  }
+  review.read(run);
+  for (const Source& image : images) run.add_input("image", image);
+}
+
+Shape GelCompare::grid(Context& context) const {
+  return images.empty() ? Shape{} : read_gel(context, images.front(), reading_).pixels.shape;
+}
+
+std::function<Image<float>(Index)> GelCompare::loader(Run& run) const {
+  return [this, &run](Index i) {
+    return run.timed(Run::Stage::read, [&] {
+      Loaded<float> scan = read_gel(run.context, images[i], reading_);
+      return scan.storage.size() > 0 ? std::move(scan.storage) : host_copy(run.context, scan.pixels);
+    });
+  };
+}
+
+void GelCompare::compute(Run& run) {
+  result = gel::compare(run.context, samples, loader(run), options_, review.edits);
+  volumes = gel::volume_table(samples, result);
+  differential = review.calibrated(gel::differential_table(result));
+  picking = review.calibrated(gel::picking_table(samples, result));
+  run.summary = {{"groups", result.statistics.groups},
+                 {"spots", result.volumes.size()},
+                 {"picked", std::ranges::count(result.statistics.differences, true, &gel::Difference::picked)},
+                 {"least_correlation", std::ranges::min(result.warps, {}, &gel::Warp::correlation).correlation}};
+  options_ = result.settings;
+}
+
+void GelCompare::save(Run& run) {
+  io::write_csv(run.file("volumes.csv"), volumes);
+  io::write_csv(run.file("differential.csv"), differential);
+  io::write_csv(run.file("picking.csv"), picking);
+  review.save(run, result.detection);
+  io::write(run.context, run.file("fused.tif"), io::as_array(result.fused));
+  run.report("Differences between gels",
+             [&](report::Page& page) { return report::add_comparison(page, samples, loader(run), result); });
+}
+
+}  // namespace biokern::tasks

@@ -1,0 +1,48 @@
+// `lumen`: outlines and measures the lumen along an OCT pullback.
+#pragma once
+
+#include "biokern/io/lumen.hpp"
+#include "tasks/source.hpp"
+#include "tasks/task.hpp"
+
+namespace biokern::tasks {
+
+class Lumen : public Task {
+ public:
+  Lumen()
+      : Task({"lumen", "Outline and measure the lumen along an intravascular OCT pullback",
+              "biokern lumen frames --pixel-size 0.0067 --frame-pitch 0.2 -o out"}) {}
+
+  void read(Run& run) override;
+  void compute(Run& run) override;
+  void save(Run& run) override;
+  [[nodiscard]] Shape grid(Context& /*context*/) const override { return pullback_->shape; }
+
+  /// A file is decoded a few frames at a time, in `compute` and again for the report.
+  Source source;
+  /// Those of `--corrections`, if that is given.
+  lumen::Corrections stored;
+
+  /// With those of the other flags added.
+  lumen::Corrections corrections;
+  lumen::Result result;
+  Table frames;
+
+ private:
+  OptionList describe_positionals() override;
+  OptionList describe_flags() override;
+  [[nodiscard]] lumen::Pullback open(Context& context) const;
+  [[nodiscard]] lumen::Corrections gather_corrections() const;
+
+  lumen::Options options_;
+  io::PullbackReadOptions reading_;
+  io::Path corrections_path_;
+  std::vector<SlicePoint> pins_;
+  std::vector<Range> excluded_;
+  std::optional<Range> range_;
+  int cut_degrees_ = 0;
+  int max_nesting_ = io::kMaxNesting;
+  std::optional<lumen::Pullback> pullback_;
+};
+
+}  // namespace biokern::tasks

@@ -1,0 +1,31 @@
+#include "tasks/strain/stream.hpp"
+
+#include "biokern/strain/sequence.hpp"
+#include "tasks/run.hpp"
+#include "tasks/strain/summary.hpp"
+
+namespace biokern::tasks {
+
+OptionList StrainStream::describe_flags() { return describe(options_) + describe(reading_); }
+
+void StrainStream::compute(Run& run) {
+  const Frames frame = read_frames(run.context, first, reading_, options_.sampling_rate_hz);
+  strain::Options options = options_;
+  options.sampling_rate_hz = frame.rf.sampling_rate_hz;
+  shape_ = frame.pixels.shape;
+  stream_.emplace(run.context, shape_, options, frame.pixels.spacing_mm).push(frame.pixels);
+  first = {};
+}
+
+strain::Result StrainStream::push(Context& context, const Source& source) {
+  stream_->push(read_frames(context, source, reading_, options_.sampling_rate_hz).pixels);
+  if (!std::exchange(has_pair_, true)) warn_unless_calibrated(context, stream_->pair());
+  return strain::copy_of(stream_->pair());
+}
+
+strain::Result StrainStream::total() const {
+  if (!has_pair_) refuse("there is no motion yet; push a second frame");
+  return strain::copy_of(stream_->total());
+}
+
+}  // namespace biokern::tasks

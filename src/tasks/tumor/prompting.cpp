@@ -1,0 +1,87 @@
+#include "tasks/tumor/prompting.hpp"
+
+#include "biokern/core/option_value.hpp"
+#include "tasks/run.hpp"
+
+namespace biokern::tasks {
+namespace {
+
+void add_marks(io::PromptFile& prompt, const Marks& marks, std::vector<tumor::Stroke> painted) {
+  for (const auto& [label, lines] : {std::pair{tumor::Seed::object, &marks.object_lines},
+                                     std::pair{tumor::Seed::background, &marks.background_lines}}) {
+    for (const Line& line : *lines)
+      painted.push_back(tumor::draw_stroke(prompt.shape, label, line, marks.stroke_width));
+  }
+  std::vector<tumor::Prompt>& lesions = prompt.lesions;
+  const std::size_t stored = lesions.size();
+  for (const Box& box : marks.boxes) lesions.push_back({box, {}, {}});
+  for (const Line& ends : marks.diameters) {
+    if (ends.size() != 2) refuse("the diameter '{}' has {} points; it needs 2", to_notation(ends), ends.size());
+    lesions.push_back(tumor::prompt_from_diameter(prompt.shape, prompt.spacing_mm, ends[0], ends[1]));
+  }
+  if (lesions.empty()) lesions.emplace_back();
+  for (std::size_t i = 0; i < lesions.size(); ++i) {
+    auto& strokes = i < stored ? lesions[i].corrections : lesions[i].strokes;
+    strokes.insert(strokes.end(), painted.begin(), painted.end());
+  }
+}
+
+std::vector<tumor::Stroke> read_strokes(Run& run, const Source& seeds, const io::Header& grid, bool resample) {
+  const Loaded<std::uint8_t> labels = seeds.labels(run.context, grid, resample);
+  run.add_input("seeds", seeds, &labels.header);
+  const ImageView<const std::uint8_t>& view = labels.pixels;
+  try {
+    return tumor::strokes_of(run.context,
+                             {reinterpret_cast<const tumor::Seed*>(view.data), view.shape, {}, view.memory});
+  } catch (const InvalidInput& error) {
+    io::refuse_file(seeds.name(), "{}", error.message());
+  }
+}
+
+}  // namespace
+
+OptionList describe(Marks& marks) {
+  return {
+      option("box", marks.boxes, "Around a lesion, as in x=120:180,y=200:260,z=40:55; repeat for more lesions"),
+      option("seeds", marks.seeds.path, "Strokes as an image on the same grid: 1 object, 2 background"),
+      option("stroke", marks.object_lines, "A line inside a lesion, as in x=140,y=225,z=47/x=160,y=235; may repeat"),
+      option("background", marks.background_lines, "A line outside the lesions; may repeat"),
+      option("stroke-width", marks.stroke_width, "Width of those lines in pixels", between(1, 200)),
+      option("diameter", marks.diameters, "A lesion's longest diameter, as a line, in place of a box and a stroke"),
+      option("prompt", marks.prompt, "A prompt.json to replay; strokes given beside it are corrections"),
+  };
+}
+
+OptionList Prompting::describe_positionals() {
+  return {option("image", image.path, "A CT or MR volume, or one slice").required()};
+}
+
+OptionList Prompting::describe_flags() {
+  return describe(marks) + describe(options) + describe(reading) + OptionList{io::nesting_option(max_nesting_)};
+}
+
+void Prompting::read(Run& run) {
+  scan = image.grey(run.context, reading);
+  // The spacing comes from the flag, or else the prompt, or else the image.
+  Spacing& spacing_mm = scan.header.geometry.spacing_mm;
+  // The prompt is not guarded as an input: a correction may go back into the folder that it came from.
+  if (!marks.prompt.empty()) stored = io::read_prompt(marks.prompt, reading.spacing_mm, max_nesting_, spacing_mm);
+  scan.pixels.spacing_mm = spacing_mm = reading.spacing_mm.or_else(stored.spacing_mm).or_else(spacing_mm);
+  run.add_input("image", image, &scan.header);
+  if (stored.shape.size() > 0 && stored.shape != scan.pixels.shape) {
+    io::refuse_file(marks.prompt.empty() ? "the prompt" : marks.prompt, "was made for a {} image, but this one is {}",
+                    to_string(stored.shape), to_string(scan.pixels.shape));
+  }
+  if (!marks.seeds.empty()) painted_ = read_strokes(run, marks.seeds, scan.header, reading.resample);
+}
+
+void Prompting::gather() {
+  prompt = {scan.pixels.shape, scan.pixels.spacing_mm, stored.options, stored.lesions};
+  for (const Option& setting : describe(prompt.options)) {
+    if (const Option* flag = find_option(flags(), setting.name); flag->is_given) setting.set(flag->read());
+  }
+  if (!prompt.options.padding) prompt.options.padding = scan.header.padding;
+  add_marks(prompt, marks, painted_);
+}
+
+}  // namespace biokern::tasks
