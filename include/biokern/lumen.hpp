@@ -24,11 +24,15 @@ inline constexpr double kCoarsestPixelMm = 0.1;
 struct PolarLayout {
   /// The distance of the first column from the axis, in columns.
   double first_sample = 0;
-  /// The direction of the first row, as for a contour.
+  /// The direction of the seam line, as for a contour.
   double first_degrees = 0;
   bool clockwise = true;
   /// Empty, or for each frame the columns by which its `first_sample` is larger.
   std::vector<Index> drift;
+  /// Empty, or for each frame the row of its seam line, which is otherwise the first.
+  std::vector<Index> seam;
+  /// Empty, or for each frame how many rows make its turn; the rest are padding.
+  std::vector<Index> lines;
 
   [[nodiscard]] Index drift_of(Index frame) const { return drift.empty() ? 0 : drift.at(frame); }
 };
@@ -56,6 +60,10 @@ struct Pullback {
   /// Either of these holds the frames; a row of `bytes` has `shape.x * channels` of them.
   ImageView<const std::uint8_t> bytes;
   Reader read;
+  /// Empty, or each frame's distance from the first, in rising order; `spacing_mm.z` is then the mean step.
+  std::vector<double> positions_mm;
+  /// The frames in which the catheter moved: the summary's range, unless the corrections give one.
+  std::optional<Range> moving;
 };
 
 /// A frame in host memory without gaps: the caller's own if it is so, else a copy in `scratch`.
@@ -162,7 +170,12 @@ struct Result {
   double field_radius_mm = 0;
   /// The options with every automatic value filled in.
   Options settings;
+  /// The pullback's uneven positions; empty if `settings.frame_pitch_mm` spaces the frames.
+  std::vector<double> positions_mm;
 };
+
+/// The distance of `frame` from the first, also between frames and beyond them; NaN without a frame pitch.
+[[nodiscard]] double position_mm(const Result& result, double frame);
 
 /// Outlines and measures the lumen. The result is identical on every back end.
 ///

@@ -1,4 +1,4 @@
-// Outputs that appear whole or not at all.
+// Outputs that appear whole or not at all, and lose nothing that a user made.
 #pragma once
 
 #include <vector>
@@ -43,8 +43,8 @@ class StagedFile {
 
 /// A result folder, whose result.json lists the files that are ours.
 ///
-/// Committing replaces an earlier result and touches nothing else. A commit that a kill cuts short leaves no
-/// result.json, and the next ResultFolder there completes it.
+/// Committing replaces an earlier result and touches nothing else; processes take turns at it. A commit that a kill
+/// cuts short leaves no result.json, and the next ResultFolder there completes it.
 class ResultFolder {
  public:
   static constexpr std::string_view kRecord = "result.json";
@@ -56,11 +56,14 @@ class ResultFolder {
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
   /// Throws InvalidInput rather than replace a file that is not ours, or change one of `inputs`.
   void commit(const std::vector<Path>& inputs);
+  /// After `commit`: the files of the earlier result that held a user's work, where they now are.
+  [[nodiscard]] const std::vector<Path>& kept() const { return kept_; }
 
  private:
   Path folder_;
   Staging staging_;
   std::vector<std::string> files_;
+  std::vector<Path> kept_;
 };
 
 }  // namespace biokern::io

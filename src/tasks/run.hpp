@@ -15,9 +15,11 @@ namespace biokern::tasks {
 struct Output {
   io::Path folder;
   bool no_report = false;
+  /// Paths often hold a patient's name, so result.json and the report leave them out unless this is set.
+  bool record_paths = false;
 };
 
-/// `--output`, and `--no-report` if the task has a report.
+/// `--output`, `--record-paths`, and `--no-report` if the task has a report.
 [[nodiscard]] OptionList describe(Output& output, const Task& task);
 
 /// Collects inputs, timings, the summary and files; `save` adds result.json and puts all in place at once.
@@ -35,7 +37,7 @@ class Run {
 
   // The rest is for the task.
 
-  /// Lists a file or folder in result.json, and guards it against being replaced.
+  /// Lists a file or folder in result.json.
   void add_input(std::string_view role, const io::Path& path);
   /// The same for an image, with what it turned out to be. One in memory has no path.
   void add_input(std::string_view role, const Source& source, const io::Header* header = nullptr);
@@ -82,10 +84,12 @@ class Run {
 
   Task& task_;
   bool wants_report_;
+  bool records_paths_ = false;
   std::optional<io::ResultFolder> folder_;
   Stage stage_ = Stage::write;
   Clock::time_point stage_start_ = Clock::now();
   std::array<double, 4> seconds_{};
+  /// Every file and folder that was opened.
   std::vector<io::Path> input_paths_;
   io::Json inputs_ = io::Json::array();
 };

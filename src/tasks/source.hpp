@@ -15,7 +15,12 @@ struct Loaded {
   ImageView<const T> pixels;
   /// Holds them, unless they are the caller's.
   Image<T> storage;
+  /// The pixels as they came, if `Source::grey_with_holes` had to fill any; otherwise empty.
+  Image<T> unfilled;
 };
+
+/// Throws InvalidInput, with their count and the first position, if NaN or infinity was filled within `box`.
+void require_numbers(const Loaded<float>& image, const Box& box);
 
 struct Source {
   io::Path path;
@@ -31,6 +36,8 @@ struct Source {
   /// On the host, and without gaps.
   [[nodiscard]] io::Array read(Context& context, const io::ReadOptions& options = {}) const;
   [[nodiscard]] Loaded<float> grey(Context& context, const io::ReadOptions& options) const;
+  /// The same, but NaN and infinity on the host become the header's padding. Call `require_numbers` on what is used.
+  [[nodiscard]] Loaded<float> grey_with_holes(Context& context, const io::ReadOptions& options) const;
   /// As `io::to_labels`. The header is that of the labels as they came.
   [[nodiscard]] Loaded<std::uint8_t> labels(Context& context, const io::Header& grid, bool resample) const;
 };

@@ -37,15 +37,34 @@ decltype(auto) with_type(Scalar scalar, const Function& function) {
 [[nodiscard]] std::size_t size_of(Scalar scalar);
 [[nodiscard]] constexpr bool is_complex(Scalar scalar) { return scalar >= Scalar::c64; }
 
-/// The calibration of an OCT pullback stored with one A-line a row. Padded lines are already dropped.
+/// The calibration of an OCT pullback stored with one A-line a row.
 struct PolarScan {
   /// Depth in tissue from one column to the next: the refractive index is applied.
   double sample_spacing_mm = 0;
   /// For each frame, what to add to a column to get its depth in samples from the catheter's centre.
   std::vector<double> depth_offset;
-  /// The direction of row 0, clockwise from straight up.
+  /// The direction of the seam line, clockwise from straight up.
   double first_line_degrees = 0;
   bool clockwise = true;
+  /// For each frame, the row of its seam line; empty if that is always row 0.
+  std::vector<Index> seam;
+  /// For each frame, how many rows make its turn; the rest are padding. Empty if all rows do.
+  std::vector<Index> lines;
+};
+
+/// How the catheter of a pullback moved.
+struct Motion {
+  /// Each frame's distance from the first; empty unless the steps are known and uneven.
+  std::vector<double> positions_mm;
+  /// The frames of the pullback itself, if the catheter rested before or after them.
+  std::optional<Range> frames;
+};
+
+/// A NIfTI file places its grid twice. `Header::geometry` is the sform, if there is one.
+struct NiftiForms {
+  int sform_code = 0;
+  int qform_code = 0;
+  Geometry qform;
 };
 
 /// All that is known of a file but its values.
@@ -68,6 +87,15 @@ struct Header {
   std::optional<PolarScan> polar;
   /// Of RF frames.
   std::optional<double> sampling_rate_hz;
+  Motion motion;
+  /// OCT intensities that have yet to be compressed for display.
+  bool linear_intensity = false;
+  /// The file says that its pixels show text which identifies the patient.
+  bool burned_in_text = false;
+  /// Copy this to a mask, so that it lies on its image whichever form a viewer takes.
+  std::optional<NiftiForms> nifti;
+  /// What the volumes of 4-D data are, such as "channels"; empty if the file does not say.
+  std::string volume_kind;
 
   /// The last two axes as x and y, and all others together as z.
   [[nodiscard]] Shape extent() const;

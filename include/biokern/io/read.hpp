@@ -5,6 +5,20 @@
 
 namespace biokern::io {
 
+/// What a picture with a palette gives.
+enum class Palette : std::uint8_t {
+  automatic,  ///< Its indices where they are what `Purpose` needs, or else its colours.
+  colours,
+  indices,
+};
+
+/// What the values are read for.
+enum class Purpose : std::uint8_t {
+  any,
+  measuring,  ///< A palette that only tints grey levels is left off.
+  labels,     ///< Every palette is left off, and the layers of a segmentation become one.
+};
+
 struct ReadOptions {
   /// The array in a MAT or HDF5 file, with struct fields after dots; else its only matrix.
   std::string variable;
@@ -18,6 +32,8 @@ struct ReadOptions {
   Spacing spacing_mm;
   /// A header that promises more pixels is refused before any memory is taken.
   Index max_pixels = Index{4} << 30;
+  Palette palette = Palette::automatic;
+  Purpose purpose = Purpose::any;
 };
 
 [[nodiscard]] OptionList describe(ReadOptions& options);
