@@ -34,7 +34,9 @@ def on_host(array: Any) -> NDArray[Any]:
     """As a plain NumPy array, copied from the GPU if it is there."""
     if isinstance(array, np.ndarray):
         if type(array) is not np.ndarray and np.any(getattr(array, "mask", False)):
-            raise ValueError("the array is masked, but masks are not honoured; crop it, or choose values with .filled()")
+            raise ValueError(
+                "the array is masked, but masks are not honoured; crop it, or choose values with .filled()"
+            )
         return array if type(array) is np.ndarray else np.asarray(array)
     if hasattr(array, "detach"):
         return np.asarray(array.detach().cpu())

@@ -13,7 +13,6 @@ from biokern._call import Call
 from biokern._types import ArrayInput, Box, PathLike, Spacing, Spacing3
 
 
-
 class Stroke(NamedTuple):
     """Painted pixels, as runs (z, y, x, length) to the right. Where strokes overlap, the later one holds."""
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from biokern._types import Box, Common, Line, PathLike, Spacing
+from biokern._types import Box, Common, Line, Numbers, PathLike, Range, Spacing
 
 
 class Read(Common, total=False):
-    variable: str | None
+    variable: PathLike | None
     series: int | None
     volume: int | None
     resample: bool | None
@@ -23,6 +23,15 @@ class Detect(Common, total=False):
     fit: bool | None
     region: Box | None
     white: float | None
+    max_nesting: int | None
+    variable: PathLike | None
+    series: int | None
+    volume: int | None
+    resample: bool | None
+    spacing: Spacing | None
+    max_pixels: int | None
+    output: PathLike | None
+    no_report: bool | None
 
 
 class Compare(Common, total=False):
@@ -35,38 +44,211 @@ class Compare(Common, total=False):
     threshold: float | None
     region: Box | None
     white: float | None
+    max_nesting: int | None
+    variable: PathLike | None
+    series: int | None
+    volume: int | None
+    resample: bool | None
+    spacing: Spacing | None
+    max_pixels: int | None
+    output: PathLike | None
+    no_report: bool | None
 
 
-class Prompt(Common, total=False):
+class Tumor(Common, total=False):
     box: Box | Sequence[Box] | None
     stroke: Line | Sequence[Line] | None
     background: Line | Sequence[Line] | None
     stroke_width: float | None
     diameter: Line | Sequence[Line] | None
+    method: Literal["default", "paper"] | None
+    preset: Literal["liver", "brain"] | None
+    region_weight: float | None
+    box_weight: float | None
+    sigma: float | None
+    blur: float | None
+    neighbours: int | None
+    padding: float | None
+    variable: PathLike | None
+    series: int | None
+    volume: int | None
+    resample: bool | None
+    max_pixels: int | None
+    max_nesting: int | None
+    truth: PathLike | None
+    truth_label: int | None
+    mask_format: Literal["nifti", "nrrd"] | None
+    output: PathLike | None
+    no_report: bool | None
+
+
+class TumorMarks(Common, total=False):
+    box: Box | Sequence[Box] | None
+    seeds: PathLike | None
+    stroke: Line | Sequence[Line] | None
+    background: Line | Sequence[Line] | None
+    stroke_width: float | None
+    diameter: Line | Sequence[Line] | None
+    prompt: PathLike | None
+
+
+class TumorMethod(Common, total=False):
+    method: Literal["default", "paper"] | None
+    preset: Literal["liver", "brain"] | None
+    region_weight: float | None
+    box_weight: float | None
+    sigma: float | None
+    blur: float | None
+    neighbours: int | None
+    padding: float | None
+
+
+class Session(Common, total=False):
+    box: Box | Sequence[Box] | None
+    stroke: Line | Sequence[Line] | None
+    background: Line | Sequence[Line] | None
+    stroke_width: float | None
+    diameter: Line | Sequence[Line] | None
+    method: Literal["default", "paper"] | None
+    preset: Literal["liver", "brain"] | None
+    region_weight: float | None
+    box_weight: float | None
+    sigma: float | None
+    blur: float | None
+    neighbours: int | None
+    padding: float | None
+    variable: PathLike | None
+    series: int | None
+    volume: int | None
+    resample: bool | None
+    max_pixels: int | None
+    max_nesting: int | None
+
+
+class Solve(Common, total=False):
+    verify: bool | None
+
+
+class Dimacs(Common, total=False):
+    shape: Numbers | None
+    cut: PathLike | None
+    max_nodes: int | None
+    verify: bool | None
+    output: PathLike | None
 
 
 class Lumen(Common, total=False):
     method: Literal["default", "paper"] | None
     pixel_size: float | None
     frame_pitch: float | None
-    centre: Sequence[float] | str | None
+    centre: Numbers | None
     sheath_radius: float | None
     independent_frames: bool | None
-    pin: Sequence[float] | Sequence[Sequence[float] | str] | str | None
-    exclude: int | Sequence[int | str] | str | None
-    frames: range | slice | str | None
+    pin: Numbers | Sequence[Numbers] | None
+    exclude: Range | int | Sequence[Range | int] | None
+    frames: Range | None
+    cut_angle: int | None
     polar: bool | None
     log_compress: bool | None
-    variable: str | None
+    variable: PathLike | None
     series: int | None
     volume: int | None
     max_pixels: int | None
+    max_nesting: int | None
+    output: PathLike | None
+    no_report: bool | None
+
+
+class Track(Common, total=False):
+    method: Literal["default", "paper"] | None
+    estimator: Literal["coupled", "quadratic", "parabolic"] | None
+    kernel: Numbers | None
+    step: Numbers | None
+    search: Numbers | None
+    warps: int | None
+    level: float | None
+    min_correlation: float | None
+    strain_window: int | None
+    sampling_rate: float | None
+    pitch: float | None
+    sound_speed: float | None
+    target: Box | None
+    background: Box | None
+    frames: Range | None
+    max_gap: int | None
+    variable: PathLike | None
+    axes: PathLike | None
+    raw_shape: PathLike | None
+    raw_type: (
+        Literal[
+            "uint8",
+            "int8",
+            "uint16",
+            "int16",
+            "uint32",
+            "int32",
+            "uint64",
+            "int64",
+            "float32",
+            "float64",
+            "complex64",
+            "complex128",
+        ]
+        | None
+    )
+    raw_offset: int | None
+    demodulation_frequency: float | None
+    max_pixels: int | None
+    output: PathLike | None
+    no_report: bool | None
+
+
+class Follow(Common, total=False):
+    method: Literal["default", "paper"] | None
+    estimator: Literal["coupled", "quadratic", "parabolic"] | None
+    kernel: Numbers | None
+    step: Numbers | None
+    search: Numbers | None
+    warps: int | None
+    level: float | None
+    min_correlation: float | None
+    strain_window: int | None
+    sampling_rate: float | None
+    pitch: float | None
+    sound_speed: float | None
+    target: Box | None
+    background: Box | None
+    variable: PathLike | None
+    axes: PathLike | None
+    raw_shape: PathLike | None
+    raw_type: (
+        Literal[
+            "uint8",
+            "int8",
+            "uint16",
+            "int16",
+            "uint32",
+            "int32",
+            "uint64",
+            "int64",
+            "float32",
+            "float64",
+            "complex64",
+            "complex128",
+        ]
+        | None
+    )
+    raw_offset: int | None
+    demodulation_frequency: float | None
+    max_pixels: int | None
+    output: PathLike | None
+    no_report: bool | None
 
 
 class ReadRf(Common, total=False):
-    variable: str | None
-    axes: str | None
-    raw_shape: str | None
+    variable: PathLike | None
+    axes: PathLike | None
+    raw_shape: PathLike | None
     raw_type: (
         Literal[
             "uint8",
@@ -90,6 +272,44 @@ class ReadRf(Common, total=False):
     sampling_rate: float | None
 
 
+class Stream(Common, total=False):
+    method: Literal["default", "paper"] | None
+    estimator: Literal["coupled", "quadratic", "parabolic"] | None
+    kernel: Numbers | None
+    step: Numbers | None
+    search: Numbers | None
+    warps: int | None
+    level: float | None
+    min_correlation: float | None
+    strain_window: int | None
+    sampling_rate: float | None
+    pitch: float | None
+    sound_speed: float | None
+    variable: PathLike | None
+    axes: PathLike | None
+    raw_shape: PathLike | None
+    raw_type: (
+        Literal[
+            "uint8",
+            "int8",
+            "uint16",
+            "int16",
+            "uint32",
+            "int32",
+            "uint64",
+            "int64",
+            "float32",
+            "float64",
+            "complex64",
+            "complex128",
+        ]
+        | None
+    )
+    raw_offset: int | None
+    demodulation_frequency: float | None
+    max_pixels: int | None
+
+
 class Align(Common, total=False):
     paired: bool | None
     match: float | None
@@ -97,16 +317,17 @@ class Align(Common, total=False):
     matrix: PathLike | None
     gap_open: float | None
     gap_extend: float | None
-    end_gaps: str | None
+    end_gaps: PathLike | None
     end_gap_open: float | None
     end_gap_extend: float | None
-    unknown_as: str | None
+    unknown_as: PathLike | None
     score_only: bool | None
     method: Literal["default", "paper"] | None
     strategy: Literal["auto", "lanes", "window", "band", "wavefront"] | None
 
 
 class Cgra(Common, total=False):
+    max_nesting: int | None
     seed: int | None
     jitter: int | None
     ignore_placement: bool | None
@@ -114,6 +335,9 @@ class Cgra(Common, total=False):
     max_nodes: int | None
     max_words: int | None
     max_cycles: int | None
+    trace: Literal["perfetto", "vcd", "memory"] | Sequence[Literal["perfetto", "vcd", "memory"]] | None
+    output: PathLike | None
+    no_report: bool | None
 
 
 class Nw(Common, total=False):
@@ -123,6 +347,7 @@ class Nw(Common, total=False):
     match: int | None
     mismatch: int | None
     gap: int | None
+    max_nesting: int | None
     seed: int | None
     jitter: int | None
     ignore_placement: bool | None
@@ -130,6 +355,21 @@ class Nw(Common, total=False):
     max_nodes: int | None
     max_words: int | None
     max_cycles: int | None
+    trace: Literal["perfetto", "vcd", "memory"] | Sequence[Literal["perfetto", "vcd", "memory"]] | None
+    output: PathLike | None
+    no_report: bool | None
+
+
+class Sweep(Common, total=False):
+    max_nesting: int | None
+    seed: int | None
+    jitter: int | None
+    ignore_placement: bool | None
+    place_moves: int | None
+    max_nodes: int | None
+    max_words: int | None
+    max_cycles: int | None
+    output: PathLike | None
 
 
 class SimulateGel(Common, total=False):
@@ -139,6 +379,7 @@ class SimulateGel(Common, total=False):
     noise: float | None
     artefacts: bool | None
     seed: int | None
+    output: PathLike | None
 
 
 class SimulateCt(Common, total=False):
@@ -149,6 +390,7 @@ class SimulateCt(Common, total=False):
     contrast: float | None
     noise: float | None
     seed: int | None
+    output: PathLike | None
 
 
 class SimulatePullback(Common, total=False):
@@ -166,6 +408,7 @@ class SimulatePullback(Common, total=False):
     branch_width: float | None
     guide_frames: int | None
     a_lines: int | None
+    output: PathLike | None
 
 
 class SimulateRf(Common, total=False):
@@ -181,6 +424,7 @@ class SimulateRf(Common, total=False):
     rotation: float | None
     tilt: float | None
     snr: float | None
+    output: PathLike | None
 
 
 class SimulateSequences(Common, total=False):
@@ -191,28 +435,4 @@ class SimulateSequences(Common, total=False):
     gap_rate: float | None
     mean_gap_length: float | None
     seed: int | None
-
-
-class Tumor(Prompt, total=False):
-    method: Literal["default", "paper"] | None
-    preset: Literal["liver", "brain"] | None
-    region_weight: float | None
-    box_weight: float | None
-    sigma: float | None
-    blur: float | None
-    neighbours: int | None
-    padding: float | None
-
-
-class Strain(ReadRf, total=False):
-    method: Literal["default", "paper"] | None
-    estimator: Literal["coupled", "quadratic", "parabolic"] | None
-    kernel: Sequence[float] | str | None
-    step: Sequence[float] | str | None
-    search: Sequence[float] | str | None
-    warps: int | None
-    level: float | None
-    min_correlation: float | None
-    strain_window: int | None
-    pitch: float | None
-    sound_speed: float | None
+    output: PathLike | None

@@ -53,8 +53,16 @@ CASES = {
     "two tumours": Case(
         "tumor",
         "square.npy",
-        {"box": ["x=2:22,y=2:22", "x=22:40,y=22:40"], "stroke": ["x=11,y=12/x=12,y=12", "x=31,y=31"], "spacing": "x=1,y=2"},
-        values={"box": [s_[2:22, 2:22], s_[22:, -18:]], "stroke": [[(12, 11), (12, 12)], [(31, 31)]], "spacing": (2, 1)},
+        {
+            "box": ["x=2:22,y=2:22", "x=22:40,y=22:40"],
+            "stroke": ["x=11,y=12/x=12,y=12", "x=31,y=31"],
+            "spacing": "x=1,y=2",
+        },
+        values={
+            "box": [s_[2:22, 2:22], s_[22:, -18:]],
+            "stroke": [[(12, 11), (12, 12)], [(31, 31)]],
+            "spacing": (2, 1),
+        },
     ),
     "lumen": Case(
         "lumen",
@@ -75,16 +83,23 @@ CASES = {
     "cgra nw": Case("cgra nw", "a.fa b.fa", {"window": 4, "set": "cache.banks=2"}),
     "cgra traces": Case("cgra run", "fir.dfg", {"memory": "fir.mem", "trace": ["vcd", "memory"]}),
     "cgra sweep": Case(
-        "cgra sweep", "fir.dfg", {"memory": "fir.mem", "vary": "cache.banks=1,2"}, values={"vary": {"cache.banks": [1, 2]}}
+        "cgra sweep",
+        "fir.dfg",
+        {"memory": "fir.mem", "vary": "cache.banks=1,2"},
+        values={"vary": {"cache.banks": [1, 2]}},
     ),
     "simulate gel": Case("simulate gel", "", {"size": 128, "replicates": 2}),
     "simulate ct": Case("simulate ct", "", {"size": 64, "slices": 16, "slice_step": 5}),
     "simulate pullback": Case("simulate pullback", "", {"size": 128, "frames": 2, "sepia": True}),
     "simulate rf": Case("simulate rf", "", {"samples": 200, "lines": 32, "radius": 1}),
     "simulate sequences": Case("simulate sequences", "", {"pairs": 3}),
-    "a truth with several labels": Case("tumor", "ct/ct.nii.gz", {**PROMPT, "truth": "labels.npy"}, {"several_truth_labels"}),
+    "a truth with several labels": Case(
+        "tumor", "ct/ct.nii.gz", {**PROMPT, "truth": "labels.npy"}, {"several_truth_labels"}
+    ),
     "an empty truth": Case("tumor", "ct/ct.nii.gz", {**PROMPT, "truth": "empty.npy"}, "marks no tumour"),
-    "a wrong label": Case("tumor", "ct/ct.nii.gz", {**PROMPT, "truth": "labels.npy", "truth_label": 7}, "--truth-label"),
+    "a wrong label": Case(
+        "tumor", "ct/ct.nii.gz", {**PROMPT, "truth": "labels.npy", "truth_label": 7}, "--truth-label"
+    ),
     "only the truth has a spacing": Case(
         "tumor", "ct.npy", {**PROMPT, "truth": "ct/truth.nii.gz"}, {"unknown_spacing", "smoothed_without_spacing"}
     ),
@@ -183,7 +198,11 @@ def python_calls(case):
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_all_front_ends_agree(program, case, tmp_path):
     words = [*case.command.split(), *case.inputs.split()]
-    words += [f"--{name.replace('_', '-')}={each}".replace("=True", "") for name, value in case.flags.items() for each in listed(value)]
+    words += [
+        f"--{name.replace('_', '-')}={each}".replace("=True", "")
+        for name, value in case.flags.items()
+        for each in listed(value)
+    ]
     printed = {"align": "alignments.sam", "maxflow": "solution.txt"}.get(case.command)
     done = program(*words, *([] if printed else ["-o", tmp_path / "command"]))
     row = through_batch(program, case, tmp_path / "batch")
@@ -276,7 +295,10 @@ def test_automatic_scoring_does_not_follow_the_batch_size(program, tmp_path):
     path.write_text(">a\nGATTACA\n>b\nMKWVLLEFPQRSHDY\n")
     assert align.pairwise(path, path).settings["matrix"] == "BLOSUM62"
     for size in 1, 100:
-        assert biokern.run("align", path, path, batch_size=size, output=tmp_path / "out")["settings"]["matrix"] == "BLOSUM62"
+        assert (
+            biokern.run("align", path, path, batch_size=size, output=tmp_path / "out")["settings"]["matrix"]
+            == "BLOSUM62"
+        )
 
 
 def test_a_users_text_in_a_message_is_never_respelled(program):

@@ -30,7 +30,9 @@ def parse(words: Sequence[str]) -> Task | None:
     parser.add_argument("files", nargs="+" if panel else "*", type=Path, metavar="FILE")
     options = [*panel.mark_options(), *panel.all_options()] if panel else []
     for option in options:
-        parser.add_argument(typed.flag_of(option.name), choices=option.choices or None, help=option.help.replace("%", "%%"))
+        parser.add_argument(
+            typed.flag_of(option.name), choices=option.choices or None, help=option.help.replace("%", "%%")
+        )
     # A flag stands alone or as --fit=false, as for biokern.
     flags = {typed.flag_of(option.name) for option in options if option.kind == "flag"}
     given = vars(parser.parse_args([f"{word}=true" if word in flags else word for word in words[bool(panel) :]]))

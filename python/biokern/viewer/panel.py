@@ -264,7 +264,9 @@ class Panel(QWidget, Generic[Marks, Result]):
         self.form.show_automatic({})
         if self.layers:
             self.show_result(self.result)
-        self.message.say("\n".join(filter(None, [self._refusal, outcome.error, *dict.fromkeys(map(str, outcome.warnings))])))
+        self.message.say(
+            "\n".join(filter(None, [self._refusal, outcome.error, *dict.fromkeys(map(str, outcome.warnings))]))
+        )
         self._refusal, self._warned = "", {warning.code for warning in outcome.warnings}
 
     def _place_layers(self, image: biokern.Image) -> bool:
