@@ -45,6 +45,8 @@ def on_host(array: Any) -> NDArray[Any]:
 
 def real(array: object, name: str) -> NDArray[Any]:
     values = on_host(array)
+    if array is None:
+        raise ValueError(f"{name} is None but must have rows and columns")
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} holds {values.dtype} but must hold real numbers")
     return values

@@ -9,8 +9,8 @@ from biokern import _core
 from biokern._call import Call
 from biokern._files import Record, image_from
 from biokern._image import Header, Image
-from biokern._prompts import Prompt, prompt_from
 from biokern._options import takes
+from biokern._prompts import Prompt, prompt_from
 from biokern._types import Table
 from biokern.gel import Sample
 from biokern.keywords import SimulateCt, SimulateGel, SimulatePullback, SimulateRf, SimulateSequences

@@ -29,7 +29,10 @@ void read_and_compute(Worker& worker, tasks::Run& run, tasks::Task& task, const 
     if (after_read || !deferred.empty()) {
       const Shape grid = task.grid(worker.context);
       const nb::gil_scoped_acquire gil;
-      for (const auto& [option, value] : deferred) store(*option, value, grid);
+      // Where ranges count frames, a box lies within one.
+      const bool has_frames = std::ranges::count(task.flags(), Option::Kind::range, &Option::kind) > 0;
+      for (const auto& [option, value] : deferred)
+        store(*option, value, has_frames && option->kind == Option::Kind::box ? Shape{grid.x, grid.y} : grid);
       if (after_read) after_read(grid);
     }
     run.compute();

@@ -38,7 +38,7 @@ TEST(Options, PairedNeedsEqualCounts) {
 TEST(Options, ScoringBeyondTheLanesIsStillExact) {
   Context context({Backend::cpu});
   EXPECT_EQ(pairwise(context, "ACGTT", "ACGT", scored(1, -1, 50000.5, 1)).score, 4 - 50000.5);
-  EXPECT_THAT(context.take_warnings(), ::testing::ElementsAre(testing::Field(&Warning::code, "slow_aligner")));
+  EXPECT_THAT(context.take_warnings(), ::testing::ElementsAre(::testing::Field(&Warning::code, "slow_aligner")));
 }
 
 TEST(Letters, EveryByteIsALetterOrRefusedAtItsPlace) {

@@ -115,7 +115,7 @@ def test_bad_input_is_refused_without_output(biokern, tmp_path):
     for arguments, message in (
         ([one, two, "--paired"], "one.fa has 1 and"),
         ([one, two, "--batch-size=1"], "two.fa: record 2 (b) has 'U' at position 3"),
-        ([one, one, "--gap-open=1", "--gap-extend=2"], "less than gap-extend"),
+        ([one, one, "--gap-open=1", "--gap-extend=2"], "less than --gap-extend"),
         ([one, one, "--matrix=BLOSUM63"], "no matrix BLOSUM63"),
         ([one, one, "--end-gaps=some"], "use charged, free"),
         ([one, one, "--score-only", "--format=sam"], "--score-only"),

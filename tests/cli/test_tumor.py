@@ -6,7 +6,6 @@ import tarfile
 
 import nibabel
 import numpy as np
-import pydicom
 import pytest
 
 STROKE = "x=38,y=61,z=8/x=45,y=61"
@@ -107,11 +106,10 @@ def test_refusals_leave_nothing(biokern, phantom, tmp_path, words, message):
 
 def test_the_real_ct_gives_the_labelled_tumour(biokern, real_data, tmp_path):
     with tarfile.open(real_data / "tumor/ircad-17/masks.tar.gz") as masks:
-        slices = sorted(name for name in masks.getnames() if name.startswith("tumour1/") and name.endswith(".dcm"))
-        np.save(tmp_path / "truth.npy", [pydicom.dcmread(masks.extractfile(name)).pixel_array for name in slices])
+        masks.extractall(tmp_path, filter="data")
     words = ["--box", "x=225:350,y=130:215,z=1:35", "--stroke", "x=252,y=172,z=20/x=308,y=169", "--no-report"]
     result = biokern.result(
-        "tumor", real_data / "tumor/ircad-17/ct", *words, "--truth", tmp_path / "truth.npy", out=tmp_path / "out"
+        "tumor", real_data / "tumor/ircad-17/ct", *words, "--truth", tmp_path / "tumour1", out=tmp_path / "out"
     )
     assert result["summary"]["lesions"][0]["voxels"] == pytest.approx(89029, rel=0.25)
     assert result["summary"]["dice"] > 0.8

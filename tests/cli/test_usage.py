@@ -38,8 +38,8 @@ def test_a_nonsensical_flag_is_explained(biokern, tmp_path, flags, words):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_demo_shows_all_five_methods(biokern, tmp_path):
+def test_the_demo_shows_all_five_methods_and_the_cgra(biokern, tmp_path):
     summary = biokern.result("demo", out=tmp_path)["summary"]
-    assert len(summary) == 5
-    assert (tmp_path / "report.html").read_text().count("<img") == 10
+    assert len(summary) == 6
+    assert (tmp_path / "report.html").read_text().count("<img") == 12
     assert Image.open(tmp_path / "overlay.png").width == 1600

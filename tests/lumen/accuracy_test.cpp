@@ -119,7 +119,7 @@ TEST_F(LumenAccuracy, FlagsBranchesBloodAndTheGuideCatheter) {
   const Result result = segment(context, phantom_of({.frames = 8, .size = 500, .guide_frames = 2}).frames.view());
   EXPECT_EQ(count_of(result, &Doubts::guide_catheter), 2);
   EXPECT_LT(result.summary.minimum.value_or(Site{9}).frame, 6);
-  EXPECT_THAT(context.take_warnings(), ::testing::Contains(testing::Field(&Warning::code, "flagged_minimum")));
+  EXPECT_THAT(context.take_warnings(), ::testing::Contains(::testing::Field(&Warning::code, "flagged_minimum")));
 }
 
 TEST_F(LumenAccuracy, FindsTheCatheterInAnExportWithASidePanel) {

@@ -44,11 +44,11 @@ PLANE = np.ones((4, 5), int)
         (lambda: gel.detect(GEL, region=np.s_[0:500, :]), ValueError, "region"),
         (lambda: gel.detect(GEL, edits=[gel.Edit("move", [(1, 2)])]), ValueError, "'move'"),
         (lambda: gel.detect(GEL, edits=[gel.Edit("split", [])]), ValueError, "point"),
-        (lambda: gel.compare([(CT.image, group) for group in "aabb"]), ValueError, "one frame"),
+        (lambda: gel.compare([(CT.image, group) for group in "aabb"]), ValueError, "holds 24 frames but a gel is one"),
         (lambda: tumor.segment(CT.image), ValueError, "seed|box"),
         (lambda: tumor.segment(CT.image, box=np.s_[1:9, 2:9]), ValueError, "one slice for each axis"),
-        (lambda: tumor.segment(CT.image, seeds=CT.truth[0].tolist()), ValueError, "seeds has the shape"),
-        (lambda: tumor.segment(CT.image, seeds=np.full(CT.image.shape, 257)), ValueError, "uint8 cannot hold"),
+        (lambda: tumor.segment(CT.image, seeds=CT.truth[0].tolist()), ValueError, r"seeds: its grid \(96x96\)"),
+        (lambda: tumor.segment(CT.image, seeds=np.full(CT.image.shape, 257)), ValueError, "holds the value 257"),
         (lambda: tumor.Session(CT.image, [CT.prompt] * 2), ValueError, "one lesion"),
         (
             lambda: tumor.Session(CT.image, CT.prompt).correct(tumor.Stroke("object", [(99, 0, 0, 1)])),
@@ -60,7 +60,7 @@ PLANE = np.ones((4, 5), int)
         (lambda: lumen.segment(FRAMES, pin=(99, 1, 1)), ValueError, "99"),
         (lambda: lumen.segment(np.zeros(0), pixel_size=0.01), ValueError, "frame"),
         (lambda: strain.track(GEL[:, 1:], GEL), ValueError, "shape"),
-        (lambda: strain.follow(GEL), ValueError, r"\[frame, sample, line\]"),
+        (lambda: strain.follow(GEL), ValueError, "two frames or more"),
         (lambda: align.pairwise("ACGT", [3]), TypeError, "int"),
         (lambda: align.pairwise("ACGT", "AC!T"), ValueError, "!"),
         (lambda: cgra.nw("AC", "AC", set={"cache.colour": 1}), ValueError, "no parameter"),
@@ -107,8 +107,8 @@ print(len(biokern.gel.detect(image).spots["id"]) > 0)
 
 
 def test_a_warning_names_the_caller_and_comes_once():
-    with pytest.warns(biokern.BiokernWarning, match="spacing is unknown") as warned:
-        tumor.segment(np.array(CT.image), CT.prompt)
+    with pytest.warns(biokern.BiokernWarning, match="without frame_pitch") as warned:
+        lumen.segment(np.array(FRAMES)[:1], pixel_size=FRAMES.header.spacing[2])
     assert [warning.filename for warning in warned] == [__file__]
 
 

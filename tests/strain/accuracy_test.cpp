@@ -67,7 +67,7 @@ TEST(StrainAccuracy, TheDefaultTracksFivePercentWhereThePaperWarns) {
   EXPECT_LT(phantom.error(result).lateral, 0.08);
   EXPECT_THAT(context.take_warnings(), IsEmpty());
   EXPECT_LT(phantom.track(context, {.method = Method::paper}).valid_share, 0.5);
-  EXPECT_THAT(context.take_warnings(), Contains(testing::Field(&Warning::code, "search_exceeded")));
+  EXPECT_THAT(context.take_warnings(), Contains(::testing::Field(&Warning::code, "search_exceeded")));
 }
 
 TEST(StrainAccuracy, TheSearchWidensUntilItHoldsTheMotion) {

@@ -42,7 +42,7 @@ TEST_F(StrainInput, UnrelatedFramesHaveNoValidNode) {
     const Result result = track(context, phantom.frame(0), other.frame(0), {.method = method});
     EXPECT_THAT(std::vector(result.valid.begin(), result.valid.end()), Each(0));
     EXPECT_EQ(result.quality, 0);
-    EXPECT_THAT(context.take_warnings(), Contains(testing::Field(&Warning::code, "unrelated_frames")));
+    EXPECT_THAT(context.take_warnings(), Contains(::testing::Field(&Warning::code, "unrelated_frames")));
   }
 }
 

@@ -162,9 +162,9 @@ TEST(Tumor, WarnsOfATightBoxAndOfACollapse) {
   Prompt tight = flat_prompt();
   tight.box->x.begin += 7;
   (void)run(context, tight);
-  EXPECT_THAT(context.take_warnings(), Contains(testing::Field(&Warning::code, "touches_box")));
+  EXPECT_THAT(context.take_warnings(), Contains(::testing::Field(&Warning::code, "touches_box")));
   (void)run(context, flat_prompt(), {.region_weight = 0});
-  EXPECT_THAT(context.take_warnings(), Contains(testing::Field(&Warning::code, "little_growth")));
+  EXPECT_THAT(context.take_warnings(), Contains(::testing::Field(&Warning::code, "little_growth")));
 }
 
 TEST(Tumor, RefusesWhatItCannotUse) {

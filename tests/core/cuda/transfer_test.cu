@@ -38,7 +38,7 @@ TEST_F(TransferCuda, AutomaticWorkMovesToTheCpuWhenGpuMemoryRunsOut) {
   };
   Context automatic;
   EXPECT_EQ(run(automatic), 1);
-  EXPECT_THAT(automatic.take_warnings(), testing::ElementsAre(testing::Field(&Warning::code, "gpu_out_of_memory")));
+  EXPECT_THAT(automatic.take_warnings(), testing::ElementsAre(::testing::Field(&Warning::code, "gpu_out_of_memory")));
   EXPECT_THROW(run(gpu()), GpuOutOfMemory);
 }
 
