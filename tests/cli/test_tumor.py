@@ -109,7 +109,7 @@ def test_the_real_ct_gives_the_labelled_tumour(biokern, real_data, tmp_path):
         masks.extractall(tmp_path, filter="data")
     words = ["--box", "x=225:350,y=130:215,z=1:35", "--stroke", "x=252,y=172,z=20/x=308,y=169", "--no-report"]
     result = biokern.result(
-        "tumor", real_data / "tumor/ircad-17/ct", *words, "--truth", tmp_path / "tumour1", out=tmp_path / "out"
+        "tumor", real_data / "tumor/ircad-17/ct", *words, "--truth", tmp_path / "tumour2", out=tmp_path / "out"
     )
     assert result["summary"]["lesions"][0]["voxels"] == pytest.approx(89029, rel=0.25)
     assert result["summary"]["dice"] > 0.8

@@ -59,6 +59,9 @@ def test_a_region_without_nodes_and_a_bad_kernel_give_messages(user, pair):
     assert (panel.marks, panel.regions["target"].box) == ({}, None)
     user.set_option("kernel", "wide")
     assert "wide" in user.message
+    assert "kernel" not in panel.state.options
+    user.set_option("kernel", "9000x900")
+    assert "kernel" in user.message
     assert np.isnan(panel.field.data).all()
     user.press("Undo")
     assert (user.message, panel.form.fields["kernel"].text()) == ("", "")

@@ -121,6 +121,9 @@ def test_bad_files_and_values_give_messages(user, gel, tmp_path):
     assert panel.state.options == {}
     user.set_option("threshold", "-1")
     assert "threshold" in user.message
+    assert panel.state.options == {}
+    user.set_option("region", "x=0:9000,y=0:9000")
+    assert "region" in user.message
     assert panel.model.rowCount() == 0
 
 

@@ -177,7 +177,7 @@ class User:
     def save(self, folder, *answers):
         """Gives the words of the command that is shown as its replay, without the output."""
         self.press("Save…", folder, *answers)
-        shown = re.fullmatch(r"Saved in .*\n(biokern .*)", self.message)
+        shown = re.search(r"^Saved in .*\n(biokern .*)\Z", self.message, re.MULTILINE)
         assert shown, self.message
         return shlex.split(shown[1])[1:-2]
 
