@@ -20,7 +20,7 @@ TEST(Options, NonsenseIsRefused) {
   const auto with = [](const Options& options) {
     return [options] { static_cast<void>(aligned("AC", "AC", options)); };
   };
-  EXPECT_THAT(with(scored(1, -1, 1, 2)), refuses("give gap-open 3"));
+  EXPECT_THAT(with(scored(1, -1, 1, 2)), refuses("give --gap-open 3"));
   EXPECT_THAT(with(scored(1, 4, 2, 2)), refuses("negative score"));
   EXPECT_THAT(with(scored(1, -1, -2, -2)), refuses("gap-open"));
   EXPECT_THAT(with(scored(1, -1, 1, 0.00001)), refuses("three decimals"));
