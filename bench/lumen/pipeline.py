@@ -1,6 +1,7 @@
 """The default method's steps with OpenCV, SciPy and Numba on one thread: `pipeline.py FRAMES PIXEL_MM AREAS`.
 
-It is handed the catheter's place and size, and leaves out the review flags and the exact closure.
+It is handed the catheter's place and size, and leaves out the removal of overlays, the review flags and the exact
+closure.
 """
 
 import sys
@@ -12,6 +13,7 @@ import timing
 from scipy import ndimage
 
 RAYS, STEP_MM, SHEATH, WINDOW, REACH = 360, 0.01, 45, 6, 8
+DRAWN_OFFSET = 15 / 16
 ANGLES = np.radians(np.arange(RAYS))
 UNITS = np.exp(1j * ANGLES)
 
@@ -44,14 +46,14 @@ def cheapest_path(costs: np.ndarray) -> np.ndarray:
 
 
 @numba.njit
-def refine(picture: np.ndarray, levels: np.ndarray, path: np.ndarray) -> np.ndarray:
+def refine(picture: np.ndarray, path: np.ndarray) -> np.ndarray:
     edges = path - 0.5
     for ray, radius in enumerate(path):
         best = 0.0
         for r in range(max(radius - 5, SHEATH), min(radius + 6, picture.shape[1] - 2)):
             step = 0.0
             for k in range(3):
-                step += levels[picture[ray, r + k]] - levels[picture[ray, r - 1 - k]]
+                step += float(picture[ray, r + k]) - float(picture[ray, r - 1 - k])
             if step > best:
                 best, edges[ray] = step, r - 0.5
     return np.asarray(edges)
@@ -72,6 +74,8 @@ def bridge(radii: np.ndarray, blind: np.ndarray) -> None:
 
 
 def area_mm2(frame: np.ndarray, maps: tuple[np.ndarray, np.ndarray]) -> float:
+    if frame.ndim == 3:
+        frame = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
     wrapped = cv2.remap(frame, maps[0], maps[1], cv2.INTER_LINEAR)
     polar = cv2.GaussianBlur(wrapped, (5, 5), 1)[2:-2]
     polar[:, : SHEATH + 2] = 0
@@ -85,7 +89,7 @@ def area_mm2(frame: np.ndarray, maps: tuple[np.ndarray, np.ndarray]) -> float:
     costs = cv2.filter2D(cv2.LUT(opened, levels), -1, step, anchor=(WINDOW, 0), borderType=cv2.BORDER_CONSTANT)
     costs[blind] = 0
     path = cheapest_path(np.ascontiguousarray(costs[:, SHEATH:])) + SHEATH
-    radii = ndimage.median_filter(refine(polar, levels, path), 5, mode="wrap") * STEP_MM
+    radii = ndimage.median_filter(refine(polar, path) + DRAWN_OFFSET, 5, mode="wrap") * STEP_MM
     bridge(radii, blind)
     radii = ndimage.gaussian_filter1d(radii, 1.5, mode="wrap")
     return float(radii @ np.roll(radii, 1) * np.sin(ANGLES[1]) / 2)

@@ -41,10 +41,12 @@ void add_rows(Comparison& table, ImageView<const Pixel> frames, const lumen::Opt
   }
 }
 
-void add_peer(Comparison& table) {
+template <class Pixel>
+void add_peer(Comparison& table, const Image<Pixel>& frames) {
+  if (const auto all = contenders(false); all.empty() || all.front().is_gpu()) return;
   Context context({Backend::cpu});
-  const lumen::Result ours = lumen::segment(context, phantom().view());
-  io::write(context, scratch("frames.npy"), io::as_array(phantom()));
+  const lumen::Result ours = lumen::segment(context, frames.view());
+  io::write(context, scratch("frames.npy"), io::as_array(frames));
   const auto taken = measure_python(
       "lumen/pipeline.py",
       {scratch("frames.npy"), fmt::format("{}", phantom().spacing_mm.x.value_or(0)), scratch("areas.npy")});
@@ -63,10 +65,21 @@ void paper() {
 
 void best() {
   Comparison grey("The default method, 271 grey frames of 704x704");
-  if (const auto all = contenders(false); !all.empty() && !all.front().is_gpu()) add_peer(grey);
+  add_peer(grey, phantom());
   add_rows(grey, phantom().view(), {}, false);
   Comparison colour("The default method, 271 sepia RGB frames of 704x704");
-  add_rows<Rgb>(colour, simulate::as_console_export(phantom()), {}, false);
+  const Image<Rgb> sepia = simulate::as_console_export(phantom());
+  add_peer(colour, sepia);
+  add_rows<Rgb>(colour, sepia, {}, false);
+}
+
+void stent() {
+  Context context({Backend::cpu});
+  const auto frames = simulate::pullback(context, {.frames = 271, .blood = 0.2, .struts = 10}).frames;
+  for (const bool finds : {false, true}) {
+    Comparison table(fmt::format("271 grey frames with a stent, {} --stent", finds ? "with" : "without"));
+    add_rows<std::uint8_t>(table, frames, {.stent = finds}, false);
+  }
 }
 
 void streaming() {
@@ -91,6 +104,7 @@ void streaming() {
 
 const Benchmark paper_benchmark("paper", paper);
 const Benchmark default_benchmark("default", best);
+const Benchmark stent_benchmark("stent", stent);
 const Benchmark streaming_benchmark("streaming", streaming);
 
 }  // namespace

@@ -47,7 +47,7 @@ void polar_transform(Context& context, int size) {
   const cuda::Resident<Byte> input(gpu, frame.view());
   const cuda::Buffer<Byte> output(gpu, frame.size());
   table.add("cuda, on the GPU", measure([&] {
-              lumen::gpu::to_polar(gpu, map.map, input.data(), frame.shape(), output.data());
+              lumen::gpu::to_polar(gpu, map, input.data(), 1, output.data());
               gpu.synchronize();
             }));
   require(std::ranges::equal(output.to_vector(), expected), "the polar transform on the GPU");

@@ -3,7 +3,6 @@
 import math
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,9 +15,10 @@ from qtpy.QtCore import QEventLoop, QPoint, Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QWidget
 
+import biokern
 from biokern.tumor import Prompt, PromptFile
 from biokern.viewer.layers import Box
-from biokern.viewer.results import Task, program
+from biokern.viewer.results import Task
 from biokern.viewer.tumor import TumorPanel
 from biokern.viewer.workbench import Workbench, dock
 
@@ -111,8 +111,7 @@ def main() -> None:
     viewer.window.set_geometry(0, 0, 1280, 760)
     bench = dock(viewer)
     with tempfile.TemporaryDirectory() as scratch:
-        phantom = ["simulate", "ct", "--size", "512", "--slices", "160", "--slice-step", "1.25", "-o", scratch]
-        subprocess.run([program(), *phantom], check=True)
+        biokern.run("simulate ct", size=512, slices=160, slice_step=1.25, output=scratch)
         box = PromptFile.load(Path(scratch, "prompt.json")).lesions[0].box
         assert isinstance(box, tuple)
         measure(bench, "Phantom", Path(scratch, "ct.nii.gz"), box)

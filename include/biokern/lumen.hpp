@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -33,8 +34,6 @@ struct PolarLayout {
   std::vector<Index> seam;
   /// Empty, or for each frame how many rows make its turn; the rest are padding.
   std::vector<Index> lines;
-
-  [[nodiscard]] Index drift_of(Index frame) const { return drift.empty() ? 0 : drift.at(frame); }
 };
 
 /// 8-bit grey or colour frames, in memory or read on demand.
@@ -79,8 +78,12 @@ struct Options {
   std::optional<Point> centre;
   /// No contour comes nearer to the axis. Found when empty, or 0.45 for the paper's method.
   std::optional<double> sheath_radius_mm;
-  /// Keeps adjacent frames that look alike from steadying a contour, as the paper's method does.
+  /// Bridges each shadow from its own frame alone, as the paper's method does.
   bool independent_frames = false;
+  /// Also finds the struts of a metal stent.
+  bool stent = false;
+  /// With its coating. OCT shows only a strut's near face.
+  double strut_thickness_mm = 0.1;
 };
 
 [[nodiscard]] OptionList describe(Options& options);
@@ -99,6 +102,10 @@ struct Corrections {
   /// These frames, and those outside `range`, keep their numbers but stay out of the summary.
   std::vector<Index> excluded;
   std::optional<Range> range;
+  /// These frames were looked at: they count in the summary and are not flagged, whatever their doubts.
+  std::vector<Index> accepted;
+  /// One or two frames that stand for the healthy vessel; chosen automatically if empty.
+  std::vector<Index> references;
 
   friend bool operator==(const Corrections&, const Corrections&) = default;
 };
@@ -112,8 +119,12 @@ struct Doubts {
   bool guide_catheter = false;
   /// The frame is blank, or no imaging catheter was found: it may not be OCT at all.
   bool not_oct = false;
+  /// The wall touches the catheter all round, so the lumen may be smaller than it can show.
+  bool tight = false;
+  /// Much of the wall lies outside the picture.
+  bool beyond_field = false;
 
-  [[nodiscard]] bool any() const { return weak_edge || side_branch || blood || guide_catheter || not_oct; }
+  [[nodiscard]] bool any() const { return *this != Doubts{}; }
   friend bool operator==(const Doubts&, const Doubts&) = default;
 };
 
@@ -132,8 +143,17 @@ struct Frame {
   /// The share of the rays outside the widest shadow that meet a clear edge.
   double confidence = 0;
   Doubts doubts;
-  /// By the corrections.
+  /// False in the guide catheter, in blank frames, and where blood or shadows hide most of the wall.
+  bool shows_lumen = true;
+  /// These two by the corrections.
   bool excluded = false;
+  bool accepted = false;
+  /// Its distance from the first frame, and the stretch of vessel that it stands for; NaN without a frame pitch.
+  double position_mm = NAN;
+  double length_mm = NAN;
+
+  [[nodiscard]] bool flagged() const { return doubts.any() && !accepted; }
+  [[nodiscard]] bool in_summary() const { return (shows_lumen || accepted) && !excluded; }
 };
 
 struct Site {
@@ -141,21 +161,74 @@ struct Site {
   double area_mm2 = 0;
 };
 
-/// Over the frames that are neither flagged nor excluded. A value is empty where there are none, or where it needs an
-/// unknown frame pitch.
-struct Summary {
+/// What a lesion's figures rest on.
+struct Cautions {
+  bool doubtful_minimum = false;
+  bool doubtful_reference = false;
+  /// The lesion or an automatic reference reaches the first or last frame of the summary.
+  bool pullback_end = false;
+};
+
+/// "doubtful_minimum pullback_end"; empty without cautions.
+[[nodiscard]] std::string to_string(const Cautions& cautions);
+
+/// A narrowing, against the vessel around it. A value is empty where it needs a missing reference or frame pitch.
+struct Lesion {
   std::optional<Site> minimum;
-  /// A flagged frame that is smaller still; it comes with a warning.
-  std::optional<Site> flagged_minimum;
-  /// The largest lumen within 10 mm before and after the minimum.
+  /// The largest lumen within 10 mm before and after the minimum, away from side branches; or the reviewer's choice.
   std::optional<Site> reference_before;
   std::optional<Site> reference_after;
-  /// 1 - minimum / mean reference.
+  /// 1 - minimum / mean reference, of the areas and of the diameters of circles with those areas.
   std::optional<double> area_stenosis;
+  std::optional<double> diameter_stenosis;
   /// The stretch around the minimum that stays under 80% of the mean reference.
+  Range frames{0, 0};
   std::optional<double> lesion_length_mm;
-  /// Of all frames that are not excluded, flagged ones too.
+  Cautions cautions;
+};
+
+/// The smallest lumen of the frames that are `in_summary`, flagged or not, and what surrounds it.
+struct Summary : Lesion {
+  /// A frame that is smaller still, but shows no lumen; it comes with a warning.
+  std::optional<Site> flagged_minimum;
   std::optional<double> volume_mm3;
+  /// In the order of their frames: each narrowing that loses a fifth of its references' area.
+  std::vector<Lesion> lesions;
+};
+
+struct Strut {
+  Index frame = 0;
+  /// Of its near face, from the catheter's axis.
+  double degrees = 0;
+  double radius_mm = 0;
+  /// Of that face from the contour: positive in the wall, and negative in the lumen.
+  double distance_mm = 0;
+  /// It stands more than 0.05 mm clear of the wall.
+  bool malapposed = false;
+};
+
+/// Frames in a row with malapposed struts.
+struct Malapposition {
+  Range frames;
+  Index struts = 0;
+  /// Between the back of a strut and the wall.
+  double largest_gap_mm = 0;
+};
+
+struct Stent {
+  /// By frame, then by angle.
+  std::vector<Strut> struts;
+  /// For each frame, the area within the struts; NaN where they do not surround the lumen.
+  std::vector<double> areas_mm2;
+  /// From the first stented frame to the last.
+  Range frames{0, 0};
+  std::optional<Site> minimum;
+  /// The largest lumen within 5 mm of each end, away from side branches; or the reviewer's choice.
+  std::optional<Site> reference_before;
+  std::optional<Site> reference_after;
+  /// minimum / mean reference.
+  std::optional<double> expansion;
+  std::vector<Malapposition> malappositions;
 };
 
 struct Result {
@@ -163,6 +236,8 @@ struct Result {
   Image<float> radii_mm;
   std::vector<Frame> frames;
   Summary summary;
+  /// If the options asked for it.
+  std::optional<Stent> stent;
   /// Of the pullback.
   Shape shape;
   std::optional<PolarLayout> polar;
@@ -170,12 +245,7 @@ struct Result {
   double field_radius_mm = 0;
   /// The options with every automatic value filled in.
   Options settings;
-  /// The pullback's uneven positions; empty if `settings.frame_pitch_mm` spaces the frames.
-  std::vector<double> positions_mm;
 };
-
-/// The distance of `frame` from the first, also between frames and beyond them; NaN without a frame pitch.
-[[nodiscard]] double position_mm(const Result& result, double frame);
 
 /// Outlines and measures the lumen. The result is identical on every back end.
 ///
@@ -193,10 +263,14 @@ struct Result {
 /// Some frames of that mask.
 [[nodiscard]] Image<std::uint8_t> mask(Context& context, const Result& result, Range frames,
                                        Memory memory = Memory::host);
-/// A closed tube along a straight axis through the frames that are not excluded. Throws InvalidInput without a frame
-/// pitch, or without such a frame.
+/// A closed tube along a straight axis through the frames of the summary. Throws InvalidInput without a frame pitch,
+/// or without such a frame.
 [[nodiscard]] Mesh mesh(const Result& result);
 /// One row a frame.
 [[nodiscard]] Table to_table(const Result& result);
+[[nodiscard]] Table lesions_table(const Result& result);
+/// These two have no rows without a stent.
+[[nodiscard]] Table struts_table(const Result& result);
+[[nodiscard]] Table malappositions_table(const Result& result);
 
 }  // namespace biokern::lumen

@@ -144,9 +144,14 @@ class Lumen(Common, total=False):
     centre: Numbers | None
     sheath_radius: float | None
     independent_frames: bool | None
+    stent: bool | None
+    strut_thickness: float | None
     pin: Numbers | Sequence[Numbers] | None
     exclude: Range | int | Sequence[Range | int] | None
+    accept: Range | int | Sequence[Range | int] | None
+    reference: Range | int | Sequence[Range | int] | None
     frames: Range | None
+    baseline: PathLike | None
     cut_angle: int | None
     polar: bool | None
     log_compress: bool | None
@@ -408,6 +413,7 @@ class SimulatePullback(Common, total=False):
     branch_width: float | None
     guide_frames: int | None
     a_lines: int | None
+    stent_share: float | None
     output: PathLike | None
 
 

@@ -19,7 +19,7 @@ from biokern.keywords import Lumen
 
 __all__ = ["Corrections", "Pin", "Result", "load_corrections", "save_corrections", "segment"]
 
-_Raw = tuple[Sequence[tuple[int, float, float]], Sequence[int], tuple[int, int] | None]
+_Raw = tuple[Sequence[tuple[int, float, float]], Sequence[int], tuple[int, int] | None, Sequence[int], Sequence[int]]
 
 
 class Pin(NamedTuple):
@@ -31,21 +31,29 @@ class Pin(NamedTuple):
 
 
 class Corrections(NamedTuple):
-    """A reviewer's changes. Frames in `exclude`, or outside `frames`, keep their numbers but leave the summary."""
+    """A reviewer's changes.
+
+    Frames in `exclude`, or outside `frames`, keep their numbers but leave the summary. Those in `accept` count and are
+    not flagged. `reference` is one or two frames of healthy vessel.
+    """
 
     pins: Sequence[Pin] = ()
     exclude: Sequence[int] = ()
     frames: range | None = None
+    accept: Sequence[int] = ()
+    reference: Sequence[int] = ()
 
 
 def _raw(corrections: Corrections) -> _Raw:
-    pins, exclude, frames = corrections
-    return pins, exclude, None if frames is None else (frames.start, frames.stop)
+    pins, exclude, frames, accept, reference = corrections
+    return pins, exclude, None if frames is None else (frames.start, frames.stop), accept, reference
 
 
 def _corrections_from(raw: _Raw) -> Corrections:
-    pins, exclude, frames = raw
-    return Corrections(tuple(map(Pin._make, pins)), tuple(exclude), frames and range(*frames))
+    pins, exclude, frames, accept, reference = raw
+    return Corrections(
+        tuple(map(Pin._make, pins)), tuple(exclude), frames and range(*frames), tuple(accept), tuple(reference)
+    )
 
 
 def load_corrections(path: PathLike, shape: Sequence[int]) -> Corrections:
@@ -65,8 +73,12 @@ class Result:
 
     Attributes
     ----------
-    frames
-        The columns of frames.csv.
+    frames, lesions
+        The columns of frames.csv and lesions.csv.
+    struts, malappositions
+        Those of struts.csv and malappositions.csv; None without `stent`.
+    gain
+        Those of gain.csv; None without `baseline`.
     radii_mm
         For each frame, the wall's distance from the axis at each degree, from +x towards +y.
     summary, settings, device
@@ -78,6 +90,10 @@ class Result:
     """
 
     frames: Table
+    lesions: Table
+    struts: Table | None
+    malappositions: Table | None
+    gain: Table | None
     radii_mm: NDArray[np.float32]
     summary: dict[str, Any]
     settings: dict[str, Any]
@@ -104,7 +120,7 @@ class Result:
         return points
 
     def surface(self) -> Mesh:
-        """A closed tube through the frames that are not excluded. Needs the frame pitch."""
+        """A closed tube through the frames of the summary. Needs the frame pitch."""
         with Call() as call:
             return Mesh(*_core.lumen_mesh(call.worker, self))
 
@@ -120,15 +136,15 @@ def segment(
 ) -> Result:
     """Outline and measure the lumen.
 
-    `centre` is (y, x), a `pin` is (frame, y, x), `exclude` is frame numbers and `frames` a range; the flags' texts
-    work too.
+    `centre` is (y, x), a `pin` is (frame, y, x), `exclude`, `accept` and `reference` are frame numbers and `frames`
+    a range; the flags' texts work too.
 
     Parameters
     ----------
     pullback
         Frames, grey or with colour last; on a GPU they must be uint8. A file is decoded a few frames at a time.
     corrections
-        Or a corrections.json. `pin`, `exclude` and `frames` add to them.
+        Or a corrections.json. `pin`, `exclude` and `accept` add to them; `frames` and `reference` replace theirs.
     **keywords
 
     Returns

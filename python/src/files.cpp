@@ -22,8 +22,10 @@ Table table_of(const Dict& columns) {
   return table;
 }
 
+using Like = nb::typed<nb::tuple, nb::any, nb::any>;
+
 /// From an image's shape and header.
-io::Header grid_of(const nb::tuple& like) {
+io::Header grid_of(const Like& like) {
   return header_of(like[1], io::Scalar::u8, nb::cast<std::vector<Index>>(like[0]));
 }
 
@@ -33,14 +35,14 @@ void bind_images(nb::module_& module) {
     const auto options = options_from<io::ReadOptions>(keywords);
     return share(worker.run([&] { return io::read(worker.context, path, options); }));
   });
-  module.def("write", [](Worker& worker, const io::Path& path, Any values, const std::optional<nb::tuple>& like) {
+  module.def("write", [](Worker& worker, const io::Path& path, Any values, const std::optional<Like>& like) {
     tasks::Source source = source_of(values, "");
     source.array->source = path;
     const auto grid = like ? std::optional(grid_of(*like)) : std::nullopt;
     writing(
         [&] { worker.perform([&] { tasks::convert(worker.context, source, path, {}, grid ? &*grid : nullptr); }); });
   });
-  module.def("read_labels", [](Worker& worker, Any labels, const nb::tuple& like, bool resample) {
+  module.def("read_labels", [](Worker& worker, Any labels, const Like& like, bool resample) {
     const tasks::Source source = source_of(labels, "labels");
     const io::Header grid = grid_of(like);
     // A copy, since labels that need no change would only be borrowed.

@@ -6,22 +6,21 @@
 namespace biokern::python {
 namespace {
 
-/// Pins as frame, y and x; the excluded frames; and the range.
+/// Pins as frame, y and x; the excluded frames; the range; the accepted frames; and the references.
 using CorrectionsTuple = std::tuple<std::vector<std::tuple<Index, double, double>>, std::vector<Index>,
-                                    std::optional<std::pair<Index, Index>>>;
-using PolarTuple = std::tuple<double, double, bool, std::vector<Index>>;
+                                    std::optional<std::pair<Index, Index>>, std::vector<Index>, std::vector<Index>>;
+using PolarTuple = std::tuple<double, double, bool, std::vector<Index>, std::vector<Index>, std::vector<Index>>;
 
 lumen::Corrections corrections_of(const CorrectionsTuple& tuple) {
-  const auto& [pins, excluded, range] = tuple;
-  lumen::Corrections corrections{.excluded = excluded};
+  const auto& [pins, excluded, range, accepted, references] = tuple;
+  lumen::Corrections corrections{.excluded = excluded, .accepted = accepted, .references = references};
   for (const auto& [frame, y, x] : pins) corrections.pins.push_back({frame, {x, y}});
   if (range) corrections.range = Range{range->first, range->second};
   return corrections;
 }
 
 CorrectionsTuple corrections_tuple(const lumen::Corrections& corrections) {
-  CorrectionsTuple tuple;
-  std::get<1>(tuple) = corrections.excluded;
+  CorrectionsTuple tuple{{}, corrections.excluded, {}, corrections.accepted, corrections.references};
   for (const auto& [frame, point] : corrections.pins) std::get<0>(tuple).emplace_back(frame, point.y, point.x);
   if (corrections.range) std::get<2>(tuple) = {corrections.range->begin, corrections.range->end};
   return tuple;
@@ -36,8 +35,17 @@ Dict segment(Worker& worker, Any pullback, const CorrectionsTuple& stored, const
   const Point centre = result.settings.centre.value_or(Point{});
   std::optional<PolarTuple> polar;
   if (const auto& layout = result.polar)
-    polar = {layout->first_sample, layout->first_degrees, layout->clockwise, layout->drift};
-  return named({{"frames", to_dict(task.frames)},
+    polar = {layout->first_sample, layout->first_degrees, layout->clockwise,
+             layout->drift,        layout->seam,          layout->lines};
+  const auto table = [&](const char* name) -> nb::object {
+    const auto found = task.tables.find(name);
+    return found == task.tables.end() ? nb::none() : nb::object(to_dict(found->second));
+  };
+  return named({{"frames", table("frames")},
+                {"lesions", table("lesions")},
+                {"struts", table("struts")},
+                {"malappositions", table("malappositions")},
+                {"gain", table("gain")},
                 {"radii_mm", share(result.radii_mm, 2)},
                 {"shape", pack(result.shape.z, result.shape.y, result.shape.x)},
                 {"centre", pack(centre.y, centre.x)},
@@ -58,10 +66,15 @@ lumen::Result result_of(Any object) {
   if (const auto polar = field<std::optional<PolarTuple>>(object, "_polar")) {
     result.polar = std::apply([](const auto&... values) { return lumen::PolarLayout{values...}; }, *polar);
   }
-  for (const Index excluded : borrow_image<Index>(object.attr("frames")["excluded"]))
-    result.frames.push_back({.excluded = excluded != 0});
+  const nb::object table = object.attr("frames");
+  const auto counted = borrow_image<Index>(table["in_summary"]);
+  const auto positions_mm = borrow_image<double>(table["position_mm"]);
+  const auto lengths_mm = borrow_image<double>(table["length_mm"]);
+  for (const Shape shape : {counted.shape(), positions_mm.shape(), lengths_mm.shape()})
+    require_same_shape(shape, "the table", {result.shape.z}, "the pullback's frames");
+  for (Index i = 0; i < result.shape.z; ++i)
+    result.frames.push_back({.excluded = counted[i] == 0, .position_mm = positions_mm[i], .length_mm = lengths_mm[i]});
   require_same_shape(result.radii_mm.shape(), "radii_mm", {lumen::kRays, result.shape.z}, "the pullback's contours");
-  require_same_shape({std::ssize(result.frames)}, "the table", {result.shape.z}, "the pullback's frames");
   return result;
 }
 

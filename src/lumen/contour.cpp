@@ -7,9 +7,9 @@
 namespace biokern::lumen {
 
 Point pixel_at(const Result& result, Index frame, double degrees, double radius_mm) {
-  const auto drift = static_cast<double>(result.polar ? result.polar->drift_of(frame) : 0);
-  return locate(result.shape, result.settings.centre.value_or(Point{}), result.polar, degrees,
-                radius_mm / result.settings.pixel_size_mm.value_or(NAN) - drift);
+  const double radius = radius_mm / result.settings.pixel_size_mm.value_or(NAN);
+  if (result.polar) return Turn::of(*result.polar, result.shape, frame).pixel_at(degrees, radius);
+  return locate(result.shape, result.settings.centre.value_or(Point{}), {}, degrees, radius);
 }
 
 std::array<Point, kRays> contour(const Result& result, Index frame) {

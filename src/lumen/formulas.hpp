@@ -87,14 +87,20 @@ struct PolarMap {
   [[nodiscard]] BIOKERN_HOST_DEVICE static int limit(int size) { return ((size - 1) << kPositionBits) - 1; }
 
   [[nodiscard]] BIOKERN_HOST_DEVICE int sample(const Byte* frame, int ray, int radius) const {
+    return sample_rows([&](int y) { return frame + Index{y} * width; }, ray, radius);
+  }
+
+  template <class Row>
+  [[nodiscard]] BIOKERN_HOST_DEVICE int sample_rows(Row row, int ray, int radius) const {
     const Line line = lines[ray];
     const int x = std::min(std::max(line.x + line.dx * radius, 0), limit(width)) >> (kPositionBits - kWeightBits);
     const int y = std::min(std::max(line.y + line.dy * radius, 0), limit(height)) >> (kPositionBits - kWeightBits);
-    const Byte* p = frame + Index{y >> kWeightBits} * width + (x >> kWeightBits);
+    const Byte* upper = row(y >> kWeightBits) + (x >> kWeightBits);
+    const Byte* lower = row((y >> kWeightBits) + 1) + (x >> kWeightBits);
     const auto mix = [](int a, int b, int position) {
       return a * kWeightUnit + (b - a) * (position & (kWeightUnit - 1));
     };
-    return (mix(mix(p[0], p[1], x), mix(p[width], p[width + 1], x), y) + 128) >> 8;
+    return (mix(mix(upper[0], upper[1], x), mix(lower[0], lower[1], x), y) + 128) >> 8;
   }
 };
 
@@ -204,11 +210,13 @@ inline int typical_of(const std::array<int, kRays>& values) {
   return typical;
 }
 
+inline constexpr int kKeyUnit = 64;
+
 /// Orders the ways to arrive from `move` samples away: the cheapest first, then the shortest, then the inward one.
 BIOKERN_HOST_DEVICE int arrival_key(int cost, int move, int penalty) {
-  return (cost + penalty * std::abs(move)) * 64 + 2 * std::abs(move) + (move > 0 ? 1 : 0);
+  return (cost + penalty * std::abs(move)) * kKeyUnit + 2 * std::abs(move) + (move > 0 ? 1 : 0);
 }
-BIOKERN_HOST_DEVICE int move_of(int key) { return (key & 1) != 0 ? key % 64 / 2 : -(key % 64 / 2); }
+BIOKERN_HOST_DEVICE int move_of(int key) { return (key & 1) != 0 ? key % kKeyUnit / 2 : -(key % kKeyUnit / 2); }
 
 /// Edges count these parts of a sample.
 inline constexpr int kEdgeUnit = 16;
@@ -227,14 +235,16 @@ struct Ray {
   Byte haze;
   Byte wall;
   Byte deep;
-  /// The rise out of a black pocket behind the wall.
-  Byte pocket;
+  /// Where there is no clear edge: the brightest linear level up to just behind the path, thin objects included.
+  Byte brightest;
 };
 
-/// `blurred` and `opened` are ray number `index`; the path crosses it just before `radius`. `squared` holds
-/// `levels.squared` of every value, or is null.
+/// An edge is clear above this strength.
+inline constexpr int kClearEdge = 255 * 15 / 100;
+
+/// `blurred` and `opened` are ray number `index`; the path crosses it just before `radius`.
 BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte* blurred, const Byte* opened,
-                              int radius, int role, int cost, const Byte* squared = nullptr) {
+                              int radius, int role, int cost) {
   Ray ray{
       .edge = static_cast<std::int16_t>(radius * kEdgeUnit - kEdgeUnit / 2),
       .strength = static_cast<Byte>(
@@ -242,6 +252,11 @@ BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte*
           : role == kBlind ? 0
                            : std::min(std::max(rules.strength(cost - rules.contact(radius)), 0), kPinnedStrength - 1)),
       .blind = role == kBlind};
+  if (ray.strength <= kClearEdge) {
+    Byte brightest = 0;
+    for (int r = rules.blank; r < std::min(radius + 30, rules.radii); ++r) brightest = std::max(brightest, blurred[r]);
+    ray.brightest = static_cast<Byte>(levels.linear(brightest));
+  }
   if (role != kFree) return ray;
   const auto mean = [&](int first, int end) {
     int sum = 0;
@@ -254,17 +269,10 @@ BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte*
     ray.wall = mean(radius + 2, radius + 14);
     ray.deep = mean(radius + 28, radius + 48);
   }
-  int darkest = 255;
-  const int black = levels.low + levels.range / 10;
-  int pocket = 0;
-  for (int r = radius + 2; r < std::min(radius + 90, rules.radii); r += 4) {
-    darkest = std::min<int>(darkest, opened[r]);
-    pocket = std::max(pocket, darkest <= black ? opened[r] - darkest : 0);
-  }
-  ray.pocket = static_cast<Byte>(levels.linear(levels.low + pocket));
   if (rules.is_paper) return ray;
 
-  // The strongest step of three samples within five, on the picture that still has its thin objects.
+  // The strongest step of three samples within five, on the picture that still has its thin objects. Its values
+  // are not squared, which would move a blurred edge outward.
   constexpr int kReach = 5;
   constexpr int kStep = 3;
   constexpr int kFirst = -kReach - 1 - kStep;
@@ -272,8 +280,7 @@ BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte*
   BIOKERN_UNROLL
   for (int k = 0; k < -2 * kFirst; ++k) {
     const int r = radius + kFirst + k;
-    const int value = r >= 0 && r < rules.radii ? blurred[r] : 0;
-    sums[k + 1] = sums[k] + (squared != nullptr ? squared[value] : levels.squared(value));
+    sums[k + 1] = sums[k] + (r >= 0 && r < rules.radii ? blurred[r] : 0);
   }
   const auto step = [&](int k) { return sums[k - kFirst + kStep] - 2 * sums[k - kFirst] + sums[k - kFirst - kStep]; };
   // Of equal steps, the innermost has the greatest key.
@@ -290,9 +297,20 @@ BIOKERN_HOST_DEVICE Ray probe(Rules rules, Levels levels, int index, const Byte*
   return ray;
 }
 
+/// The likeliest reflection from metal on a ray.
+struct Echo {
+  std::int16_t radius;
+  /// In linear levels.
+  Byte brightness;
+  /// The share of the light beside it that is missing behind it, up to 255.
+  Byte shade;
+};
+
 /// What a back end finds in one frame.
 struct Trace {
   std::array<Ray, kRays> rays;
+  /// Only if the job looks for struts.
+  std::array<Echo, kRays> echoes;
   Levels levels;
 };
 

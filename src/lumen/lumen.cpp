@@ -1,11 +1,13 @@
 #include <atomic>
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "lumen/backends.hpp"
-#include "lumen/outline.hpp"
+#include "lumen/stent.hpp"
+#include "lumen/summary.hpp"
 
 namespace biokern::lumen {
 namespace {
@@ -49,8 +51,9 @@ std::vector<PinnedRay> to_rays(const Corrections& corrections, const Result& res
     double degrees = std::atan2(point.y - centre.y, point.x - centre.x) * 180 / std::numbers::pi;
     double radius = std::hypot(point.x - centre.x, point.y - centre.y);
     if (const auto& polar = result.polar) {
-      degrees = polar->first_degrees + point.y / static_cast<double>(result.shape.y) * (polar->clockwise ? 360 : -360);
-      radius = point.x + polar->first_sample + static_cast<double>(polar->drift_of(frame));
+      const Turn turn = Turn::of(*polar, result.shape, frame);
+      degrees = turn.degrees_of(point.y);
+      radius = point.x + turn.first_sample;
     }
     const double radius_mm = radius * result.settings.pixel_size_mm.value_or(0);
     const double sample = std::floor(radius_mm / kSampleMm + 1);
@@ -69,9 +72,10 @@ std::vector<PinnedRay> to_rays(const Corrections& corrections, const Result& res
   return pins;
 }
 
-std::vector<Frame> frames_under(const Corrections& corrections, Index count) {
+std::vector<Frame> frames_under(const Corrections& corrections, const Pullback& pullback) {
+  const Index count = pullback.shape.z;
   const Range all{0, count};
-  const Range range = corrections.range.value_or(all);
+  const Range range = corrections.range.value_or(pullback.moving.value_or(all));
   if (range.begin < 0 || range.end > count || range.size() < 1) {
     refuse("the range {} is empty or outside the frames {}", to_string(range), to_string(all));
   }
@@ -79,26 +83,27 @@ std::vector<Frame> frames_under(const Corrections& corrections, Index count) {
     if (!all.contains(frame)) refuse("a correction names frame {}, but the frames are {}", frame, to_string(all));
   };
   for (const auto& pin : corrections.pins) require(pin.frame);
-  std::ranges::for_each(corrections.excluded, require);
+  for (const auto* list : {&corrections.excluded, &corrections.accepted, &corrections.references})
+    std::ranges::for_each(*list, require);
   std::vector<Frame> frames(static_cast<std::size_t>(count));
   for (Index i = 0; i < count; ++i) frames[i].excluded = !range.contains(i);
   for (const Index frame : corrections.excluded) frames[frame].excluded = true;
+  for (const Index frame : corrections.accepted) frames[frame].accepted = true;
   return frames;
 }
 
-void warn_of_doubts(Context& context, const Result& result, bool found_catheter) {
-  if (!found_catheter) {
-    context.warn({"no_catheter", "centre",
-                  say("no imaging catheter was found, so every frame is flagged; if these are OCT frames, check "
-                      "--pixel-size or give --centre")});
-  } else if (!result.summary.minimum) {
-    context.warn({"no_minimum", "", say("every frame is flagged or excluded, so there is no minimal lumen area")});
+/// In rising order.
+std::vector<Index> checked_references(const Corrections& corrections, std::span<const Frame> frames) {
+  const std::set<Index> chosen(corrections.references.begin(), corrections.references.end());
+  if (chosen.size() > 2) refuse("--reference names {} frames; give one or two", chosen.size());
+  for (const Index frame : chosen) {
+    if (frames[frame].excluded) refuse("frame {} is excluded, so it cannot be a --reference", frame);
+    if (!frames[frame].in_summary()) {
+      refuse("frame {} shows no lumen ({}); choose another --reference, or --accept it", frame,
+             to_string(frames[frame].doubts));
+    }
   }
-  if (const auto& smaller = result.summary.flagged_minimum) {
-    context.warn({"flagged_minimum", "",
-                  say("frame {} is smaller than the reported minimum ({:.2f} mm2) but flagged ({}); review it",
-                      smaller->frame, smaller->area_mm2, to_string(result.frames[smaller->frame].doubts))});
-  }
+  return {chosen.begin(), chosen.end()};
 }
 
 }  // namespace
@@ -108,10 +113,16 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
   Options& settings = result.settings;
   const double pixel_mm = checked_pixel_size(pullback, settings);
   const Index count = pullback.shape.z;
-  result.frames = frames_under(corrections, count);
+  result.frames = frames_under(corrections, pullback);
+  if (const auto& positions_mm = pullback.positions_mm; !options.frame_pitch_mm && positions_mm.size() > 1) {
+    place_frames(result.frames, positions_mm);
+  } else if (settings.frame_pitch_mm) {
+    place_frames(result.frames, *settings.frame_pitch_mm);
+  }
 
   const bool is_paper = settings.method == Method::paper;
-  const Pullback frames = without_drift(context, pullback);
+  if (is_paper && settings.stent) refuse("the paper's method finds no struts; drop --stent or --method");
+  const Pullback frames = regular(context, pullback);
   const Survey found = survey(context, frames, pixel_mm, settings.centre);
   const Point middle{static_cast<double>(pullback.shape.x - 1) / 2, static_cast<double>(pullback.shape.y - 1) / 2};
   const Point centre = settings.centre.value_or(is_paper ? middle : found.centre);
@@ -131,16 +142,25 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
   const PolarMap map{lines.data(), kRays, rules.radii, static_cast<int>(pullback.shape.x),
                      static_cast<int>(pullback.shape.y)};
   const std::vector<PinnedRay> pins = to_rays(corrections, result, rules);
-  const Job job{frames, is_paper ? Overlay::none : found.overlay, map, rules, pins};
+  const std::vector<Range> columns = columns_of(pullback, centre, result.field_radius_mm / pixel_mm);
+  const Job job{frames, is_paper ? Overlay::none : found.overlay, map, columns, rules, pins, settings.stent};
 
-  Image<float> traced(context, {kRays, count});
-  const auto radii_of = [&](Index frame) { return Radii(traced.row(frame), kRays); };
+  result.radii_mm = Image<float>(context, {kRays, count});
+  const auto radii_of = [&](Index frame) { return Radii(result.radii_mm.row(frame), kRays); };
+  std::vector<RaySet> clear(result.frames.size());
+  std::vector<std::vector<Strut>> struts(settings.stent ? result.frames.size() : 0);
   std::atomic<Index> done = 0;
   const auto sink = [&](Index frame, const Trace& trace) {
     const RaySet shadows = shadows_of(trace, rules);
+    Frame& facts = result.frames[frame];
     outline(trace, rules, shadows, radii_of(frame));
-    review(trace, rules, shadows, result.frames[frame]);
-    result.frames[frame].doubts.not_oct |= !found.found_catheter;
+    pass_through(job.pins_of(frame), radii_of(frame));
+    measure(radii_of(frame), facts);
+    review(trace, rules, shadows, radii_of(frame), facts);
+    facts.doubts.not_oct |= !found.found_catheter;
+    facts.shows_lumen &= found.found_catheter;
+    clear[frame] = clear_rays(trace, shadows);
+    if (settings.stent) struts[frame] = find_struts(trace, shadows, frame);
     context.progress("tracing", static_cast<double>(++done) / static_cast<double>(count));
   };
   const Work work{2e-6 * rules.radii * static_cast<double>(count), frames.bytes.memory};
@@ -148,21 +168,18 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
       context, work, [&] { reference::trace(context, job, sink); }, [&] { cpu::trace(context, job, sink); },
       [&](auto& gpu) { gpu::trace(gpu, job, sink); });
 
-  result.radii_mm = Image<float>(context, {kRays, count});
-  parallel_for(context, count, 8, [&](Range part) {
+  parallel_for(context, settings.independent_frames ? 0 : count, 64, [&](Range part) {
     for (Index frame = part.begin; frame < part.end; ++frame) {
-      const Radii radii(result.radii_mm.row(frame), kRays);
-      if (settings.independent_frames || frame == 0 || frame == count - 1) {
-        std::ranges::copy(radii_of(frame), radii.begin());
-      } else {
-        steady(radii_of(frame - 1), radii_of(frame), radii_of(frame + 1), radii);
-      }
-      pass_through(job.pins_of(frame), radii);
-      measure(radii, result.frames[frame]);
+      // A reviewer has shaped a pinned frame.
+      if (job.pins_of(frame).empty() && borrow_from_neighbours(result.radii_mm, clear, frame))
+        measure(radii_of(frame), result.frames[frame]);
     }
   });
-  result.summary = summarise(result.frames, settings.frame_pitch_mm);
-  warn_of_doubts(context, result, found.found_catheter);
+  tell_blood_from_lesions(result.frames, sheath_mm);
+  const std::vector<Index> references = checked_references(corrections, result.frames);
+  result.summary = summarise(result.frames, references);
+  if (settings.stent) result.stent = assemble_stent(context, result, struts, references);
+  warn_of_doubts(context, result, found.found_catheter, !references.empty());
   return result;
 }
 

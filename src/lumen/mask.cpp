@@ -39,9 +39,9 @@ void fill_polygon(const std::array<Point, kRays>& points, Canvas& mask) {
 
 void fill_lines(const Result& result, const PolarLayout& polar, Index frame, Canvas& mask) {
   const float* radii_mm = result.radii_mm.row(frame);
-  for (Index y = 0; y < mask.shape.y; ++y) {
-    const double turn = static_cast<double>(y) / static_cast<double>(mask.shape.y);
-    const double degrees = std::fmod(polar.first_degrees + turn * (polar.clockwise ? 360 : -360), 360);
+  const Turn turn = Turn::of(polar, result.shape, frame);
+  for (Index y = 0; y < turn.rows; ++y) {
+    const double degrees = std::fmod(turn.degrees_of(static_cast<double>(y)), 360);
     const auto ray = static_cast<int>(std::floor(degrees));
     const double radius_mm = std::lerp(radii_mm[wrap(ray)], radii_mm[wrap(ray + 1)], degrees - ray);
     fill_span(mask, y, 0, std::max(pixel_at(result, frame, degrees, radius_mm).x, 0.0));

@@ -6,8 +6,8 @@
 namespace biokern::lumen {
 namespace {
 
-/// Cardiologists draw the border a little beyond the steepest rise; simulated truth lies a little before it.
-constexpr int kDrawnOffset = 3;
+/// Cardiologists draw the border a little beyond the steepest rise.
+constexpr int kDrawnOffset = 15;
 
 struct Circle {
   Point centre;
@@ -72,6 +72,26 @@ int median_edge(const Trace& trace, const RaySet& shadows, int ray) {
   return std::clamp(at(0), std::min(low, high), std::max(low, high));
 }
 
+/// A wire in blood is thick enough to pass for the wall: a short stretch between two shadows, far inside what is
+/// beyond.
+RaySet without_islands(const Trace& trace, RaySet shadows) {
+  constexpr int kWidest = 45;
+  constexpr int kDepth = 25 * kEdgeUnit;
+  const RaySet visible = ~shadows;
+  const auto edge_beyond = [&](int ray, int move) {
+    do ray = wrap(ray + move);
+    while (!visible[ray]);
+    return trace.rays[ray].edge;
+  };
+  for (const auto [first, length] : runs_of(visible)) {
+    if (length > kWidest) continue;
+    const int beyond = std::min(edge_beyond(first, -1), edge_beyond(wrap(first + length - 1), 1));
+    if (trace.rays[wrap(first + length / 2)].edge > beyond - kDepth) continue;
+    for (int ray = first; ray < first + length; ++ray) shadows[wrap(ray)] = true;
+  }
+  return shadows.all() ? ~visible : shadows;
+}
+
 /// A Gaussian of 1.5 degrees.
 void smooth(Radii radii) {
   constexpr int kReach = 4;
@@ -115,23 +135,45 @@ RaySet shadows_of(const Trace& trace, const Rules& rules) {
     shadows[ray] = trace.rays[ray].blind;
     strengths[ray] = trace.rays[ray].strength;
   }
-  if (rules.is_paper) return shadows;
   // Blood, or the wire itself, can light a ray whose wall is in shadow all the same.
   const int typical = typical_of(strengths);
+  // A third as bright; the default method squares its levels.
+  const int fainter = rules.is_paper ? 3 : 10;
   for (int ray = 0; ray < kRays; ++ray) {
-    if (trace.rays[ray].blind || trace.rays[ray].strength * 10 >= typical) continue;
+    if (trace.rays[ray].blind || trace.rays[ray].strength * fainter >= typical) continue;
     for (int k = -2; k <= 2; ++k) shadows[wrap(ray + k)] = true;
   }
-  for (int ray = 0; ray < kRays; ++ray) shadows[ray] = shadows[ray] && trace.rays[ray].strength != kPinnedStrength;
+  shadows = without_islands(trace, shadows);
+  for (int ray = 0; ray < kRays; ++ray) {
+    if (strengths[ray] == kPinnedStrength) shadows[ray] = false;
+  }
   return shadows;
+}
+
+RaySet bridged_rays(const Trace& trace, const Rules& rules, RaySet shadows) {
+  for (int ray = 0; ray < kRays && rules.is_paper; ++ray) shadows[ray] = trace.rays[ray].blind;
+  return shadows;
+}
+
+RaySet clear_rays(const Trace& trace, const RaySet& shadows) {
+  RaySet clear = ~shadows;
+  for (int ray = 0; ray < kRays; ++ray) {
+    if (trace.rays[ray].strength <= kClearEdge) clear[ray] = false;
+  }
+  return clear;
 }
 
 void outline(const Trace& trace, const Rules& rules, const RaySet& shadows, Radii radii) {
   for (int ray = 0; ray < kRays; ++ray) {
-    const int edge = rules.is_paper ? trace.rays[ray].edge : median_edge(trace, shadows, ray) + kDrawnOffset;
+    int edge = trace.rays[ray].edge;
+    if (!rules.is_paper) {
+      edge = median_edge(trace, shadows, ray);
+      // An edge where the blanking ends is a wall on the sheath.
+      edge = (edge <= rules.blank * kEdgeUnit ? rules.sheath * kEdgeUnit : edge) + kDrawnOffset;
+    }
     radii[ray] = static_cast<float>(edge * (kSampleMm / kEdgeUnit));
   }
-  for (const Run shadow : runs_of(shadows)) {
+  for (const Run shadow : runs_of(bridged_rays(trace, rules, shadows))) {
     if (shadow.length < kRays) bridge(shadow, rules.is_paper ? Circle{} : circle_around(shadow, shadows, radii), radii);
   }
   if (rules.is_paper) return;
@@ -142,20 +184,31 @@ void outline(const Trace& trace, const Rules& rules, const RaySet& shadows, Radi
   smooth(radii);
 }
 
-void steady(ConstRadii before, ConstRadii own, ConstRadii after, Radii steadied) {
-  constexpr float kAlikeMm = 0.06F;
-  int alike = 0;
-  for (int ray = 0; ray < kRays; ++ray) {
-    alike += std::max(std::abs(before[ray] - own[ray]), std::abs(after[ray] - own[ray])) < kAlikeMm ? 1 : 0;
+bool borrow_from_neighbours(ImageView<float> radii, std::span<const RaySet> clear, Index frame) {
+  constexpr float kAlikeMm = 0.1F;
+  if (frame == 0 || frame == radii.shape.y - 1 || clear[frame].none()) return false;
+  const RaySet seen = clear[frame - 1] & clear[frame + 1];
+  const auto usual = [&](int ray) { return (radii(wrap(ray), frame - 1) + radii(wrap(ray), frame + 1)) / 2; };
+  const auto agree = [&](int ray) {
+    return seen[wrap(ray)] && std::abs(radii(wrap(ray), frame - 1) - usual(ray)) < kAlikeMm;
+  };
+  bool borrowed = false;
+  for (const auto [first, length] : runs_of(~clear[frame])) {
+    const int before = first - 1;
+    const int after = first + length;
+    int ray = before;
+    while (ray <= after && agree(ray)) ++ray;
+    if (ray <= after) continue;
+    const float start = radii(wrap(before), frame) - usual(before);
+    const float end = radii(wrap(after), frame) - usual(after);
+    if (std::max(std::abs(start), std::abs(end)) > kAlikeMm) continue;
+    for (ray = first; ray < after; ++ray) {
+      radii(wrap(ray), frame) =
+          usual(ray) + std::lerp(start, end, static_cast<float>(ray - before) / static_cast<float>(after - before));
+    }
+    borrowed = true;
   }
-  std::ranges::copy(own, steadied.begin());
-  if (alike * 3 < kRays * 2) return;
-  for (int ray = 0; ray < kRays; ++ray) {
-    const auto [low, high] = std::minmax(before[ray], after[ray]);
-    const float change = std::clamp(own[ray], low, high) - own[ray];
-    // Small differences are the wall's own shape, and the frame itself knows that best.
-    steadied[ray] += change * std::clamp(2 * std::abs(change) / kAlikeMm - 1, 0.0F, 1.0F);
-  }
+  return borrowed;
 }
 
 void pass_through(std::span<const PinnedRay> pins, Radii radii) {

@@ -22,18 +22,34 @@ struct Run {
 [[nodiscard]] std::vector<Run> runs_of(const RaySet& rays);
 /// The rays on which no wall can be seen.
 [[nodiscard]] RaySet shadows_of(const Trace& trace, const Rules& rules);
+/// Those that the contour crosses by a guess: for the paper's method, only the blind ones.
+[[nodiscard]] RaySet bridged_rays(const Trace& trace, const Rules& rules, RaySet shadows);
+/// The rays outside the shadows that meet a clear edge.
+[[nodiscard]] RaySet clear_rays(const Trace& trace, const RaySet& shadows);
 
 /// The edges of `trace`, bridged across its shadows and smoothed.
 void outline(const Trace& trace, const Rules& rules, const RaySet& shadows, Radii radii);
-/// Takes out of a contour what neither neighbour has, if both agree with most of it.
-void steady(ConstRadii before, ConstRadii own, ConstRadii after, Radii steadied);
+/// Where `frame` has no clear edge but both its neighbours have, and they agree, gives it their shape. Returns whether
+/// it did. It reads only clear rays and writes only others, so all frames may be done at once.
+bool borrow_from_neighbours(ImageView<float> radii, std::span<const RaySet> clear, Index frame);
 /// Bends the contour so that it meets each pin exactly.
 void pass_through(std::span<const PinnedRay> pins, Radii radii);
 
-/// Sets the bridged angle, the confidence and the doubts.
-void review(const Trace& trace, const Rules& rules, const RaySet& shadows, Frame& frame);
+/// A contour around its own centroid.
+struct Polygon {
+  explicit Polygon(ConstRadii radii);
+
+  std::array<Point, kRays> points;
+  /// From the axis.
+  Point centroid;
+  double area_mm2 = 0;
+};
+
 /// Sets the area, the diameters and the eccentricity.
 void measure(ConstRadii radii, Frame& frame);
-[[nodiscard]] Summary summarise(std::span<const Frame> frames, std::optional<double> pitch_mm);
+/// Sets the rest of a measured frame, but for the corrections.
+void review(const Trace& trace, const Rules& rules, const RaySet& shadows, ConstRadii radii, Frame& frame);
+/// Blood that fills the lumen looks like a tight lesion in one frame. Tells them apart by the frames that lead there.
+void tell_blood_from_lesions(std::span<Frame> frames, double sheath_mm);
 
 }  // namespace biokern::lumen

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <numbers>
 
-#include "core/fail.hpp"
 #include "core/host_copy.hpp"
 #include "lumen/job.hpp"
 
@@ -42,38 +41,24 @@ const Byte* host_frame(Context& context, const Pullback& pullback, Index frame, 
   return scratch.data();
 }
 
-Pullback without_drift(Context& context, const Pullback& pullback) {
-  if (!pullback.polar || pullback.polar->drift.empty()) return pullback;
-  const std::vector<Index>& drift = pullback.polar->drift;
-  if (std::ssize(drift) != pullback.shape.z || pullback.bytes.memory == Memory::device) {
-    refuse("drift has {} values for {} frames; it needs one for each, and frames outside the GPU", drift.size(),
-           pullback.shape.z);
-  }
-  Pullback steady = pullback;
-  steady.read = [&](Index frame, Byte* pixels) {
-    copy_frame(context, pullback, frame, pixels);
-    const Index width = pullback.shape.x * pullback.channels;
-    const Index move = std::clamp(drift[frame] * pullback.channels, -width, width);
-    for (Byte* row = pixels; row < pixels + frame_bytes(pullback); row += width) {
-      if (move >= 0) {
-        std::fill(row, std::shift_right(row, row + width, move), Byte{0});
-      } else {
-        std::fill(std::shift_left(row, row + width, -move), row + width, Byte{0});
-      }
-    }
-  };
-  return steady;
+Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar, double degrees, double radius) {
+  if (polar) return Turn::of(*polar, frame).pixel_at(degrees, radius);
+  const double angle = degrees * std::numbers::pi / 180;
+  return {centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)};
 }
 
-Point locate(Shape frame, Point centre, const std::optional<PolarLayout>& polar, double degrees, double radius) {
-  if (!polar) {
-    const double angle = degrees * std::numbers::pi / 180;
-    return {centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)};
+std::vector<Range> columns_of(const Pullback& pullback, Point centre, double radius) {
+  const Shape shape = pullback.shape;
+  std::vector<Range> columns(static_cast<std::size_t>(shape.y), Range{0, shape.x});
+  // Interpolation reads a pixel further, and filling in an overlay more.
+  radius += std::numbers::sqrt2 * (pullback.channels == 1 ? 2 : 3 + kFillReach);
+  for (Index y = 0; y < shape.y && !pullback.polar; ++y) {
+    const double rise = static_cast<double>(y) - centre.y;
+    const double half = std::sqrt(std::max(radius * radius - rise * rise, 0.0));
+    const auto column = [&](double x) { return std::clamp<Index>(std::lround(x), 0, shape.x); };
+    columns[y] = {column(centre.x - half), column(centre.x + half + 1)};
   }
-  const auto rows = static_cast<double>(frame.y);
-  // The half row before the first belongs to it, not to the last.
-  const double row = (degrees - polar->first_degrees) / (polar->clockwise ? 360 : -360) * rows;
-  return {radius - polar->first_sample, row - rows * std::floor((row + 0.5) / rows)};
+  return columns;
 }
 
 std::vector<Line> lines_of(Shape frame, Point centre, const std::optional<PolarLayout>& polar, int rays, double step) {

@@ -13,6 +13,8 @@ constexpr double kUsualSheathMm = 0.45;
 /// only the middle of the frame, where a catheter is expected, is believed below it.
 constexpr double kClearCoherence = 0.25;
 constexpr double kExpectedCoherence = 0.18;
+/// A cropped export may have its middle this far from the axis.
+constexpr double kCentralMm = 0.25;
 
 class Samples {
  public:
@@ -82,6 +84,17 @@ class Samples {
       }
     }
     return centre;
+  }
+
+  /// The most coherent of the places around `middle`.
+  [[nodiscard]] Point best_near(Point middle) const {
+    constexpr int kSteps = 6;
+    const double step = kCentralMm / kSteps / pixel_mm_;
+    std::vector<Point> places;
+    for (int y = -kSteps; y <= kSteps; ++y) {
+      for (int x = -kSteps; x <= kSteps; ++x) places.push_back({middle.x + x * step, middle.y + y * step});
+    }
+    return std::ranges::max(places, {}, [&](Point place) { return coherence(place); });
   }
 
   /// Places that many edges within a sheath's radius point at, the likeliest first.
@@ -194,11 +207,16 @@ Survey survey(Context& context, const Pullback& pullback, double pixel_mm, std::
     const double expected = samples.coherence(near_middle);
     result = expected > kExpectedCoherence ? Survey{.centre = near_middle, .found_catheter = true}
                                            : Survey{.centre = middle};
-    double best = kClearCoherence;
-    for (const Point start : expected < best ? samples.ring_centres() : std::vector<Point>{}) {
+    double best = expected;
+    std::vector<Point> starts;
+    if (expected < kClearCoherence) {
+      starts = samples.ring_centres();
+      starts.push_back(samples.best_near(middle));
+    }
+    for (const Point start : starts) {
       const Point settled = samples.settle(start);
       const double score = samples.coherence(settled);
-      if (score <= best) continue;
+      if (score <= std::max(best, kClearCoherence)) continue;
       best = score;
       result = {.centre = settled, .found_catheter = true};
     }

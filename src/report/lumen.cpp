@@ -8,6 +8,7 @@
 
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
+#include "report/lumen_figures.hpp"
 
 namespace biokern::report {
 namespace {
@@ -20,7 +21,7 @@ constexpr Point kBar{10, kSectionSize - 10};
 constexpr double kRadians = std::numbers::pi / 180;
 
 Rgb colour_of(const lumen::Frame& frame) {
-  return frame.excluded ? Rgb{170, 170, 170} : frame.doubts.any() ? Rgb{255, 80, 200} : kSkyBlue;
+  return !frame.in_summary() ? Rgb{170, 170, 170} : frame.flagged() ? kFlagged : kSkyBlue;
 }
 
 Rgb in_colour(Rgb pixel) { return pixel; }
@@ -43,41 +44,11 @@ double to_mm(const lumen::Result& result, Index pixel, Index size) {
 
 std::string caption_of(const lumen::Result& result, Index i) {
   const lumen::Frame& frame = result.frames[i];
-  return fmt::format("Frame {}: {:.2f} mm²{}{}{}", i, frame.area_mm2, frame.excluded ? ", excluded" : "",
-                     frame.doubts.any() ? ", flagged: " : "", to_string(frame.doubts));
-}
-
-Facts facts_of(const lumen::Summary& summary) {
-  Facts facts;
-  const auto add_site = [&](const char* name, const std::optional<lumen::Site>& site) {
-    if (site)
-      facts.emplace_back(fmt::format("{} (frame {})", name, site->frame), fmt::format("{:.2f} mm²", site->area_mm2));
-  };
-  add_site("Minimal lumen area", summary.minimum);
-  add_site("Reference before", summary.reference_before);
-  add_site("Reference after", summary.reference_after);
-  if (summary.area_stenosis) facts.emplace_back("Area stenosis", fmt::format("{:.0f}%", 100 * *summary.area_stenosis));
-  if (summary.lesion_length_mm)
-    facts.emplace_back("Lesion length", fmt::format("{:.1f} mm", *summary.lesion_length_mm));
-  if (summary.volume_mm3) facts.emplace_back("Volume", fmt::format("{:.1f} mm³", *summary.volume_mm3));
-  return facts;
-}
-
-Chart area_chart(const lumen::Result& result) {
-  const std::optional<double> pitch = result.settings.frame_pitch_mm;
-  const auto point_of = [&](Index i) {
-    return Point{static_cast<double>(i) * pitch.value_or(1), result.frames[i].area_mm2};
-  };
-  Series area{"Area"};
-  Series flagged{"Flagged", {}, {255, 80, 200}, false};
-  Series minimum{"Minimum", {}, kInk, false};
-  for (Index i = 0; i < result.shape.z; ++i) {
-    const lumen::Frame& frame = result.frames[i];
-    area.points.push_back({point_of(i).x, frame.excluded ? NAN : frame.area_mm2});
-    if (frame.doubts.any() && !frame.excluded) flagged.points.push_back(point_of(i));
-  }
-  if (result.summary.minimum) minimum.points.push_back(point_of(result.summary.minimum->frame));
-  return {pitch ? "Position, mm" : "Frame", "Lumen area, mm²", {area, flagged, minimum}};
+  return fmt::format("Frame {}: {:.2f} mm²{}{}{}", i, frame.area_mm2, frame.in_summary() ? "" : ", not counted",
+                     !frame.doubts.any() ? ""
+                     : frame.accepted    ? ", accepted: "
+                                         : ", flagged: ",
+                     to_string(frame.doubts));
 }
 
 /// `columns` has one for each frame.
@@ -156,7 +127,7 @@ Image<Pixel> cross_section(Context& context, ImageView<const Pixel> pixels, cons
   return section;
 }
 
-/// The contour, and a bar of 1 mm.
+/// The contour, a bar of 1 mm, and a diamond around each strut.
 std::vector<Outline> outlines_of(const lumen::Result& result, Index frame) {
   const auto place = [&](double mm) { return to_pixel(result, mm, kSectionSize); };
   std::vector<Point> contour(lumen::kRays);
@@ -164,13 +135,21 @@ std::vector<Outline> outlines_of(const lumen::Result& result, Index frame) {
     const Point unit = lumen::directions()[ray];
     contour[ray] = {place(unit.x * result.radii_mm(ray, frame)), place(unit.y * result.radii_mm(ray, frame))};
   }
-  return {{contour, colour_of(result.frames[frame])}, {{kBar, {kBar.x + place(1) - place(0), kBar.y}}, kWhite}};
+  std::vector<Outline> outlines{{contour, colour_of(result.frames[frame])},
+                                {{kBar, {kBar.x + place(1) - place(0), kBar.y}}, kWhite}};
+  if (!result.stent) return outlines;
+  for (const lumen::Strut& strut : std::ranges::equal_range(result.stent->struts, frame, {}, &lumen::Strut::frame)) {
+    const double x = place(strut.radius_mm * std::cos(strut.degrees * kRadians));
+    const double y = place(strut.radius_mm * std::sin(strut.degrees * kRadians));
+    outlines.push_back({{{x - 7, y}, {x, y - 7}, {x + 7, y}, {x, y + 7}}, strut.malapposed ? kVermilion : kGreen});
+  }
+  return outlines;
 }
 
 }  // namespace
 
 Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback, const lumen::Result& result,
-                     int cut_degrees) {
+                     const std::optional<lumen::Comparison>& comparison, int cut_degrees) {
   const Index count = result.shape.z;
   const Index narrowest = result.summary.minimum.value_or(lumen::Site{}).frame;
   // A long pullback shows every few frames, the narrowest among them.
@@ -202,11 +181,12 @@ Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullba
   paste(overlay, cut, kSectionSize, 0);
   draw_text(overlay, {10, 8}, caption_of(result, narrowest), kWhite);
 
-  page.facts(facts_of(result.summary));
-  page.chart(area_chart(result));
+  add_summary(page, result);
+  if (result.stent) add_stent(page, result, *result.stent);
+  if (comparison) add_comparison(page, result, *comparison);
   page.heading("Along the vessel");
   page.pictures({{cut, fmt::format("The cut at {}°, with the first frame on the left and a white line at the minimum. "
-                                   "Flagged frames are pink, and excluded ones grey.",
+                                   "Flagged frames are pink, and those outside the summary grey.",
                                    cut_degrees)}});
   page.heading("Frames");
   page.note("The white bar is 1 mm long.");

@@ -1,7 +1,7 @@
 // A pullback's contours as pictures and a page.
 #pragma once
 
-#include "biokern/lumen.hpp"
+#include "biokern/lumen/baseline.hpp"
 #include "report/page.hpp"
 
 namespace biokern::report {
@@ -9,6 +9,7 @@ namespace biokern::report {
 /// Adds the summary, the area curve, a cut along the vessel in the direction `cut_degrees`, and a frame slider. Returns
 /// the narrowest frame beside that cut.
 [[nodiscard]] Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback,
-                                   const lumen::Result& result, int cut_degrees);
+                                   const lumen::Result& result, const std::optional<lumen::Comparison>& comparison,
+                                   int cut_degrees);
 
 }  // namespace biokern::report

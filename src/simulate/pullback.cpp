@@ -15,6 +15,10 @@ using Place = std::complex<double>;
 constexpr double kTurn = 2 * std::numbers::pi;
 constexpr double kSheathMm = 0.45;
 constexpr double kGuideMm = 0.9;
+constexpr double kWireMm = 0.17;
+constexpr double kStrutMm = 0.04;
+/// Beyond those of the frames' speckle.
+constexpr std::uint64_t kShapeStream = 1U << 20U;
 /// The grid on which echoes are drawn before scan conversion.
 constexpr int kLines = 720;
 constexpr double kDepthMm = 0.01;
@@ -76,8 +80,18 @@ Section section_at(const PullbackOptions& options, int frame) {
   s.in_guide = frame >= options.frames - options.guide_frames;
   const double along = (frame + 0.5) / options.frames;
   s.radius = options.radius_mm * std::sqrt(1 - options.stenosis * std::exp(-square((along - 0.5) / 0.12)));
-  s.oval = 0.07 * drift(0.03);
-  s.lobes = 0.02 * drift(-0.05);
+  // Each vessel's lobes wander around it in their own way.
+  Random own(static_cast<std::uint64_t>(options.seed), kShapeStream);
+  const auto wander = [&] {
+    double angle = 0;
+    for (int wave = 0; wave < 4; ++wave) {
+      const double start = own.uniform(0, kTurn);
+      angle += 0.4 * std::sin(start + own.uniform(0.3, 1.8) * frame * options.frame_pitch_mm);
+    }
+    return std::polar(1.0, angle);
+  };
+  s.oval = 0.07 * drift(0.03) * wander();
+  s.lobes = 0.02 * drift(-0.05) * wander();
   if (s.in_guide) s = {.radius = kGuideMm, .in_guide = true};
   const Place away = drift(0.015);
   s.centre = options.eccentricity * std::max(s.radius_towards(-away) - kSheathMm - 0.01, 0.0) * away;
@@ -85,11 +99,12 @@ Section section_at(const PullbackOptions& options, int frame) {
   s.wire = side * std::max(0.66, 0.6 * s.wall_along(side));
   s.phase = std::arg(drift(0.4));
   const Place first_strut = drift(0.11);
-  for (int k = 0; k < options.struts && !s.in_guide; ++k) {
+  const bool is_stented = !s.in_guide && std::abs(along - 0.5) < options.stent_share / 2;
+  for (int k = 0; k < options.struts && is_stented; ++k) {
     const Place unit =
         first_strut * std::polar(1.0, kTurn * (k + 0.3 * std::sin(1.7 * k + 0.5 * frame)) / options.struts);
     // Most struts lie on the wall, and every fourth stands off it.
-    s.struts.push_back(s.centre + unit * (s.radius_towards(unit) - (k % 4 == 0 ? 0.2 : 0.04)));
+    s.struts.push_back(s.centre + unit * (s.radius_towards(unit) - (k % 4 == 0 ? 0.2 : kStrutMm)));
   }
   for (int k = 0; k < options.branches && !s.in_guide; ++k) {
     const double offset_mm = (along - (k + 0.35) / options.branches) * options.frames * options.frame_pitch_mm;
@@ -101,10 +116,29 @@ Section section_at(const PullbackOptions& options, int frame) {
   return s;
 }
 
+struct StrutTruth {
+  int frame;
+  Place face;
+  double distance_mm;
+  bool hidden;
+};
+
+std::vector<StrutTruth> struts_of(const Section& s, int frame) {
+  std::vector<StrutTruth> truths;
+  for (const Place strut : s.struts) {
+    const Place unit = strut / std::abs(strut);
+    const Place face = strut - kStrutMm * unit;
+    const double from_centre = std::abs(face - s.centre);
+    truths.push_back({frame, face, from_centre - s.radius_towards((face - s.centre) / from_centre),
+                      std::abs(face) < kSheathMm || Chord(unit, s.wire, kWireMm).enter < std::abs(face)});
+  }
+  return truths;
+}
+
 /// Echoes along one A-line, from 0 to 1. Light fades in tissue and blood, and ends at metal.
 void draw_line(const Section& s, double blood, Place unit, double wall, Random& random, std::span<float> line) {
-  double metal = Chord(unit, s.wire, 0.17).enter;
-  for (const Place strut : s.struts) metal = std::min(metal, Chord(unit, strut, 0.04).enter);
+  double metal = Chord(unit, s.wire, kWireMm).enter;
+  for (const Place strut : s.struts) metal = std::min(metal, Chord(unit, strut, kStrutMm).enter);
   const double angle = std::arg(unit);
   const double fading = std::exp(-kDepthMm * (1.3 + 0.4 * std::sin(2 * angle + s.phase / 8)));
   double light = 1;
@@ -159,6 +193,8 @@ OptionList describe(PullbackOptions& options) {
       option("guide-frames", options.guide_frames, "Final frames inside the guide catheter", at_least(0)),
       option("a-lines", options.a_lines, "Keep frames polar, with this many A-lines; 0 for Cartesian",
              between(0, 4096)),
+      option("stent-share", options.stent_share, "Share of the pullback, around its middle, that has the struts",
+             between(0, 1)),
   };
 }
 
@@ -194,6 +230,7 @@ PullbackPhantom pullback(Context& context, const PullbackOptions& options) {
     bool side_branch;
     bool guide_catheter;
   };
+  std::vector<std::vector<StrutTruth>> struts(static_cast<std::size_t>(options.frames));
   std::vector<Truth> truths(static_cast<std::size_t>(options.frames));
   parallel_tasks(context, options.frames, [&](Index frame, int /*worker*/) {
     const Section section = section_at(options, static_cast<int>(frame));
@@ -201,6 +238,7 @@ PullbackPhantom pullback(Context& context, const PullbackOptions& options) {
     Image<float> echoes({static_cast<Index>(options.field_mm / 2 / kDepthMm) + 3, kLines});
     std::vector<double> walls(kLines);
     Truth& truth = truths[frame] = {static_cast<int>(frame), 0, section.branch_half_width > 0, section.in_guide};
+    struts[frame] = struts_of(section, static_cast<int>(frame));
     for (int line = 0; line < kLines; ++line) {
       const Place unit = std::polar(1.0, kTurn * line / kLines);
       walls[line] = section.wall_along(unit);
@@ -219,6 +257,14 @@ PullbackPhantom pullback(Context& context, const PullbackOptions& options) {
   phantom.truth.add("area_mm2", truths, &Truth::area_mm2);
   phantom.truth.add("side_branch", truths, &Truth::side_branch);
   phantom.truth.add("guide_catheter", truths, &Truth::guide_catheter);
+  std::vector<StrutTruth> all;
+  for (const auto& some : struts) all.insert(all.end(), some.begin(), some.end());
+  phantom.struts.add("frame", all, &StrutTruth::frame);
+  phantom.struts.add("degrees", all,
+                     [](const StrutTruth& one) { return std::fmod(std::arg(one.face) / kTurn * 360 + 360, 360); });
+  phantom.struts.add("radius_mm", all, [](const StrutTruth& one) { return std::abs(one.face); });
+  phantom.struts.add("distance_mm", all, &StrutTruth::distance_mm);
+  phantom.struts.add("hidden", all, &StrutTruth::hidden);
   return phantom;
 }
 

@@ -6,6 +6,7 @@ import json
 import nibabel
 import numpy as np
 import pytest
+import scipy.io
 import tifffile
 from PIL import Image
 
@@ -74,7 +75,7 @@ def test_corrections_are_saved_and_replayed(biokern, phantom, tmp_path):
 @pytest.mark.parametrize(
     ("document", "words"),
     [
-        ({"schema": "biokern.corrections/2"}, "edits.json"),
+        ({"schema": "biokern.corrections/3"}, "edits.json"),
         ({"schema": "biokern.corrections/1", "exclude": [1]}, "unknown field"),
         ({"schema": "biokern.corrections/1", "pullback": {"width": 350, "height": 350, "frames": 9}}, "350x350x9"),
     ],
@@ -96,3 +97,9 @@ def test_a_mask_written_in_parts_has_each_frames_own_area(biokern, tmp_path):
     biokern("lumen", tmp_path / "pullback.dcm", "--no-report", "-o", tmp_path / "out")
     mask = np.asanyarray(nibabel.load(tmp_path / "out/mask.nii.gz").dataobj)
     assert mask.sum(axis=(0, 1)) * 0.02**2 == pytest.approx(areas(tmp_path / "out/frames.csv"), rel=0.005)
+
+
+def test_a_matlab_stack_has_its_frames_last(biokern, phantom, tmp_path):
+    scipy.io.savemat(tmp_path / "stack.mat", {"frames": np.load(phantom / "frames.npy").transpose(1, 2, 0)})
+    biokern("lumen", tmp_path / "stack.mat", *SCALE, "-o", tmp_path / "out")
+    assert areas(tmp_path / "out/frames.csv") == pytest.approx(areas(phantom / "truth.csv"), rel=0.02)

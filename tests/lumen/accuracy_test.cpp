@@ -64,22 +64,6 @@ TEST(LumenMeasure, AnEllipseOffTheAxisHasItsAreaAndDiameters) {
   EXPECT_NEAR(frame.eccentricity, 0.2, 0.001);
 }
 
-TEST(LumenMeasure, TheSummaryPassesOverFlaggedAndExcludedFrames) {
-  std::vector<Frame> frames;
-  for (const double area : {20, 8, 12, 5, 1, 3, 2, 6, 7, 6, 6, 30}) frames.push_back({.area_mm2 = area});
-  frames[2].doubts.side_branch = frames[4].doubts.blood = true;
-  frames[6].excluded = true;
-  const Summary summary = summarise(frames, 2.5);
-  EXPECT_EQ(summary.minimum.value_or(Site{}).frame, 5);
-  EXPECT_EQ(summary.flagged_minimum.value_or(Site{}).frame, 4);
-  EXPECT_EQ(summary.reference_before.value_or(Site{}).frame, 1);
-  EXPECT_EQ(summary.reference_after.value_or(Site{}).frame, 8);
-  EXPECT_EQ(summary.area_stenosis, 1 - 3 / 7.5);
-  EXPECT_EQ(summary.lesion_length_mm, 7.5);
-  EXPECT_EQ(summary.volume_mm3, 104 * 2.5);
-  EXPECT_FALSE(summarise(frames, {}).volume_mm3);
-}
-
 TEST_F(LumenAccuracy, TheReferenceFollowsAClearWallInBothMethods) {
   context = Context({Backend::reference});
   EXPECT_GT(dice_of({.frames = 3, .size = 400}), 0.992);
@@ -148,27 +132,63 @@ TEST_F(LumenAccuracy, PolarFramesMayDrift) {
   pullback.polar = PolarLayout{.first_degrees = 30, .clockwise = false, .drift = {0, 9, 0}};
   const Result result = segment(context, pullback);
   EXPECT_GT(dice(context, result, phantom.lumen), 0.99);
-  EXPECT_NEAR(result.frames[1].area_mm2 / std::get<std::vector<double>>(phantom.truth.columns[1].values)[1], 1, 0.015);
+  // The border is drawn 0.009 mm beyond the true one.
+  const auto radius_of = [](double area) { return std::sqrt(area / std::numbers::pi); };
+  EXPECT_NEAR(radius_of(result.frames[1].area_mm2),
+              radius_of(std::get<std::vector<double>>(phantom.truth.columns[1].values)[1]) + 0.009, 0.004);
 }
 
-TEST_F(LumenAccuracy, AlikeNeighboursTakeOutAnArtefactOfOneFrame) {
+TEST_F(LumenAccuracy, SeamsAndPaddedLinesChangeNeitherContourNorMask) {
+  const auto phantom = phantom_of({.frames = 2, .size = 700, .a_lines = 360});
+  Pullback plain(phantom.frames.view());
+  plain.polar.emplace();
+  const auto stored = [](const Image<std::uint8_t>& image) {
+    Image<std::uint8_t> moved({image.shape().x, 400, 2});
+    moved.spacing_mm = image.spacing_mm;
+    for (Index y = 0; y < 720; ++y)
+      std::copy_n(image.row(y), image.shape().x, moved.row((y + (y < 360 ? 30 : 200)) % 360, y / 360));
+    return moved;
+  };
+  const Image<std::uint8_t> frames = stored(phantom.frames);
+  Pullback turned(frames.view());
+  turned.polar = PolarLayout{.seam = {30, 200}, .lines = {360, 360}};
+  const Result result = segment(context, turned);
+  const Result expected = segment(context, plain);
+  for (Index i = 0; i < result.radii_mm.size(); ++i) ASSERT_NEAR(result.radii_mm[i], expected.radii_mm[i], 0.04);
+  EXPECT_GT(dice(context, result, stored(phantom.lumen)), 0.99);
+  turned.polar->lines[1] = 150;
+  EXPECT_THAT([&] { return segment(context, turned); }, test::refuses("seam at 200"));
+}
+
+TEST_F(LumenAccuracy, AClearFeatureOfOneFrameIsKept) {
   auto phantom = phantom_of({.frames = 3, .size = 500, .stenosis = 0});
   const Result clean = segment(context, phantom.frames.view());
   const Point wall = contour(clean, 1)[20];
   const auto x = static_cast<Index>(wall.x);
   const auto y = static_cast<Index>(wall.y);
   for (Index row = y - 20; row < y + 20; ++row) std::fill_n(&phantom.frames(x - 18, row, 1), 30, 200);
+  EXPECT_GT(clean.radii_mm(20, 1) - segment(context, phantom.frames.view()).radii_mm(20, 1), 0.15);
+}
+
+TEST_F(LumenAccuracy, NeighboursShowWhatOneFrameHides) {
+  auto phantom = phantom_of({.frames = 3, .size = 500, .frame_pitch_mm = 0.02, .stenosis = 0});
+  const Result clean = segment(context, phantom.frames.view());
+  for (Index y = 280; y < 500; ++y) std::fill_n(&phantom.frames(0, y, 1), 500, 0);
   const auto error = [&](const Options& options) {
-    return std::abs(segment(context, phantom.frames.view(), options).radii_mm(20, 1) - clean.radii_mm(20, 1));
+    return std::abs(segment(context, phantom.frames.view(), options).radii_mm(90, 1) - clean.radii_mm(90, 1));
   };
-  EXPECT_GT(error({.independent_frames = true}), 0.15);
+  EXPECT_GT(error({.independent_frames = true}), 0.08);
   EXPECT_LT(error({}), 0.03);
 }
 
-TEST_F(LumenAccuracy, UnlikeNeighboursChangeNothing) {
-  const auto phantom = phantom_of({.frames = 3, .size = 400});
-  EXPECT_TRUE(identical(segment(context, phantom.frames.view()),
-                        segment(context, phantom.frames.view(), {.independent_frames = true})));
+TEST_F(LumenAccuracy, ALesionThatHugsTheCatheterIsTheMinimum) {
+  const Result result =
+      segment(context, phantom_of({.frames = 24, .size = 400, .radius_mm = 1, .stenosis = 0.85}).frames.view());
+  const Site minimum = result.summary.minimum.value_or(Site{});
+  EXPECT_NEAR(minimum.area_mm2, 0.636, 0.04);
+  EXPECT_TRUE(result.frames[minimum.frame].doubts.tight);
+  EXPECT_TRUE(result.summary.cautions.doubtful_minimum);
+  EXPECT_EQ(count_of(result, &Doubts::blood), 0);
 }
 
 }  // namespace

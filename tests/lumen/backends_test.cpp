@@ -24,7 +24,7 @@ struct Cases {
   [[nodiscard]] std::vector<Result> run(Context& context) const {
     std::vector<Result> results;
     results.push_back(segment(context, grey.view(), {.method = Method::paper}));
-    results.push_back(segment(context, colour.view().crop({{3, 250}, {0, 249}, {0, 5}}), {}, corrections));
+    results.push_back(segment(context, colour.view().crop({{3, 250}, {0, 249}, {0, 5}}), {.stent = true}, corrections));
     results.push_back(
         segment(context, neutral.view().slices({0, 1}), {.pixel_size_mm = 0.0205, .sheath_radius_mm = 0.15}));
     results.push_back(
@@ -37,6 +37,7 @@ struct Cases {
       Context reference({Backend::reference});
       return run(reference);
     }();
+    ASSERT_FALSE(expected[1].stent.value_or(Stent{}).struts.empty());
     const std::vector<Result> results = run(context);
     for (std::size_t i = 0; i < results.size(); ++i) EXPECT_TRUE(identical(results[i], expected[i])) << "case " << i;
   }
@@ -72,6 +73,7 @@ TEST_F(LumenCuda, TakesFramesInGpuMemory) {
   for (const Box& box : {Box{{0, 251}, {0, 251}, {0, 1}}, Box{{2, 251}, {1, 250}, {3, 5}}}) {
     EXPECT_TRUE(identical(segment(gpu(), resident.view().crop(box)), segment(gpu(), cases.grey.view().crop(box))));
   }
+  EXPECT_TRUE(identical(segment(gpu(), to_device(cases.colour).view()), segment(gpu(), cases.colour.view())));
 }
 
 TEST_F(LumenCuda, LargePullbacksRunInBatches) {

@@ -43,6 +43,13 @@ inline ::testing::AssertionResult identical(const Result& a, const Result& b) {
   auto radii = test::same_pixels(a.radii_mm, b.radii_mm);
   if (radii && !std::ranges::equal(a.frames, b.frames, same))
     return ::testing::AssertionFailure() << "the frames differ";
+  const auto places = [](const Result& result) {
+    std::vector<std::tuple<Index, double, double>> all;
+    for (const Strut& strut : result.stent.value_or(Stent{}).struts)
+      all.emplace_back(strut.frame, strut.degrees, strut.radius_mm);
+    return all;
+  };
+  if (places(a) != places(b)) return ::testing::AssertionFailure() << "the struts differ";
   return radii;
 }
 

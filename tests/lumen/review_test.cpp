@@ -37,6 +37,10 @@ TEST_F(LumenReview, RefusesCorrectionsOutsideThePullback) {
   EXPECT_THAT(segmenting({}, {.pins = {{6, {250, 175}}}}), refuses("frame 6"));
   EXPECT_THAT(segmenting({}, {.pins = {{1, {175, 175}}}}), refuses("sheath"));
   EXPECT_THAT(segmenting({}, {.range = Range{2, 9}}), refuses("2:9"));
+  EXPECT_THAT(segmenting({}, {.accepted = {6}}), refuses("frame 6"));
+  EXPECT_THAT(segmenting({}, {.references = {-1}}), refuses("frame -1"));
+  EXPECT_THAT(segmenting({}, {.references = {0, 1, 5}}), refuses("one or two"));
+  EXPECT_THAT(segmenting({}, {.excluded = {1}, .references = {1}}), refuses("is excluded"));
 }
 
 TEST_F(LumenReview, RefusesMissingOrAbsurdGeometry) {

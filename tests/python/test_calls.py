@@ -112,7 +112,7 @@ def test_a_warning_names_the_caller_and_comes_once():
     assert [warning.filename for warning in warned] == [__file__]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*pullback's end")
 def test_what_the_callback_raises_ends_the_call():
     shares = []
     expected = lumen.segment(FRAMES, progress=lambda stage, share: shares.append(share)).radii_mm
@@ -199,7 +199,7 @@ frames = biokern.simulate.pullback(frames=10, size=200).frames
 started = threading.Event()
 def work():
     while True:
-        biokern.lumen.segment(frames)
+        biokern.lumen.segment(frames, reference=[0, 9])
         started.set()
 threading.Thread(target=work, daemon=True).start()
 started.wait()

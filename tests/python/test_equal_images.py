@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 import biokern
 from biokern import gel, lumen, simulate, strain, tumor
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*pullback's end")
 
 
 def check_settings(result, record):

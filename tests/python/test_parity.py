@@ -68,8 +68,15 @@ CASES = {
         "lumen",
         "oct/pullback.dcm",
         {"pin": "frame=2,x=60,y=110", "exclude": "1,3", "frames": "0:5", "cut_angle": 90},
-        set(),
+        {"pullback_end"},
         {"pin": (2, 110, 60), "exclude": [1, 3], "frames": s_[:-1]},
+    ),
+    "a reviewed lumen": Case(
+        "lumen",
+        "oct/pullback.dcm",
+        {"accept": "0,1,2", "reference": "0,5", "stent": True},
+        {"no_stent"},
+        {"accept": [0, 1, 2], "reference": (0, 5)},
     ),
     "strain": Case(
         "strain",

@@ -18,6 +18,7 @@ PAGES = {
     "gel-compare": ("gel --size 512 --replicates 3", "gel compare design.csv", 7, 2),
     "tumor": ("ct", "tumor ct.nii.gz --prompt prompt.json --truth truth.nii.gz", 2, 0),
     "lumen": ("pullback --frames 40 --size 384 --branches 1", "lumen pullback.dcm", 2, 1),
+    "lumen-stent": ("pullback --frames 60 --size 384 --struts 9 --stent-share 0.4", "lumen pullback.dcm --stent", 2, 3),
     "strain": (
         "rf --samples 1400 --lines 160",
         "strain pre.mha post.mha --target x=65:95,y=580:820 --background x=10:40,y=580:820",

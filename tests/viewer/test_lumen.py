@@ -83,6 +83,29 @@ def test_a_click_pulls_the_contour_and_replays(user, program, pullback, tmp_path
         assert (reopened.marks, reopened.result.summary) == (state.marks, summary)
 
 
+def test_frames_are_accepted_and_chosen_as_references(user, program, tmp_path):
+    flags = ("--frames", 30, "--size", 384, "--branches", 1, "--struts", 9, "--stent-share", 0.4)
+    panel = user.open(program("simulate", "pullback", *flags) / "pullback.dcm")
+    panel.form.fields["stent"].click()
+    user.settle()
+    assert len(panel.struts.data) == panel.result.summary["stent"]["struts"] > 80
+    user.press("Next flagged")
+    flagged = panel.frame
+    user.press("Accept")
+    assert not panel.result.frames["flagged"][flagged]
+    for frame in 2, 27:
+        user.viewer.dims.set_current_step(0, frame)
+        user.press("Reference")
+    assert panel.reference_dots.xData.tolist() == [2, 27]
+    user.viewer.dims.set_current_step(0, 15)
+    assert "lesion 1" in panel.frame_facts.text()
+    user.screenshot("lumen-stent")
+    marks, summary = panel.marks, panel.result.summary
+    user.save(tmp_path / "saved")
+    assert record(tmp_path / "saved")["summary"] == summary
+    assert user.open(tmp_path / "saved").marks == marks == ((), (), None, (flagged,), (2, 27))
+
+
 def test_dragging_moves_the_picture_and_a_bad_pin_is_taken_back(user, pullback):
     panel = user.open(pullback)
     frame, centre = panel.frame, user.viewer.scene.camera.center

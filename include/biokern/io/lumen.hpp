@@ -25,7 +25,7 @@ struct PullbackReadOptions {
 [[nodiscard]] lumen::Pullback as_pullback(Context& context, const Array& array,
                                           const PullbackReadOptions& options = {});
 
-/// "biokern.corrections/1". Throws InvalidInput if the file was made for a pullback of another `shape`.
+/// "biokern.corrections/2", or 1. Throws InvalidInput if the file was made for a pullback of another `shape`.
 [[nodiscard]] lumen::Corrections read_corrections(const std::filesystem::path& path, Shape shape,
                                                   int max_nesting = kMaxNesting);
 void write_corrections(const std::filesystem::path& path, const lumen::Corrections& corrections, Shape shape);
@@ -35,5 +35,8 @@ void write_mask(Context& context, const std::filesystem::path& path, const lumen
 
 /// "biokern.contours/1": each frame's points, in the input's pixels.
 void write_contours(const std::filesystem::path& path, const lumen::Result& result);
+
+/// As much of a result folder as `lumen::compare` reads. Throws InvalidInput.
+[[nodiscard]] lumen::Result read_lumen_baseline(const std::filesystem::path& folder, int max_nesting = kMaxNesting);
 
 }  // namespace biokern::io

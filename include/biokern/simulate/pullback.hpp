@@ -31,6 +31,8 @@ struct PullbackOptions {
   int guide_frames = 0;
   /// Above 0, frames stay polar, with this many rows of size / 2 samples.
   int a_lines = 0;
+  /// The share of the frames, around the middle one, that have the struts.
+  double stent_share = 1;
 };
 
 [[nodiscard]] OptionList describe(PullbackOptions& options);
@@ -42,6 +44,9 @@ struct PullbackPhantom {
   Image<std::uint8_t> lumen;
   /// `frame`, `area_mm2`, and 0 or 1 for `side_branch` and `guide_catheter`.
   Table truth;
+  /// Each strut's near face: `frame`, `degrees` and `radius_mm` from the axis, `distance_mm` beyond the wall, and 1 for
+  /// `hidden` by the wire or the sheath.
+  Table struts;
 };
 
 /// Throws InvalidInput.

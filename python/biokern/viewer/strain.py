@@ -76,7 +76,7 @@ class StrainPanel(Panel[Regions, Measured]):
     def write(self, marks: Regions, keywords: Options) -> Options:
         if len(marks) == 1:
             raise ValueError("only one region is drawn; draw the other, or undo it")
-        biokern.run(self.command, *self.inputs, **marks, **keywords)
+        biokern.run(self.command, *self.inputs, **{**marks, **keywords})
         return {name: _core.text_of_option(self.command, name, box) for name, box in marks.items()}
 
     def build(self) -> tuple[Mapping[str, Tool], QWidget]:

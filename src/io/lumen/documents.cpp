@@ -3,13 +3,10 @@
 #include <cmath>
 
 #include "biokern/io/lumen.hpp"
-#include "io/json.hpp"
+#include "io/lumen/schemas.hpp"
 
 namespace biokern::io {
 namespace {
-
-constexpr Schema kCorrections{"biokern.corrections"};
-constexpr Schema kContours{"biokern.contours"};
 
 Json describe_shape(Shape shape) { return {{"width", shape.x}, {"height", shape.y}, {"frames", shape.z}}; }
 
@@ -29,10 +26,14 @@ lumen::Corrections to_corrections(const Json& document, Shape shape) {
         corrections.pins.push_back({frame_number(pin.at("frame")), {pin.at("x"), pin.at("y")}});
     } else if (name == "excluded") {
       for (const Json& frame : value) corrections.excluded.push_back(frame_number(frame));
+    } else if (name == "accepted") {
+      for (const Json& frame : value) corrections.accepted.push_back(frame_number(frame));
+    } else if (name == "references") {
+      for (const Json& frame : value) corrections.references.push_back(frame_number(frame));
     } else if (name == "range") {
       corrections.range = Range{frame_number(value.at("begin")), frame_number(value.at("end"))};
     } else {
-      refuse("has the unknown field '{}'; corrections are pins, excluded and range", name);
+      refuse("has the unknown field '{}'; corrections are pins, excluded, accepted, references and range", name);
     }
   }
   return corrections;
@@ -60,6 +61,8 @@ void write_corrections(const Path& path, const lumen::Corrections& corrections, 
     document["pins"].push_back({{"frame", frame}, {"x", point.x}, {"y", point.y}});
   }
   document["excluded"] = corrections.excluded;
+  document["accepted"] = corrections.accepted;
+  document["references"] = corrections.references;
   document["range"] =
       corrections.range ? Json{{"begin", corrections.range->begin}, {"end", corrections.range->end}} : Json();
   write_json(path, document);

@@ -18,7 +18,8 @@ void stretch(const Image<float>& frame, bool log_compress, std::uint8_t* pixels)
 
 lumen::PolarLayout layout_of(const PolarScan& scan) {
   // DICOM counts from straight up, and contours from the right.
-  lumen::PolarLayout layout{scan.depth_offset.at(0), scan.first_line_degrees - 90, scan.clockwise};
+  lumen::PolarLayout layout{
+      scan.depth_offset.at(0), scan.first_line_degrees - 90, scan.clockwise, {}, scan.seam, scan.lines};
   if (std::ranges::min(scan.depth_offset) == std::ranges::max(scan.depth_offset)) return layout;
   for (const double offset : scan.depth_offset) layout.drift.push_back(std::lround(offset - layout.first_sample));
   return layout;
@@ -27,7 +28,8 @@ lumen::PolarLayout layout_of(const PolarScan& scan) {
 lumen::Pullback decoded(Context& context, const Header& header, const std::function<Array(Index)>& frame,
                         bool log_compress) {
   require_volume(header);
-  const bool is_bytes = header.scalar == Scalar::u8;
+  log_compress |= header.linear_intensity;
+  const bool is_bytes = header.scalar == Scalar::u8 && !header.linear_intensity;
   const auto read = [&context, frame, is_bytes, log_compress, inverted = header.white_is_zero](Index z,
                                                                                                std::uint8_t* pixels) {
     const Array array = frame(z);
@@ -43,12 +45,37 @@ lumen::Pullback decoded(Context& context, const Header& header, const std::funct
 }
 
 lumen::Pullback calibrated(lumen::Pullback pullback, const Header& header, const PullbackReadOptions& options) {
+  pullback.positions_mm = header.motion.positions_mm;
+  pullback.moving = header.motion.frames;
   if (options.polar) pullback.polar.emplace();
   if (header.polar) {
     pullback.polar = layout_of(*header.polar);
     if (header.polar->sample_spacing_mm > 0) pullback.spacing_mm.x = header.polar->sample_spacing_mm;
   }
   return pullback;
+}
+
+/// MATLAB's users stack frames along the last axis. Only square frames along the first say otherwise.
+bool has_frames_last(const Header& header) {
+  const auto& shape = header.shape;
+  return header.format.starts_with("MAT") && shape.size() == 3 && header.channels == 1 &&
+         (shape[1] != shape[2] || shape[0] == shape[1]);
+}
+
+lumen::Pullback from_frames_last(Context& context, const Array& stack, const PullbackReadOptions& options) {
+  Header header = stack;
+  std::ranges::rotate(header.shape, header.shape.end() - 1);
+  const auto frame = [stack, header](Index z) {
+    Array one{header};
+    one.shape[0] = 1;
+    const auto bytes = static_cast<Index>(one.bytes());
+    const Index each = bytes / one.extent().size();
+    one.storage = Image<std::uint8_t>({bytes}).storage();
+    for (Index i = 0; i < bytes; i += each)
+      std::copy_n(stack.storage.get() + i * header.shape[0] + z * each, each, one.storage.get() + i);
+    return one;
+  };
+  return calibrated(decoded(context, header, frame, options.log_compress), header, options);
 }
 
 }  // namespace
@@ -64,13 +91,14 @@ OptionList describe(PullbackReadOptions& options) {
 
 lumen::Pullback open_pullback(Context& context, const Path& path, const PullbackReadOptions& options) {
   const Reader reader(context, path, options.file);
+  if (has_frames_last(reader.header())) return from_frames_last(context, reader.read(), options);
   const auto frame = [reader](Index z) { return reader.read({z, z + 1}); };
   return calibrated(decoded(context, reader.header(), frame, options.log_compress), reader.header(), options);
 }
 
 lumen::Pullback as_pullback(Context& context, const Array& array, const PullbackReadOptions& options) {
   require_volume(array);
-  if (array.scalar == Scalar::u8 && !array.white_is_zero) {
+  if (array.scalar == Scalar::u8 && !array.white_is_zero && !array.linear_intensity) {
     return calibrated(array.channels == 3 ? lumen::Pullback(array.image<Rgb>().view())
                                           : lumen::Pullback(array.image<std::uint8_t>().view()),
                       array, options);

@@ -14,32 +14,57 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Words = hn::ScalableTag<std::uint16_t>;
-using Bytes = hn::Rebind<Byte, Words>;
-constexpr int kLanes = static_cast<int>(hn::MaxLanes(Words()));
+using Bytes = hn::ScalableTag<Byte>;
+using Words = hn::Repartition<std::uint16_t, Bytes>;
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(Bytes()));
 
-void mark_overlay(const Byte* rgb, Index count, Overlay overlay, Byte* marked) {
-  const hn::RebindToSigned<Words> d;
-  const auto times = [&](auto value, std::int16_t factor) HWY_ATTR { return value * hn::Set(d, factor); };
-  Index i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    std::array<hn::Vec<Bytes>, 3> channels;
-    hn::LoadInterleaved3(Bytes(), rgb + 3 * i, channels[0], channels[1], channels[2]);
-    const auto r = hn::PromoteTo(d, channels[0]);
-    const auto g = hn::PromoteTo(d, channels[1]);
-    const auto b = hn::PromoteTo(d, channels[2]);
-    const auto luma =
-        hn::ShiftRight<8>(hn::BitCast(Words(), times(r, 77) + times(g, 150) + times(b, 29) + hn::Set(d, 128)));
-    auto grey = hn::Min(hn::BitCast(d, luma), hn::Set(d, kMarked - 1));
-    if (overlay != Overlay::none) {
-      const auto is_overlay = overlay == Overlay::on_sepia
-                                  ? hn::Or(b > r + hn::Set(d, 8), times(g, 10) > times(r, 9) + hn::Set(d, 120))
-                                  : hn::Max(r, hn::Max(g, b)) > hn::Min(r, hn::Min(g, b)) + hn::Set(d, 24);
-      grey = hn::IfThenElse(is_overlay, hn::Set(d, kMarked), grey);
-    }
-    hn::StoreU(hn::DemoteTo(Bytes(), grey), Bytes(), marked + i);
+/// `grey_of` for a vector of pixels. Even and odd ones take their turns in 16 bits.
+HWY_INLINE hn::Vec<Bytes> grey_vector(const Byte* rgb, Overlay overlay) {
+  const Bytes d;
+  const Words w;
+  std::array<hn::Vec<Bytes>, 3> channels;
+  hn::LoadInterleaved3(d, rgb, channels[0], channels[1], channels[2]);
+  const auto [r, g, b] = channels;
+  const auto low = hn::Set(w, 255);
+  const auto times = [&](hn::Vec<Bytes> values, std::uint16_t factor, bool is_odd) HWY_ATTR {
+    return (is_odd ? hn::ShiftRight<8>(hn::BitCast(w, values)) : hn::BitCast(w, values) & low) * hn::Set(w, factor);
+  };
+  const auto high_bytes = [&](auto formula) HWY_ATTR {
+    return hn::BitCast(d, hn::ShiftRight<8>(formula(false)) | hn::AndNot(low, formula(true)));
+  };
+  const auto luma = [&](bool is_odd) HWY_ATTR {
+    return times(r, 77, is_odd) + times(g, 150, is_odd) + times(b, 29, is_odd) + hn::Set(w, 128);
+  };
+  const auto grey = hn::Min(high_bytes(luma), hn::Set(d, kMarked - 1));
+  if (overlay == Overlay::none) return grey;
+  // Not 0 in an overlay.
+  auto excess = hn::SaturatedSub(hn::Max(r, hn::Max(g, b)) - hn::Min(r, hn::Min(g, b)), hn::Set(d, 24));
+  if (overlay == Overlay::on_sepia) {
+    const auto green = [&](bool is_odd) HWY_ATTR {
+      return hn::SaturatedSub(times(g, 10, is_odd) + hn::Set(w, 255 - 120), times(r, 9, is_odd));
+    };
+    excess = hn::SaturatedSub(hn::SaturatedSub(b, r), hn::Set(d, 8)) | high_bytes(green);
   }
-  for (; i < count; ++i) marked[i] = static_cast<Byte>(grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], overlay));
+  return hn::IfThenElse(excess == hn::Zero(d), grey, hn::Set(d, kMarked));
+}
+
+/// Returns whether any pixel is marked. `ahead` bytes on lies what a later call reads.
+HWY_INLINE bool mark_overlay(const Byte* rgb, Index count, Overlay overlay, Index ahead, Byte* marked) {
+  const Bytes d;
+  if (count < kLanes) {
+    for (Index i = 0; i < count; ++i)
+      marked[i] = static_cast<Byte>(grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], overlay));
+    return true;
+  }
+  auto most = hn::Zero(d);
+  for (Index next = 0; next < count; next += kLanes) {
+    const Index i = std::min(next, count - kLanes);
+    for (int line = 0; line < 3 * kLanes; line += 64) __builtin_prefetch(rgb + 3 * i + ahead + line);
+    const auto grey = grey_vector(rgb + 3 * i, overlay);
+    hn::StoreU(grey, d, marked + i);
+    most = hn::Max(most, grey);
+  }
+  return !hn::AllFalse(d, most == hn::Set(d, kMarked));
 }
 
 /// `fill_value`, with a row of its window in one vector.
@@ -61,26 +86,33 @@ HWY_INLINE int fill(const Byte* marked, int width, int height, int x, int y) {
   return count > 0 ? static_cast<int>(hn::GetLane(hn::SumOfLanes(wide, sums))) / count : 0;
 }
 
-void convert(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey) {
-  const auto width = static_cast<int>(frame.x);
-  const auto height = static_cast<int>(frame.y);
-  const auto count = static_cast<std::size_t>(frame.x * frame.y);
-  mark_overlay(rgb, frame.x * frame.y, overlay, grey);
-  if (overlay == Overlay::none) return;
-  std::memcpy(marked, grey, count);
-  const Byte* end = marked + count;
-  for (const Byte* p = marked; (p = static_cast<const Byte*>(std::memchr(p, kMarked, end - p))); ++p) {
-    const auto y = static_cast<int>((p - marked) / width);
-    const auto x = static_cast<int>((p - marked) % width);
-    // What the marked pixels to the left and above have filled is done.
-    const int left = x == 0 ? 0 : p[-1] == kMarked ? x + 1 : x - 1;
-    const int top = y == 0 ? 0 : p[-width] == kMarked ? y + 1 : y - 1;
-    for (int row = top; row <= std::min(y + 1, height - 1); ++row) {
-      for (int column = left; column <= std::min(x + 1, width - 1); ++column) {
-        grey[row * width + column] = static_cast<Byte>(fill(marked, width, height, column, row));
+void convert(const Byte* rgb, std::span<const Range> columns, Overlay overlay, ImageView<Byte> grey) {
+  const auto width = static_cast<int>(grey.shape.x);
+  const auto height = static_cast<int>(grey.shape.y);
+  std::vector<int> marked_rows;
+  for (int y = 0; y < height; ++y) {
+    const Index first = Index{y} * width + columns[y].begin;
+    const Index ahead = y + 3 < height ? Index{6} * width : 0;
+    if (columns[y].size() > 0 && mark_overlay(rgb + 3 * first, columns[y].size(), overlay, ahead, grey.data + first))
+      marked_rows.push_back(y);
+  }
+  std::vector<std::pair<Byte*, Byte>> fills;
+  for (const int y : marked_rows) {
+    const Byte* end = grey.row(y) + columns[y].end;
+    for (const Byte* p = grey.row(y) + columns[y].begin;
+         (p = static_cast<const Byte*>(std::memchr(p, kMarked, end - p))); ++p) {
+      const auto x = static_cast<int>(p - grey.row(y));
+      // What the marked pixels to the left and above have filled is done.
+      const int left = x == 0 ? 0 : p[-1] == kMarked ? x + 1 : x - 1;
+      const int top = y == 0 ? 0 : p[-width] == kMarked ? y + 1 : y - 1;
+      for (int row = top; row <= std::min(y + 1, height - 1); ++row) {
+        for (int column = left; column <= std::min(x + 1, width - 1); ++column) {
+          fills.emplace_back(&grey(column, row), fill(grey.data, width, height, column, row));
+        }
       }
     }
   }
+  for (const auto& [pixel, value] : fills) *pixel = value;
 }
 
 }  // namespace
@@ -92,8 +124,8 @@ namespace biokern::lumen::cpu {
 
 HWY_EXPORT(convert);
 
-void to_grey(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey) {
-  HWY_DYNAMIC_DISPATCH(convert)(rgb, frame, overlay, marked, grey);
+void to_grey(const Byte* rgb, std::span<const Range> columns, Overlay overlay, ImageView<Byte> grey) {
+  HWY_DYNAMIC_DISPATCH(convert)(rgb, columns, overlay, grey);
 }
 
 }  // namespace biokern::lumen::cpu

@@ -23,8 +23,8 @@ struct Padded {
   }
 };
 
-/// Overlays are filled in; `marked` is scratch of the frame's size.
-void to_grey(const Byte* rgb, Shape frame, Overlay overlay, Byte* marked, Byte* grey);
+/// Converts the `columns` of each row, and fills in overlays. `grey` is dense, and holds no kMarked elsewhere.
+void to_grey(const Byte* rgb, std::span<const Range> columns, Overlay overlay, ImageView<Byte> grey);
 /// `samples` is aligned scratch, for those that count and kRowMultiple more.
 [[nodiscard]] Levels levels_of(const Rules& rules, ImageView<const Byte> blurred, Byte* samples);
 /// Leaves the blanked radii as they are.
@@ -37,5 +37,7 @@ void edge_costs(const Rules& rules, Levels levels, ImageView<const Byte> opened,
 /// As `reference_forward`; `totals` must be padded with kCostCap and have one row to spare.
 void forward(const Rules& rules, ImageView<const Cost> costs, ImageView<Cost> totals, int first_ray, int rows,
              int start);
+/// Fills the trace's echoes, from its rays and levels. The images have the same stride.
+void find_echoes(const Rules& rules, ImageView<const Byte> blurred, ImageView<const Byte> opened, Trace& trace);
 
 }  // namespace biokern::lumen::cpu

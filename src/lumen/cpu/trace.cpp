@@ -14,7 +14,7 @@ class Worker {
       : context_(context),
         job_(job),
         route_(route),
-        grey_(context, {job.pullback.shape.x, job.pullback.shape.y, job.pullback.channels == 3 ? 1 + cpu::kGroup : 0}),
+        grey_(context, {job.pullback.shape.x, job.pullback.shape.y, job.pullback.channels == 3 ? cpu::kGroup : 0}),
         ring_(context, {route.ring_bytes()}),
         samples_(context, {kRays / kLevelStep * divide_up(job.rules.radii, kLevelStep) + cpu::kRowMultiple}),
         polars_(context, job.rules.radii, cpu::kGroup * kRays),
@@ -23,7 +23,9 @@ class Worker {
         opened_(context, job.rules.radii, kRays),
         sums_(context, job.rules.radii, 4),
         costs_(context, job.rules.radii, kRays),
-        totals_(context, job.rules.radii, path_rows(kRays) + 1, kCostCap) {}
+        totals_(context, job.rules.radii, path_rows(kRays) + 1, kCostCap) {
+    std::ranges::fill(grey_, 0);
+  }
 
   /// Up to a group of frames.
   void trace(Range frames, TraceSink sink) {
@@ -40,8 +42,8 @@ class Worker {
  private:
   const Byte* grey_frame(Index frame, Index place) {
     if (job_.pullback.channels == 1) return host_frame(context_, job_.pullback, frame, inputs_[place]);
-    cpu::to_grey(host_frame(context_, job_.pullback, frame, inputs_[0]), job_.pullback.shape, job_.overlay,
-                 grey_.row(0, cpu::kGroup), grey_.row(0, place));
+    cpu::to_grey(host_frame(context_, job_.pullback, frame, inputs_[0]), job_.columns, job_.overlay,
+                 grey_.view().slice(place));
     return grey_.row(0, place);
   }
 
@@ -63,12 +65,11 @@ class Worker {
         rules, totals_.view,
         [&](int first, int rows, int start) { cpu::forward(rules, costs_.view, totals_.view, first, rows, start); },
         path);
-    std::array<Byte, 256> squared{};
-    for (int value = 0; value < 256; ++value) squared[value] = static_cast<Byte>(trace.levels.squared(value));
     for (int ray = 0; ray < kRays; ++ray) {
       trace.rays[ray] = probe(rules, trace.levels, ray, blurred_.view.row(ray), opened.row(ray), path[ray], roles[ray],
-                              costs_.view(path[ray], ray), squared.data());
+                              costs_.view(path[ray], ray));
     }
+    if (job_.finds_echoes) cpu::find_echoes(rules, blurred_.view, opened, trace);
     return trace;
   }
 

@@ -1,6 +1,7 @@
 // From polar images to their costs, and from paths to traces. A block takes one ray, in shared memory.
 #include "core/cuda/launch.cuh"
 #include "lumen/cuda/kernels.hpp"
+#include "lumen/echo.hpp"
 
 namespace biokern::lumen::gpu {
 namespace {
@@ -110,6 +111,33 @@ __global__ void probe_paths(Rays rays, const int* paths) {
             paths[ray], role, Rules::cost_on(role, paths[ray], rays.costs[first + paths[ray]]));
 }
 
+/// As `likeliest_echo`, with a warp a ray.
+__global__ void place_echoes(Rays rays) {
+  const Index ray = cuda::thread_index() / cuda::kWarpSize;
+  if (ray >= Index{rays.frames} * kRays) return;
+  const Rules rules = rays.rules;
+  const auto lane = static_cast<int>(threadIdx.x % cuda::kWarpSize);
+  const int end = echo_end(rules, rays.traces[ray / kRays].rays[ray % kRays]);
+  int key = 0xffff - rules.blank;
+  for (int radius = rules.blank + lane; radius < end; radius += cuda::kWarpSize) {
+    const int score = echo_score(rays.blurred + ray * rules.radii, rays.opened + ray * rules.radii, radius);
+    key = max(key, score << 16 | (0xffff - radius));
+  }
+  key = __reduce_max_sync(cuda::kWholeWarp, key);
+  if (lane == 0)
+    rays.traces[ray / kRays].echoes[ray % kRays].radius = static_cast<std::int16_t>(0xffff - (key & 0xffff));
+}
+
+__global__ void judge_echoes(Rays rays) {
+  const Index ray = cuda::thread_index();
+  if (ray >= Index{rays.frames} * kRays) return;
+  Trace& trace = rays.traces[ray / kRays];
+  const Index first = ray / kRays * kRays * rays.rules.radii;
+  Echo& echo = trace.echoes[ray % kRays];
+  echo = echo_at(rays.rules, trace.levels, rays.blurred + first, rays.opened + first, rays.rules.radii,
+                 static_cast<int>(ray % kRays), echo.radius);
+}
+
 __global__ void copy_costs(const Cost* source, Index count, Cost* target) {
   const Index i = cuda::thread_index();
   if (i < count) target[i] = source[i];
@@ -135,6 +163,11 @@ void edge_costs(cuda::Gpu& gpu, const Byte* polar, const Rays& rays) {
 
 void probe_rays(cuda::Gpu& gpu, const Rays& rays, const int* paths) {
   cuda::launch(gpu, probe_paths, cuda::grid_for(Index{rays.frames} * kRays, 64), rays, paths);
+}
+
+void find_echoes(cuda::Gpu& gpu, const Rays& rays) {
+  cuda::launch(gpu, place_echoes, cuda::grid_for(Index{rays.frames} * kRays * cuda::kWarpSize), rays);
+  cuda::launch(gpu, judge_echoes, cuda::grid_for(Index{rays.frames} * kRays, 64), rays);
 }
 
 }  // namespace biokern::lumen::gpu

@@ -6,17 +6,20 @@
 
 namespace biokern::lumen::gpu {
 
-/// A PolarMap in device memory.
+/// A PolarMap in device memory, for frames that hold only some `columns` of each row; or all, if there are none.
 struct DeviceMap {
   cuda::Buffer<Line> lines;
   PolarMap map;
+  Index frame_size = 0;
+  /// Where each row's column 0 would lie.
+  cuda::Buffer<int> rows;
 
-  DeviceMap(cuda::Gpu& gpu, const PolarMap& host);
+  DeviceMap(cuda::Gpu& gpu, const PolarMap& host, std::span<const Range> columns = {});
 };
 
 /// `frames.z` frames at once; `marked` is scratch.
 void to_grey(cuda::Gpu& gpu, const Byte* rgb, Shape frames, Overlay overlay, Byte* marked, Byte* grey);
-void to_polar(cuda::Gpu& gpu, const PolarMap& map, const Byte* grey, Shape frames, Byte* polar);
+void to_polar(cuda::Gpu& gpu, const DeviceMap& map, const Byte* grey, Index frames, Byte* polar);
 
 /// The images of a batch in polar form.
 struct Rays {
@@ -41,5 +44,7 @@ void edge_costs(cuda::Gpu& gpu, const Byte* polar, const Rays& rays);
 void closed_paths(cuda::Gpu& gpu, const Rules& rules, int rays, int frames, const Cost* costs, const Cost* roles,
                   Cost* origins, int* paths);
 void probe_rays(cuda::Gpu& gpu, const Rays& rays, const int* paths);
+/// After `probe_rays`.
+void find_echoes(cuda::Gpu& gpu, const Rays& rays);
 
 }  // namespace biokern::lumen::gpu

@@ -19,19 +19,28 @@ __global__ void fill_overlay(const Byte* __restrict__ marked, int width, int hei
 }
 
 /// A warp covers 8 radii of 4 rays, a compact patch of the frame whatever its direction.
-__global__ void resample(PolarMap map, const Byte* __restrict__ grey, Index frame_size, Byte* polar) {
+__global__ void resample(PolarMap map, const int* __restrict__ rows, const Byte* __restrict__ grey, Index frame_size,
+                         Byte* polar) {
   const auto radius = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const auto ray = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
   if (radius >= map.radii || ray >= map.rays) return;
   polar[(Index{blockIdx.z} * map.rays + ray) * map.radii + radius] =
-      static_cast<Byte>(map.sample(grey + blockIdx.z * frame_size, ray, radius));
+      static_cast<Byte>(map.sample_rows([&](int y) { return grey + blockIdx.z * frame_size + rows[y]; }, ray, radius));
 }
 
 }  // namespace
 
-DeviceMap::DeviceMap(cuda::Gpu& gpu, const PolarMap& host)
+DeviceMap::DeviceMap(cuda::Gpu& gpu, const PolarMap& host, std::span<const Range> columns)
     : lines(gpu, std::span(host.lines, static_cast<std::size_t>(host.rays))),
-      map{lines.data(), host.rays, host.radii, host.width, host.height} {}
+      map{lines.data(), host.rays, host.radii, host.width, host.height} {
+  std::vector<int> starts;
+  for (int y = 0; y < host.height; ++y) {
+    const Range kept = columns.empty() ? Range{0, host.width} : columns[y];
+    starts.push_back(static_cast<int>(frame_size - kept.begin));
+    frame_size += kept.size();
+  }
+  rows = cuda::Buffer<int>(gpu, starts);
+}
 
 void to_grey(cuda::Gpu& gpu, const Byte* rgb, Shape frames, Overlay overlay, Byte* marked, Byte* grey) {
   const bool fills = overlay != Overlay::none;
@@ -41,9 +50,9 @@ void to_grey(cuda::Gpu& gpu, const Byte* rgb, Shape frames, Overlay overlay, Byt
                static_cast<int>(frames.y), grey);
 }
 
-void to_polar(cuda::Gpu& gpu, const PolarMap& map, const Byte* grey, Shape frames, Byte* polar) {
-  cuda::launch(gpu, resample, cuda::grid_for(Shape{map.radii, map.rays, frames.z}, {8, 24}), map, grey,
-               frames.x * frames.y, polar);
+void to_polar(cuda::Gpu& gpu, const DeviceMap& map, const Byte* grey, Index frames, Byte* polar) {
+  cuda::launch(gpu, resample, cuda::grid_for(Shape{map.map.radii, map.map.rays, frames}, {8, 24}), map.map,
+               map.rows.data(), grey, map.frame_size, polar);
 }
 
 }  // namespace biokern::lumen::gpu

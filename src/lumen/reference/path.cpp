@@ -47,7 +47,8 @@ void reference_forward(const Rules& rules, ImageView<const Cost> costs, ImageVie
     const Cost* before = totals.row(row - 1);
     const int least = *std::min_element(before + rules.sheath, before + rules.radii);
     for (int radius = rules.sheath; radius < rules.radii; ++radius) {
-      const int total = costs(radius, (first_ray + row) % costs.shape.y) + best_arrival(rules, before, radius) / 64;
+      const int total =
+          costs(radius, (first_ray + row) % costs.shape.y) + best_arrival(rules, before, radius) / kKeyUnit;
       totals(radius, row) = static_cast<Cost>(std::min(total - least, kCostCap));
     }
   }

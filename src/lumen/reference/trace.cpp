@@ -1,5 +1,6 @@
 // One frame after another, one step after another.
 #include "lumen/backends.hpp"
+#include "lumen/echo.hpp"
 #include "lumen/reference/path.hpp"
 
 namespace biokern::lumen {
@@ -97,6 +98,9 @@ Trace trace_frame(const Job& job, Index frame, const Byte* grey) {
   for (int ray = 0; ray < kRays; ++ray) {
     trace.rays[ray] = probe(rules, trace.levels, ray, blurred.row(ray), opened.row(ray), path[ray], roles[ray],
                             costs(path[ray], ray));
+    if (!job.finds_echoes) continue;
+    trace.echoes[ray] = echo_at(rules, trace.levels, blurred.data(), opened.data(), rules.radii, ray,
+                                likeliest_echo(rules, trace.rays[ray], blurred.row(ray), opened.row(ray)));
   }
   return trace;
 }

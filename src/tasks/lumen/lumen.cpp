@@ -1,38 +1,29 @@
 #include "tasks/lumen/lumen.hpp"
 
-#include <cmath>
-
 #include "core/parallel.hpp"
 #include "report/lumen.hpp"
+#include "tasks/lumen/summary.hpp"
 #include "tasks/run.hpp"
 
 namespace biokern::tasks {
 namespace {
 
-io::Json summary_of(const lumen::Result& result) {
-  const auto number = [](std::optional<double> value) { return value ? io::Json(*value) : io::Json(); };
-  const auto site = [&](const std::optional<lumen::Site>& place) -> io::Json {
-    if (!place) return {};
-    return {{"frame", place->frame},
-            {"position_mm", static_cast<double>(place->frame) * result.settings.frame_pitch_mm.value_or(NAN)},
-            {"area_mm2", place->area_mm2}};
-  };
-  const lumen::Summary& summary = result.summary;
-  return {{"frames", result.frames.size()},
-          {"flagged_frames", std::ranges::count_if(result.frames, &lumen::Doubts::any, &lumen::Frame::doubts)},
-          {"minimal_lumen_area_mm2", summary.minimum ? io::Json(summary.minimum->area_mm2) : io::Json()},
-          {"area_stenosis", number(summary.area_stenosis)},
-          {"lesion_length_mm", number(summary.lesion_length_mm)},
-          {"volume_mm3", number(summary.volume_mm3)},
-          {"minimum", site(summary.minimum)},
-          {"flagged_minimum", site(summary.flagged_minimum)},
-          {"reference_before", site(summary.reference_before)},
-          {"reference_after", site(summary.reference_after)}};
+/// The frames that a flag names.
+std::vector<Index> frames_of(const std::vector<Range>& ranges, const Message& flag, Index count) {
+  std::vector<Index> frames;
+  for (const Range range : ranges) {
+    if (range.begin < 0 || range.end > count) {
+      refuse("{} is {}, but the frames are 0:{}", flag,
+             range.size() == 1 ? std::to_string(range.begin) : to_string(range), count);
+    }
+    for (Index frame = range.begin; frame < range.end; ++frame) frames.push_back(frame);
+  }
+  return frames;
 }
 
 /// The mask, the contours and the mesh, side by side: together they take longer than finding the lumen.
 void write_shapes(Run& run, const lumen::Result& result) {
-  const bool has_mesh = result.settings.frame_pitch_mm && !std::ranges::all_of(result.frames, &lumen::Frame::excluded);
+  const bool has_mesh = result.settings.frame_pitch_mm && result.summary.minimum;
   const std::array paths{run.file("mask.nii.gz"), run.file("contours.json"),
                          has_mesh ? run.file("lumen.stl") : io::Path()};
   parallel_tasks(run.context, has_mesh ? 3 : 2, [&](Index task, int /*worker*/) {
@@ -50,13 +41,17 @@ OptionList Lumen::describe_positionals() {
 
 OptionList Lumen::describe_flags() {
   return describe(options_) +
-         OptionList{option("corrections", corrections_path_,
-                           "The corrections.json of an earlier run; the next three add to it"),
-                    option("pin", pins_, "A point that a contour must pass through: frame=12,x=410,y=295; repeatable"),
-                    option("exclude", excluded_, "Frames to leave out of the summary, as in 7,20:25; repeatable"),
-                    option("frames", range_, "The only frames in the summary, as in 10:200"),
-                    option("cut-angle", cut_degrees_,
-                           "Direction of the report's cut, in degrees clockwise from the right", between(0, 359))} +
+         OptionList{
+             option("corrections", corrections_path_,
+                    "The corrections.json of an earlier run; the next five add to it"),
+             option("pin", pins_, "A point that a contour must pass through: frame=12,x=410,y=295; repeatable"),
+             option("exclude", excluded_, "Frames to leave out of the summary, as in 7,20:25; repeatable"),
+             option("accept", accepted_, "Frames that were looked at and are right, whatever their flags; repeatable"),
+             option("reference", references_, "One or two frames of healthy vessel, as in 12,80 (automatic)"),
+             option("frames", range_, "The only frames in the summary, as in 10:200"),
+             option("baseline", baseline_path_, "The result folder of an earlier pullback of the same vessel"),
+             option("cut-angle", cut_degrees_, "Direction of the report's cut, in degrees clockwise from the right",
+                    between(0, 359))} +
          describe(reading_) + OptionList{io::nesting_option(max_nesting_)};
 }
 
@@ -83,18 +78,18 @@ void Lumen::read(Run& run) {
     spacing_mm = {};
   }
   if (!corrections_path_.empty()) stored = io::read_corrections(corrections_path_, pullback_->shape, max_nesting_);
+  if (baseline_path_.empty()) return;
+  run.add_input("baseline", baseline_path_);
+  baseline_ = io::read_lumen_baseline(baseline_path_, max_nesting_);
 }
 
 lumen::Corrections Lumen::gather_corrections() const {
   lumen::Corrections all = stored;
   for (const auto& [x, y, frame] : pins_) all.pins.push_back({frame, {x, y}});
-  for (const Range range : excluded_) {
-    if (range.begin < 0 || range.end > pullback_->shape.z) {
-      refuse("--exclude is {}, but the frames are 0:{}",
-             range.size() == 1 ? std::to_string(range.begin) : to_string(range), pullback_->shape.z);
-    }
-    for (Index frame = range.begin; frame < range.end; ++frame) all.excluded.push_back(frame);
-  }
+  const Index count = pullback_->shape.z;
+  std::ranges::copy(frames_of(excluded_, say("--exclude"), count), std::back_inserter(all.excluded));
+  std::ranges::copy(frames_of(accepted_, say("--accept"), count), std::back_inserter(all.accepted));
+  if (!references_.empty()) all.references = frames_of(references_, say("--reference"), count);
   if (range_) all.range = range_;
   return all;
 }
@@ -106,17 +101,23 @@ void Lumen::compute(Run& run) {
     run.context.warn({"unknown_spacing", "frame-pitch",
                       say("without --frame-pitch there are no references, lengths, volume or lumen.stl")});
   }
-  frames = lumen::to_table(result);
-  run.summary = summary_of(result);
+  if (baseline_) comparison_ = lumen::compare(run.context, result, *baseline_);
+  tables = {{"frames", lumen::to_table(result)}, {"lesions", lumen::lesions_table(result)}};
+  if (result.stent) {
+    tables["struts"] = lumen::struts_table(result);
+    tables["malappositions"] = lumen::malappositions_table(result);
+  }
+  if (comparison_) tables["gain"] = lumen::to_table(*comparison_);
+  run.summary = summary_of(result, comparison_);
   options_ = result.settings;
 }
 
 void Lumen::save(Run& run) {
-  io::write_csv(run.file("frames.csv"), frames);
+  for (const auto& [name, table] : tables) io::write_csv(run.file(name + ".csv"), table);
   io::write_corrections(run.file("corrections.json"), corrections, pullback_->shape);
   write_shapes(run, result);
   run.report("Lumen", [&](report::Page& page) {
-    return report::add_pullback(page, run.context, *pullback_, result, cut_degrees_);
+    return report::add_pullback(page, run.context, *pullback_, result, comparison_, cut_degrees_);
   });
 }
 

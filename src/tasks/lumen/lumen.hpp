@@ -1,7 +1,10 @@
 // `lumen`: outlines and measures the lumen along an OCT pullback.
 #pragma once
 
+#include <map>
+
 #include "biokern/io/lumen.hpp"
+#include "biokern/lumen/baseline.hpp"
 #include "tasks/source.hpp"
 #include "tasks/task.hpp"
 
@@ -26,7 +29,8 @@ class Lumen : public Task {
   /// With those of the other flags added.
   lumen::Corrections corrections;
   lumen::Result result;
-  Table frames;
+  /// By the names of their files.
+  std::map<std::string, Table> tables;
 
  private:
   OptionList describe_positionals() override;
@@ -39,10 +43,15 @@ class Lumen : public Task {
   io::Path corrections_path_;
   std::vector<SlicePoint> pins_;
   std::vector<Range> excluded_;
+  std::vector<Range> accepted_;
+  std::vector<Range> references_;
   std::optional<Range> range_;
+  io::Path baseline_path_;
   int cut_degrees_ = 0;
   int max_nesting_ = io::kMaxNesting;
   std::optional<lumen::Pullback> pullback_;
+  std::optional<lumen::Result> baseline_;
+  std::optional<lumen::Comparison> comparison_;
 };
 
 }  // namespace biokern::tasks

@@ -17,6 +17,7 @@ void SimulatePullback::compute(Run& run) {
   if (options_.a_lines > 0) frames.polar = io::PolarScan{pixel_mm, std::vector<double>(options_.frames), 90};
   true_lumen = std::move(phantom.lumen);
   truth = std::move(phantom.truth);
+  struts = std::move(phantom.struts);
   run.summary["pixel_size_mm"] = pixel_mm;
 }
 
@@ -24,6 +25,7 @@ void SimulatePullback::save(Run& run) {
   io::write(run.context, run.file("pullback.dcm"), frames);
   io::write(run.context, run.file("truth.nii.gz"), io::as_array(true_lumen));
   io::write_csv(run.file("truth.csv"), truth);
+  if (options_.struts > 0) io::write_csv(run.file("struts.csv"), struts);
 }
 
 }  // namespace biokern::tasks

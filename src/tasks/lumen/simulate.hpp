@@ -20,6 +20,7 @@ class SimulatePullback : public Task {
   io::Array frames;
   Image<std::uint8_t> true_lumen;
   Table truth;
+  Table struts;
 
  private:
   OptionList describe_flags() override;
