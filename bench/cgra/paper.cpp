@@ -17,20 +17,30 @@ void paper() {
   Context host({Backend::reference}, 1);
   const align::Alignment expected = align::pairwise(host, query, target, scoring);
 
-  fmt::print(
-      "\n| Mapping | Cycles | PEs | Utilisation | Loads | Misses | Conflicts | Time to simulate "
-      "|\n|---|--:|--:|--:|--:|--:|--:|--:|\n");
   std::vector<std::pair<std::string, double>> simulated;
-  for (const char* name : {"serial", "wavefront", "window"}) {
-    const cgra::NwProgram program =
-        cgra::map_nw(query, target, {.mapping = static_cast<cgra::Mapping>(simulated.size())});
-    cgra::Result result;
-    const Measurement cost = measure([&] { result = cgra::simulate(host, program.graph, program.memory); });
-    require(cgra::read_alignment(program, result.memory).cigar == align::to_string(expected.cigar), name);
-    fmt::print("| {} | {} | {} | {:.1f}% | {} | {} | {} | {:.2f} s |\n", name, result.cycles, result.pes_used,
-               100 * result.utilization * program.useful_share, result.traffic.loads, result.traffic.cache_misses,
-               result.traffic.bank_conflicts, cost.seconds);
-    simulated.emplace_back(name, static_cast<double>(result.cycles) / (1e6 * cgra::Machine{}.array.clock_mhz));
+  for (const Method method : {Method::best, Method::paper}) {
+    // Eight lanes that read every neighbour need more load/store units than the default array has.
+    const int side = method == Method::paper ? 16 : 8;
+    const cgra::Machine machine{.array = {.rows = side, .columns = side}};
+    fmt::print(
+        "\n| Mapping, {} | Cycles | PEs | Utilisation | Loads | Cells read a step | Misses | Conflicts "
+        "| Million cycles simulated a second |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n",
+        method == Method::paper ? "as in the paper" : "ours");
+    int mapping = 0;
+    for (const char* name : {"serial", "wavefront", "window"}) {
+      const cgra::NwProgram program =
+          cgra::map_nw(query, target, {.mapping = static_cast<cgra::Mapping>(mapping++), .method = method}, machine);
+      const cgra::Graph placed = cgra::place(host, program.graph, machine, {}, program.memory);
+      cgra::Result result;
+      const Measurement cost = measure([&] { result = cgra::simulate(host, placed, program.memory, machine); });
+      require(cgra::read_alignment(program, result.memory).cigar == align::to_string(expected.cigar), name);
+      const double megacycles = static_cast<double>(result.cycles) / 1e6;
+      fmt::print("| {} | {} | {} | {:.1f}% | {} | {} | {} | {} | {:.1f} |\n", name, result.cycles, result.pes_used,
+                 100 * result.utilization * program.useful_share, result.traffic.loads,
+                 cgra::reads_per_step(program, result), result.traffic.cache_misses, result.traffic.bank_conflicts,
+                 megacycles / cost.seconds);
+      if (method == Method::best) simulated.emplace_back(name, megacycles / machine.array.clock_mhz);
+    }
   }
 
   Comparison table("One pair of 256 bases, +1/-1/1, the whole matrix");

@@ -84,7 +84,7 @@ def simulate(
     Parameters
     ----------
     graph
-        The text of a data-flow graph, which has several lines, or its file.
+        The text of a data-flow graph or of a loop program, which has several lines, or its file.
     memory
         The 32-bit words to start from, or their file.
     machine
@@ -124,7 +124,7 @@ def sweep(
     Returns
     -------
     dict
-        The columns of sweep.csv.
+        The columns of sweep.csv. A point that failed has NaN for its figures, and its reason in `error`.
     """
     with Call({**keywords, "vary": vary}) as call:
         return _core.cgra_sweep(call.worker, *_program(call, graph, memory), *_setup(call, machine, set))
@@ -144,7 +144,7 @@ def nw(
     Parameters
     ----------
     query, target
-        Case is ignored, and U is T.
+        Case is ignored, and U is T except under a protein matrix.
     machine, set
         As for `simulate`.
     **keywords

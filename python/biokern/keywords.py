@@ -340,6 +340,7 @@ class Cgra(Common, total=False):
     max_nodes: int | None
     max_words: int | None
     max_cycles: int | None
+    allow_hazards: bool | None
     trace: Literal["perfetto", "vcd", "memory"] | Sequence[Literal["perfetto", "vcd", "memory"]] | None
     output: PathLike | None
     no_report: bool | None
@@ -352,6 +353,10 @@ class Nw(Common, total=False):
     match: int | None
     mismatch: int | None
     gap: int | None
+    gap_open: int | None
+    gap_extend: int | None
+    method: Literal["default", "paper"] | None
+    matrix: PathLike | None
     max_nesting: int | None
     seed: int | None
     jitter: int | None
@@ -360,6 +365,7 @@ class Nw(Common, total=False):
     max_nodes: int | None
     max_words: int | None
     max_cycles: int | None
+    allow_hazards: bool | None
     trace: Literal["perfetto", "vcd", "memory"] | Sequence[Literal["perfetto", "vcd", "memory"]] | None
     output: PathLike | None
     no_report: bool | None
@@ -374,7 +380,9 @@ class Sweep(Common, total=False):
     max_nodes: int | None
     max_words: int | None
     max_cycles: int | None
+    allow_hazards: bool | None
     output: PathLike | None
+    no_report: bool | None
 
 
 class SimulateGel(Common, total=False):

@@ -1,6 +1,6 @@
 // The CGRA simulator.
 #include "python/src/tasks.hpp"
-#include "tasks/cgra/simulation.hpp"
+#include "tasks/cgra/nw.hpp"
 #include "tasks/cgra/sweep.hpp"
 
 namespace biokern::python {

@@ -9,25 +9,12 @@ Cache::Cache(const Machine& machine, Traffic& traffic)
       traffic_(traffic),
       dram_(machine, traffic),
       sets_(shape_.size_bytes / shape_.line_bytes / shape_.ways),
-      ways_(sets_ * shape_.ways),
+      banks_(shape_.banks),
+      line_words_(shape_.line_bytes / 4),
+      ways_(shape_.size_bytes / shape_.line_bytes),
       bank_used_in_(shape_.banks, -1) {}
 
-bool Cache::access(Index cycle, Index address, bool is_write, Index& done) {
-  done = cycle + shape_.hit_cycles;
-  if (shape_.ideal) return true;
-  Index& bank_used_in = bank_used_in_[address % shape_.banks];
-  if (bank_used_in == cycle) {
-    ++traffic_.bank_conflicts;
-    return false;
-  }
-  bank_used_in = cycle;
-  const Index line = address * 4 / shape_.line_bytes;
-  const auto first = set_of(line);
-  if (const auto way = std::ranges::find(first, first + shape_.ways, line, &Way::line); way != first + shape_.ways) {
-    way->last_use = uses_++;
-    way->dirty |= is_write;
-    return true;
-  }
+bool Cache::miss(Index line, bool is_write, Index& done) {
   auto miss = std::ranges::find(misses_, line, &Miss::line);
   if (miss != misses_.end()) {
     ++traffic_.merged_misses;
@@ -38,6 +25,7 @@ bool Cache::access(Index cycle, Index address, bool is_write, Index& done) {
     ++traffic_.cache_misses;
     miss = misses_.insert(miss, Miss{.line = line});
     dram_.request(line, false);
+    next_work_ = 0;
   }
   miss->dirty |= is_write;
   miss->waiters.push_back(&done);
@@ -45,8 +33,11 @@ bool Cache::access(Index cycle, Index address, bool is_write, Index& done) {
   return true;
 }
 
-void Cache::tick(Index cycle) {
-  if (shape_.ideal) return;
+void Cache::catch_up(Index cycle) {
+  if (!shape_.ideal && !dram_.has_requests()) (void)dram_.tick(cycle);
+}
+
+bool Cache::work(Index cycle) {
   if (const auto fill = dram_.tick(cycle)) std::ranges::find(misses_, fill->line, &Miss::line)->arrival = fill->cycle;
   for (const Miss& miss : misses_) {
     if (miss.arrival > cycle) continue;
@@ -59,7 +50,10 @@ void Cache::tick(Index cycle) {
     victim = {miss.line, uses_++, miss.dirty};
     for (Index* done : miss.waiters) *done = cycle + shape_.hit_cycles;
   }
-  std::erase_if(misses_, [&](const Miss& miss) { return miss.arrival <= cycle; });
+  const auto arrived = std::erase_if(misses_, [&](const Miss& miss) { return miss.arrival <= cycle; });
+  next_work_ = dram_.has_requests() ? 0 : kUnknown;
+  for (const Miss& miss : misses_) next_work_ = std::min(next_work_, miss.arrival);
+  return arrived > 0;
 }
 
 }  // namespace biokern::cgra

@@ -16,7 +16,8 @@ class Dram {
   Dram(const Machine& machine, Traffic& traffic);
 
   void request(Index line, bool is_write);
-  /// Starts at most one request.
+  [[nodiscard]] bool has_requests() const { return !waiting_.empty(); }
+  /// Starts at most one request. Cycles in which there is none may be left out.
   [[nodiscard]] std::optional<Fill> tick(Index cycle);
 
  private:

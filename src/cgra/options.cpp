@@ -60,19 +60,27 @@ OptionList describe(Options& options) {
   return {option("seed", options.seed, "Seed of the placer and of the jitter", at_least(0)),
           option("jitter", options.jitter, "Delay each memory access by up to this many cycles", between(0, 1e6)),
           option("ignore-placement", options.ignore_placement, "Place every node anew"),
-          option("place-moves", options.place_moves, "Most moves that the placer tries", at_least(0)),
+          option("place-moves", options.place_moves, "The placer's effort: the most moves in each of its attempts",
+                 at_least(0)),
           option("max-nodes", options.max_nodes, "Most nodes in a graph", at_least(1)),
           option("max-words", options.max_words, "Most words of simulated memory", between(1, 0x1p31)),
-          option("max-cycles", options.max_cycles, "Most cycles to simulate", between(1, 1e14))};
+          option("max-cycles", options.max_cycles, "Most cycles to simulate", between(1, 1e14)),
+          option("allow-hazards", options.allow_hazards, "Only warn of unordered accesses and of work left over")};
 }
 
 OptionList describe(NwOptions& options) {
   return {choice("mapping", options.mapping, {"serial", "wavefront", "window"}, "How cells are laid on the array"),
-          option("window", options.window, "Side of the sliding window", between(2, 257)),
-          option("tile", options.tile, "Side of the wavefront's tiles", between(1, 256)),
+          option("window", options.window, "Side of the sliding window; less by default where 9 does not fit",
+                 between(2, 257)),
+          option("tile", options.tile, "Side of the wavefront's tiles; less by default where 8 does not fit",
+                 between(1, 256)),
           option("match", options.match, "Score of equal letters", between(-1000, 1000)),
           option("mismatch", options.mismatch, "Score of unequal letters", between(-1000, 1000)),
-          option("gap", options.gap, "Cost of each letter of a gap", between(0, 1000))};
+          option("gap", options.gap, "Cost of each letter of a gap", between(0, 1000)),
+          option("gap-open", options.gap_open,
+                 "A gap of L letters costs open + (L-1)*extend; --gap, or else 11 with a matrix", between(0, 1000)),
+          option("gap-extend", options.gap_extend, "Cost of each further letter; --gap if not given", between(0, 1000)),
+          method_option(options.method)};
 }
 
 }  // namespace biokern::cgra

@@ -3,53 +3,55 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 namespace biokern::report {
-namespace {
 
-void fill(Picture& picture, Index left, Index top, Index width, Index height, Rgb colour) {
-  for (Index y = top; y < top + height; ++y) {
-    for (Index x = left; x < left + width; ++x) picture(x, y) = colour;
-  }
+Picture add_map(Page& page, const cgra::Result& result, const cgra::Machine& machine) {
+  Picture map = cgra_map(result, machine);
+  page.pictures({{map,
+                  "The share of cycles in which each unit fires; the busiest is yellow, and unused units are grey. "
+                  "The outer ring holds the load/store units. Arrows are links: blue ones carry values, and orange "
+                  "ones only order accesses. Units named via pass tokens on."}});
+  return map;
 }
 
-}  // namespace
-
-Picture cgra_map(const cgra::Result& result, const cgra::Machine& machine) {
-  const int rows = machine.array.rows;
-  const int columns = machine.array.columns;
-  const Index width = std::min(92, 4096 / (std::max(rows, columns) + 2));
-  const Index height = width * 2 / 3;
-  // A wider gap sets the ring of load/store units apart.
-  const auto offset = [](int index, int count, Index pitch) {
-    return 4 + (index + 1) * pitch + (index < 0 ? 0 : index < count ? 10 : 20);
-  };
-  Picture picture(Shape{offset(columns, columns, width) + width, offset(rows, rows, height) + height});
-  fill(picture, 0, 0, picture.shape().x, picture.shape().y, kWhite);
-  const auto paint = [&](int row, int column, Rgb colour) {
-    fill(picture, offset(column, columns, width), offset(row, rows, height), width - 4, height - 4, colour);
-  };
-  for (int row = -1; row <= rows; ++row) {
-    for (int column = -1; column <= columns; ++column) {
-      if ((row >= 0 && row < rows) || (column >= 0 && column < columns)) paint(row, column, blend(kWhite, kInk, 0.08));
+void add_sweep(Page& page, const std::vector<std::string>& parameters, const std::vector<SweepPoint>& points) {
+  constexpr std::array kColours{kBlue, kVermilion, kGreen, kOrange, kSkyBlue, kInk};
+  for (std::size_t axis = 0; axis < parameters.size(); ++axis) {
+    // By the values of the other parameters.
+    std::map<std::vector<double>, Series> lines;
+    std::map<double, std::pair<double, double>> extremes;
+    for (const auto& [values, cycles] : points) {
+      std::vector<double> others = values;
+      others[axis] = 0;
+      Series& line = lines[others];
+      for (std::size_t k = 0; k < values.size() && line.points.empty(); ++k) {
+        if (k != axis) line.name += fmt::format("{}{}={}", line.name.empty() ? "" : ", ", parameters[k], values[k]);
+      }
+      line.points.push_back({values[axis], cycles});
+      auto& [least, most] = extremes.try_emplace(values[axis], cycles, cycles).first->second;
+      least = std::fmin(least, cycles);
+      most = std::fmax(most, cycles);
     }
+    Chart chart{parameters[axis], "cycles", {}};
+    if (lines.size() <= kColours.size()) {
+      for (auto& [others, line] : lines) chart.series.push_back(std::move(line));
+    } else {
+      chart.series = {{.name = "the fastest point"}, {.name = "the slowest point"}};
+      for (const auto& [value, range] : extremes) {
+        chart.series[0].points.push_back({value, range.first});
+        chart.series[1].points.push_back({value, range.second});
+      }
+    }
+    for (std::size_t k = 0; k < chart.series.size(); ++k) {
+      std::ranges::sort(chart.series[k].points, {}, &Point::x);
+      chart.series[k].colour = kColours.at(k);
+    }
+    page.heading(fmt::format("Cycles against {}", parameters[axis]));
+    page.chart(chart);
   }
-  Index busiest = 1;
-  for (const auto& cycles : result.activity) busiest = std::max(busiest, cycles[0]);
-  for (std::size_t i = 0; i < result.activity.size(); ++i) {
-    const cgra::Node& node = result.graph.nodes[i];
-    const auto firing = static_cast<double>(result.activity[i][0]);
-    const double level = firing / static_cast<double>(busiest);
-    paint(node.site->row, node.site->column, sequential_colour(level));
-    const auto side = static_cast<double>(width);
-    const double x = static_cast<double>(offset(node.site->column, columns, width)) + side / 2 - 2;
-    const auto y = static_cast<double>(offset(node.site->row, rows, height));
-    const Rgb ink = level > 0.6 ? kInk : kWhite;
-    draw_text(picture, {x, y + 0.1 * side}, node.name.substr(0, 10), ink, 0.17 * side, 0.5);
-    draw_text(picture, {x, y + 0.34 * side}, fmt::format("{:.1f}%", 100 * firing / static_cast<double>(result.cycles)),
-              ink, 0.17 * side, 0.5);
-  }
-  return picture;
 }
 
 Picture add_simulation(Page& page, const io::Json& summary, const cgra::Result& result, const cgra::Machine& machine) {
@@ -68,10 +70,7 @@ Picture add_simulation(Page& page, const io::Json& summary, const cgra::Result& 
     facts.emplace_back(label, value.is_number_float() ? fmt::format("{:.5g}", value.get<double>()) : value.dump());
   }
   page.facts(facts);
-  Picture map = cgra_map(result, machine);
-  page.pictures({{map,
-                  "The share of cycles in which each unit fires; the busiest is yellow, and unused units are grey. "
-                  "The outer ring holds the load/store units."}});
+  Picture map = add_map(page, result, machine);
   page.heading("Cycles of each unit");
   page.table(cgra::to_table(result));
   return map;

@@ -30,7 +30,7 @@ for (const canvas of document.querySelectorAll("[data-chart]")) {
     backgroundColor: series.colour,
     borderWidth: series.joined ? 2 : 0,
     showLine: series.joined,
-    pointRadius: series.joined ? 0 : 3.5,
+    pointRadius: series.joined && series.points.length > 16 ? 0 : 3.5,
     pointHitRadius: 6,
     order: -index,
   }));

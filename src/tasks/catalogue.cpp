@@ -4,7 +4,7 @@
 
 #include "tasks/align/align.hpp"
 #include "tasks/align/simulate.hpp"
-#include "tasks/cgra/simulation.hpp"
+#include "tasks/cgra/nw.hpp"
 #include "tasks/cgra/sweep.hpp"
 #include "tasks/gel/compare.hpp"
 #include "tasks/gel/detect.hpp"

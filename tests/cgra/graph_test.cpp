@@ -1,29 +1,7 @@
-#include <gmock/gmock.h>
-
-#include "biokern/cgra.hpp"
+#include "cgra/support.hpp"
 
 namespace biokern::cgra {
 namespace {
-
-using testing::ElementsAre;
-using testing::HasSubstr;
-
-Graph graph_of(const std::string& lines) { return parse_graph("biokern.cgra.graph/1\n" + lines); }
-
-Result run(const std::string& lines, const MemoryImage& memory = MemoryImage(64), const Machine& machine = {},
-           const Options& options = {}) {
-  Context context;
-  return simulate(context, graph_of(lines), memory, machine, options);
-}
-
-std::string refusal(const std::string& lines, const Machine& machine = {}, const Options& options = {}) {
-  try {
-    (void)run(lines, MemoryImage(64), machine, options);
-  } catch (const InvalidInput& error) {
-    return error.what();
-  }
-  return "accepted";
-}
 
 TEST(Engine, ComputesEachOperation) {
   const std::vector<std::pair<std::string, Word>> cases{
@@ -90,23 +68,31 @@ TEST(Text, ReadsWhatItWritesAndWhatEditorsSave) {
                            "biokern.cgra.memory/1\r\n\r\nwords\t3 # all\r\n1:  4\t-5"),
               ElementsAre(0, 4, -5));
   EXPECT_THROW((void)parse_memory("biokern.cgra.memory/1\nwords 2\n1: 4 5"), InvalidInput);
-  EXPECT_THROW((void)parse_graph("biokern.cgra.graph/2\nz = store 1"), InvalidInput);
+  EXPECT_THROW((void)parse_graph("biokern.cgra.graph/3\nz = store 1"), InvalidInput);
 }
 
-TEST(Place, RoutesThroughFreeElements) {
-  const std::string lines = "x = load at=0,-1\ny = add x 1 at=1,1\nz = store y at=2,-1";
-  EXPECT_THROW(check_placement(graph_of(lines), {}), InvalidInput);
-  const Result result = run(lines, {41});
-  EXPECT_EQ(result.pes_used, 3);
-  EXPECT_EQ(result.memory[0], 42);
+TEST(Text, ReadsTheFirstVersionsOrderedLoads) {
+  const Graph graph = parse_graph("biokern.cgra.graph/1\nx = load z ahead=3 batch=2 loops=4:1\nz = store x loops=4:1");
+  EXPECT_THAT(to_text(graph), HasSubstr("x = load after=z ahead=3 grants=2 base=0"));
 }
 
-TEST(Place, NamesTheExhaustedResource) {
-  const Machine one{.array = {.rows = 1, .columns = 1}};
-  EXPECT_THAT(refusal("x = load\na = pass x\nb = pass a\nz = store b", one), HasSubstr("2 processing elements"));
-  EXPECT_THAT(refusal("a = load\nb = load\nc = load\nd = load\nz = store a", one), HasSubstr("5 load/store units"));
-  EXPECT_THAT(refusal("x = load at=0,-1\na = pass x\nz = store x at=-1,0", one), HasSubstr("routing ran out"));
-  EXPECT_THAT(refusal("x = load\nz = store x", {}, {.max_nodes = 1}), HasSubstr("--max-nodes"));
+TEST(Indexed, GathersAndScatters) {
+  const std::string indices = "i = load loops=4:1\n";
+  const MemoryImage memory{3, 0, 2, 1, 10, 11, 12, 13, 0, 0, 0, 0};
+  const auto results = [&](const std::string& lines) {
+    const MemoryImage after = run(indices + lines, memory).memory;
+    return MemoryImage(after.begin() + 8, after.end());
+  };
+  EXPECT_THAT(results("v = gather i base=4\no = store v base=8 loops=4:1"), ElementsAre(13, 10, 12, 11));
+  EXPECT_THAT(results("v = load base=4 loops=4:1\no = scatter i v base=8"), ElementsAre(11, 13, 12, 10));
+  // Without loops, a scatter takes as many tokens as come.
+  EXPECT_THAT(results("odd = and i 1\nj = steer odd i\no = scatter j 7 base=8"), ElementsAre(0, 7, 0, 7));
+}
+
+TEST(Indexed, AnIndexMustFitItsSize) {
+  EXPECT_THAT(refusal("i = counter loops=5:1\nv = gather i size=4\no = store v base=8 loops=5:1"),
+              HasSubstr("'v' gets the index 4 but may have only 0 to 3"));
+  EXPECT_THAT(refusal("i = counter base=-1\no = scatter i 1"), HasSubstr("reaches address -1"));
 }
 
 }  // namespace

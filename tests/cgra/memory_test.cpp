@@ -12,7 +12,7 @@ class Memories : public testing::Test {
   Index latency(Index start, Index address, bool is_write = false) {
     while (now < start) cache.tick(now++);
     Index done = 0;
-    EXPECT_TRUE(cache.access(now, address, is_write, done));
+    EXPECT_TRUE(cache.access(now, address, is_write, done, hint));
     while (done == Cache::kUnknown) cache.tick(now++);
     return done - start;
   }
@@ -20,6 +20,7 @@ class Memories : public testing::Test {
   Traffic traffic;
   Cache cache{Machine{}, traffic};
   Index now = 0;
+  Index hint = 0;
 };
 
 TEST_F(Memories, LatenciesFollowTheRowBuffer) {
@@ -49,10 +50,11 @@ TEST_F(Memories, TheLeastRecentlyUsedLineIsWrittenBack) {
 
 TEST_F(Memories, BanksAndMissRegistersTurnRequestsAway) {
   std::array<Index, 11> done{};
-  EXPECT_TRUE(cache.access(0, 0, false, done[0]));
-  EXPECT_FALSE(cache.access(0, 8, false, done[1]));
-  EXPECT_TRUE(cache.access(0, 1, false, done[2]));
-  for (Index line = 1; line <= 8; ++line) EXPECT_EQ(cache.access(line, 16 * line, false, done[line + 2]), line < 8);
+  EXPECT_TRUE(cache.access(0, 0, false, done[0], hint));
+  EXPECT_FALSE(cache.access(0, 8, false, done[1], hint));
+  EXPECT_TRUE(cache.access(0, 1, false, done[2], hint));
+  for (Index line = 1; line <= 8; ++line)
+    EXPECT_EQ(cache.access(line, 16 * line, false, done[line + 2], hint), line < 8);
   EXPECT_EQ(traffic.bank_conflicts, 1);
   EXPECT_EQ(traffic.merged_misses, 1);
   EXPECT_EQ(traffic.miss_register_stalls, 1);

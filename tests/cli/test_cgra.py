@@ -25,7 +25,8 @@ def rows(path):
 
 
 def example(name):
-    return EXAMPLES / f"{name}.dfg", "--memory", EXAMPLES / f"{name}.mem"
+    graph = "histogram.loops" if name == "histogram" else f"{name}.dfg"
+    return EXAMPLES / graph, "--memory", EXAMPLES / f"{name}.mem"
 
 
 def fir(memory):
@@ -43,10 +44,17 @@ def lumen(memory):
         cost[angle + 1, 1:9] = energy + [cost[angle, r : r + 3].min() for r in range(8)]
 
 
+def histogram(memory):
+    memory[32:40] = np.bincount(np.minimum(memory[:32] // 4, 7), minlength=8)
+    memory[41:] = np.cumsum(memory[32:39])
+
+
 @pytest.mark.parametrize("jitter", [0, 200])
-@pytest.mark.parametrize("kernel", [fir, matmul, lumen])
+@pytest.mark.parametrize("kernel", [fir, matmul, lumen, histogram])
 def test_examples_match_numpy(biokern, tmp_path, kernel, jitter):
-    biokern("cgra", "run", *example(kernel.__name__), "--jitter", jitter, "--no-report", "-o", tmp_path / "out")
+    flags = "--jitter", jitter, "--no-report"
+    summary = biokern.result("cgra", "run", *example(kernel.__name__), *flags, out=tmp_path / "out")["summary"]
+    assert jitter or summary["initiation_interval"] <= 1.1 * summary["unhindered_interval"]
     expected = words(EXAMPLES / f"{kernel.__name__}.mem")
     kernel(expected)
     np.testing.assert_array_equal(words(tmp_path / "out/output.mem"), expected)
@@ -70,6 +78,18 @@ def test_run_repeats_nw_and_obeys_an_edit(biokern, tmp_path, mapping):
     (tmp_path / "edited.dfg").write_text((first / "graph.dfg").read_text().replace("cell0 = max", "cell0 = min"))
     biokern("cgra", "run", tmp_path / "edited.dfg", *files, "-o", tmp_path / "edited")
     assert (words(tmp_path / "edited/output.mem") != words(first / "output.mem")).any()
+
+
+@pytest.mark.parametrize("mapping", ["serial", "wavefront", "window"])
+def test_nw_with_a_matrix_equals_align(biokern, tmp_path, mapping):
+    (tmp_path / "a.fa").write_text(">a\nMKTAYIAKQRQISFVKSHFSRQ\n")
+    (tmp_path / "b.fa").write_text(">b\nMKSAYIAQISFVKWWWSHFTRQ\n")
+    arguments = tmp_path / "a.fa", tmp_path / "b.fa", "--matrix", "BLOSUM62"
+    flags = "--mapping", mapping, "--place-moves", 100_000, "--no-report"
+    record = biokern.result("cgra", "nw", *arguments, *flags, out=tmp_path / "out")
+    (wanted,) = csv.DictReader(biokern("align", *arguments).stdout.splitlines(), delimiter="\t")
+    assert (record["summary"]["score"], record["summary"]["cigar"]) == (int(wanted["score"]), wanted["cigar"])
+    assert (record["settings"]["gap-open"], record["settings"]["gap-extend"]) == (11, 1)
 
 
 def test_traces_agree_with_the_counts(biokern, tmp_path):
@@ -104,6 +124,25 @@ def test_sweep_covers_every_combination(biokern, tmp_path):
     cycles = {(row["cache.banks"], row["array.link_cycles"]): int(row["cycles"]) for row in table}
     assert len(cycles) == 4
     assert cycles["8", "0"] < min(cycles["1", "0"], cycles["8", "3"])
+
+
+def test_sweep_keeps_a_point_that_fails(biokern, tmp_path):
+    axes = "--vary", "array.rows=8,1", "--vary", "array.columns=4"
+    record = biokern.result("cgra", "sweep", *example("fir"), *axes, out=tmp_path / "out")
+    ran, failed = rows(tmp_path / "out/sweep.csv")
+    assert (int(ran["cycles"]), ran["error"]) == (record["summary"]["least_cycles"], "")
+    assert (failed["cycles"], failed["error"]) == ("", "the graph needs 6 processing elements but the array has 4")
+    assert "array.rows=1, array.columns=4" in record["warnings"][0]
+    axes = "--vary", "array.rows=1", "--vary", "array.columns=2,3"
+    assert "no point" in biokern.refusal("cgra", "sweep", *example("fir"), *axes, "-o", tmp_path / "none")
+
+
+def test_a_race_is_an_error_unless_allowed(biokern, tmp_path):
+    (tmp_path / "race.dfg").write_text((EXAMPLES / "lumen.dfg").read_text().replace("ahead=7", "ahead=8"))
+    arguments = "cgra", "run", tmp_path / "race.dfg", *example("lumen")[1:], "--no-report"
+    assert "address 76, which" in biokern.refusal(*arguments, "-o", tmp_path / "out")
+    record = biokern.result(*arguments, "--allow-hazards", out=tmp_path / "out")
+    assert record["warning_codes"][0]["code"] == "unordered_accesses"
 
 
 def test_bad_input_is_named(biokern, tmp_path):

@@ -42,4 +42,4 @@ def test_the_demo_shows_all_five_methods_and_the_cgra(biokern, tmp_path):
     summary = biokern.result("demo", out=tmp_path)["summary"]
     assert len(summary) == 6
     assert (tmp_path / "report.html").read_text().count("<img") == 12
-    assert Image.open(tmp_path / "overlay.png").width == 1600
+    assert Image.open(tmp_path / "overlay.png").width == 1920

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("BIOKERN", ROOT / "build/bin/biokern")).resolve()
+FILTER = ROOT / "examples/cgra/fir"
 
 # The phantom, the command that writes out/report.html, and the fewest pictures and charts on that page.
 PAGES = {
@@ -27,6 +28,12 @@ PAGES = {
     ),
     "strain-sequence": ("rf --samples 800 --lines 96 --radius 3 --frames 4", "strain frames.mha", 7, 0),
     "cgra": ("sequences --pairs 1 --length 24", "cgra nw query.fa target.fa --mapping window", 1, 0),
+    "cgra-sweep": (
+        None,
+        f"cgra sweep {FILTER}.dfg --memory {FILTER}.mem --vary array.outstanding=1,2,4,8 --vary cache.hit_cycles=2,8",
+        1,
+        2,
+    ),
     "demo": (None, "demo", 10, 0),
 }
 

@@ -52,8 +52,9 @@ void CgraTrace::change(Index cycle, Index node, cgra::State state) {
 void CgraTrace::access(Index cycle, Index node, Index address, bool hit) {
   if (format_ != Format::memory) return;
   const cgra::Node& unit = nodes_[node];
-  file_->write(fmt::format("{},{},{},{},{:d}\n", cycle, unit.name, unit.op == cgra::Op::store ? "store" : "load",
-                           4 * address, hit));
+  file_->write(fmt::format("{},{},{},{},{:d}\n", cycle, unit.name,
+                           unit.op == cgra::Op::store || unit.op == cgra::Op::scatter ? "store" : "load", 4 * address,
+                           hit));
 }
 
 void CgraTrace::close(Index cycles) {

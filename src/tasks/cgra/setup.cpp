@@ -20,7 +20,9 @@ void Setup::read(Run& run) {
   for (const std::string& assignment : assignments_) cgra::set(machine, assignment);
 }
 
-OptionList Program::positionals() { return {option("graph", graph_file, "A data-flow graph").required()}; }
+OptionList Program::positionals() {
+  return {option("graph", graph_file, "A data-flow graph, or a loop program").required()};
+}
 
 OptionList Program::flags() { return {option("memory", memory_file, "The memory image to start from").required()}; }
 

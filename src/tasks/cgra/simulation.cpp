@@ -21,15 +21,6 @@ std::vector<io::CgraTrace> open_traces(Run& run, const std::vector<std::string>&
   return traces;
 }
 
-void read_side(Run& run, std::string_view role, CgraNw::Side& side) {
-  run.add_input(role, side.file);
-  if (side.file.empty()) return;
-  std::vector<io::Sequence> records = io::read_sequences(side.file);
-  if (records.size() != 1)
-    io::refuse_file(side.file, "holds {} sequences but the array aligns one pair; save one alone", records.size());
-  side.letters = std::move(records[0].letters);
-}
-
 }  // namespace
 
 OptionList CgraSimulation::describe_flags() {
@@ -38,10 +29,10 @@ OptionList CgraSimulation::describe_flags() {
   return setup.flags() + OptionList{trace};
 }
 
-void CgraSimulation::simulate(Run& run) {
+void CgraSimulation::simulate(Run& run, double useful_share) {
   if (!traces_.empty() && !run.has_folder()) refuse("--trace writes to the result folder; give --output");
   cgra::Options options = setup.options;
-  const cgra::Graph placed = cgra::place(run.context, program.graph, setup.machine, options);
+  const cgra::Graph placed = cgra::place(run.context, program.graph, setup.machine, options, program.memory);
   options.ignore_placement = false;
   std::vector<io::CgraTrace> files = open_traces(run, traces_, placed, setup.machine);
   cgra::Observer observer;
@@ -55,6 +46,8 @@ void CgraSimulation::simulate(Run& run) {
   }
   result = cgra::simulate(run.context, placed, program.memory, setup.machine, options, observer);
   for (io::CgraTrace& file : files) file.close(result.cycles);
+  run.summary = summary_of(result, setup.machine, useful_share);
+  run.summary["unhindered_interval"] = cgra::unhindered_interval(run.context, program.memory, setup.machine, result);
 }
 
 void CgraSimulation::save(Run& run) {
@@ -77,33 +70,6 @@ void CgraRun::read(Run& run) {
   program.read(run, setup.options);
 }
 
-void CgraRun::compute(Run& run) {
-  simulate(run);
-  run.summary = summary_of(result, setup.machine);
-}
-
-OptionList CgraNw::describe_positionals() {
-  return {option("query", query.file, "FASTA or FASTQ with one sequence").required(),
-          option("target", target.file, "FASTA or FASTQ with one sequence").required()};
-}
-
-OptionList CgraNw::describe_flags() { return describe(nw_) + CgraSimulation::describe_flags(); }
-
-void CgraNw::read(Run& run) {
-  setup.read(run);
-  read_side(run, "query", query);
-  read_side(run, "target", target);
-}
-
-void CgraNw::compute(Run& run) {
-  const cgra::NwProgram mapped = cgra::map_nw(query.letters, target.letters, nw_, setup.machine, setup.options);
-  program.graph = mapped.graph;
-  program.memory = mapped.memory;
-  simulate(run);
-  const cgra::Alignment alignment = cgra::read_alignment(mapped, result.memory);
-  run.summary = summary_of(result, setup.machine, mapped.useful_share);
-  run.summary["score"] = alignment.score;
-  run.summary["cigar"] = alignment.cigar;
-}
+void CgraRun::compute(Run& run) { simulate(run); }
 
 }  // namespace biokern::tasks

@@ -1,4 +1,4 @@
-// `cgra run` and `cgra nw`: one simulation, saved with all that is needed to repeat it.
+// `cgra run`: one simulation, saved with all that is needed to repeat it.
 #pragma once
 
 #include "tasks/cgra/setup.hpp"
@@ -18,8 +18,8 @@ class CgraSimulation : public Task {
 
  protected:
   OptionList describe_flags() override;
-  /// Places and runs `program`. Traces go to the result folder meanwhile.
-  void simulate(Run& run);
+  /// Places and runs `program`, and makes the summary. Traces go to the result folder meanwhile.
+  void simulate(Run& run, double useful_share = 1);
 
  private:
   std::vector<std::string> traces_;
@@ -28,7 +28,7 @@ class CgraSimulation : public Task {
 class CgraRun : public CgraSimulation {
  public:
   CgraRun()
-      : CgraSimulation({"cgra run", "Simulate any data-flow graph, cycle by cycle",
+      : CgraSimulation({"cgra run", "Simulate any data-flow graph or loop program, cycle by cycle",
                         "biokern cgra run fir.dfg --memory fir.mem -o fir"}) {}
 
   void read(Run& run) override;
@@ -37,30 +37,6 @@ class CgraRun : public CgraSimulation {
  private:
   OptionList describe_positionals() override;
   OptionList describe_flags() override;
-};
-
-class CgraNw : public CgraSimulation {
- public:
-  CgraNw()
-      : CgraSimulation({"cgra nw", "Align two sequences on a simulated reconfigurable array",
-                        "biokern cgra nw a.fa b.fa --mapping window -o window"}) {}
-
-  void read(Run& run) override;
-  void compute(Run& run) override;
-
-  /// A file with one sequence, or else the letters.
-  struct Side {
-    io::Path file;
-    std::string letters;
-  };
-  Side query;
-  Side target;
-
- private:
-  OptionList describe_positionals() override;
-  OptionList describe_flags() override;
-
-  cgra::NwOptions nw_;
 };
 
 }  // namespace biokern::tasks
