@@ -66,12 +66,12 @@ def grown(truth: Array, margins: Array, least: tuple[int, ...]) -> Box:
     return tuple(map(slice, np.maximum(low - before, 0), np.minimum(high + after, truth.shape)))
 
 
-def tumours(root: Path, scratch: Path) -> Iterator[Tumour]:
+def tumours(root: Path, scratch: Path, *, cropped: bool = True) -> Iterator[Tumour]:
     for row in csv.DictReader((root / "tumours.tsv").read_text().splitlines(), delimiter="\t"):
         image, mask, spacing, numbers = scan(root, row["tumour"], scratch)
         parts = measure.label(mask)
         truth = parts == parts[numbers.index(int(row["largest_slice"])), int(row["row"]), int(row["column"])]
-        crop = grown(truth, np.full((2, 3), 0.5), (8, 8, 8))
+        crop = grown(truth, np.full((2, 3), 0.5), (8, 8, 8)) if cropped else ()
         yield Tumour("brain" if "brats" in row["tumour"] else "liver", image[crop], truth[crop], spacing)
 
 
@@ -185,6 +185,7 @@ def scores(user: User, random: np.random.Generator) -> Iterator[tuple[str, str, 
     for kind, box in [("tight", tight), *(("loose", box) for box in loose)]:
         for method in "default", "paper":
             yield method, kind, dice(user.segment(user.boxed(box), method), truth)
+        yield "default, a box alone", kind, dice(user.segment({"box": user.boxed(box)["box"]}), truth)
         yield "inscribed ellipsoid", kind, dice(ellipsoid(box, truth.shape, 1), truth)
         shrunk = ellipsoid(box, truth.shape, 0.83 if user.dimensions == 2 else 0.75)
         yield "shrunk ellipsoid", kind, dice(shrunk, truth)

@@ -31,7 +31,10 @@ Scan brain_mri() {
 maxflow::Graph<maxflow::Capacity> graph_of(const Scan& scan, const Box& within, const tumor::Options& options) {
   Context context({Backend::cpu});
   const Image<tumor::Hint> hints = tumor::mark_seeds(context, scan.prompt(within), within, false);
-  return tumor::Energy(context, scan.image.view().crop(within), hints, true, options).graph(hints);
+  const ImageView<const float> pixels = scan.image.view().crop(within);
+  if (options.method == Method::paper) return tumor::Energy(context, pixels, hints, nullptr, options).graph(hints);
+  const tumor::Evidence evidence = tumor::weigh_evidence(context, {&pixels, 1}, tumor::object_seeds(hints), options);
+  return tumor::Energy(context, pixels, hints, &evidence, options).graph(hints);
 }
 
 }  // namespace biokern::bench

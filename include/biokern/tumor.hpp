@@ -1,6 +1,7 @@
 // Interactive tumour segmentation by minimum cut, in one slice or a volume. docs/tumor.md gives the energy.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,16 +14,17 @@ namespace biokern::tumor {
 enum class Seed : std::uint8_t { none, object, background };
 
 enum class Preset : std::uint8_t {
-  liver,  ///< Compact lesions, often of low contrast: trusts the box more.
-  brain,  ///< Irregular lesions of high contrast: trusts intensities more.
+  liver,  ///< Compact lesions, often of low contrast: the network alone gives the evidence.
+  brain,  ///< Irregular lesions that stand out: the intensities in its outline count too.
 };
 
 struct Options {
   Method method = Method::best;
   Preset preset = Preset::liver;
-  /// Weight of the evidence at each pixel against smoothness; follows the preset and the box's size when empty.
+  /// Weight of the evidence at each pixel against smoothness; follows the lesion's size when empty.
   std::optional<double> region_weight;
-  /// Weight of the expectation that the tumour lies in the middle of its box; from the preset when empty.
+  /// Weight of the network's look at the box as drawn, against 1 for its look at a box fitted to the lesion. When
+  /// empty, it falls as the box widens.
   std::optional<double> box_weight;
   /// Edge contrast in input units; estimated when empty.
   std::optional<double> sigma;
@@ -35,6 +37,19 @@ struct Options {
 };
 
 [[nodiscard]] OptionList describe(Options& options);
+
+/// An image and what else is known of it. Any image converts to one.
+struct Scan {
+  Scan() = default;
+  template <std::convertible_to<ImageView<const float>> Pixels>
+  Scan(const Pixels& image, const std::optional<Placement>& place = {}) : pixels(image), placement(place) {}
+
+  ImageView<const float> pixels;
+  /// With it, results do not depend on the order or direction in which the axes are stored.
+  std::optional<Placement> placement;
+  /// Further sequences, or PET beside CT: on the same grid, or all placed in the same patient coordinates.
+  std::vector<Scan> channels;
+};
 
 /// `length` pixels of one row, from (x, y, z) to the right.
 struct PixelRun {
@@ -71,11 +86,12 @@ using biokern::SlicePoint;
 
 /// What the user said about one lesion. Strokes count only inside the box.
 struct Prompt {
-  /// Its rim and everything outside are background. Without one, background strokes are needed.
+  /// Its rim and everything outside are background. Without one, it is found around the object strokes; the
+  /// paper's method then takes the whole image, and needs background strokes.
   std::optional<Box> box;
-  /// The appearance of tumour and background is learned from these and the box.
+  /// The evidence comes from these and the box. A box needs none, except in the paper's method.
   std::vector<Stroke> strokes;
-  /// Later strokes, which change the result around them but not what was learned.
+  /// Later strokes, which change the result around them but not the evidence.
   std::vector<Stroke> corrections;
 
   friend bool operator==(const Prompt&, const Prompt&) = default;
@@ -83,6 +99,10 @@ struct Prompt {
 
 /// A box and a stroke from the lesion's longest diameter, drawn on its largest slice.
 [[nodiscard]] Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, SlicePoint from, SlicePoint to);
+
+/// Where sections and diameters lie. `unknown` is the stored slices of a scan without a placement.
+enum class Plane : std::uint8_t { unknown, axial, coronal, sagittal, oblique };
+[[nodiscard]] std::string to_string(Plane plane);
 
 /// Lengths and volumes are NaN where the spacing that they need is unknown.
 struct Measurements {
@@ -99,6 +119,27 @@ struct Measurements {
   Vector3 centre{};
   double mean_intensity = 0;
   double sd_intensity = 0;
+  /// The extent square to the diameter, in its slice.
+  double short_axis_mm = 0;
+  /// Those slices are the ones nearest the patient's axial plane, or the box's only one; `normal` is the grid's axis
+  /// across them.
+  Plane plane = Plane::unknown;
+  int normal = 2;
+};
+
+enum class Finding : std::uint8_t {
+  found,
+  doubtful,  ///< Look at it before using its measurements.
+  absent,    ///< No lesion shows, and the mask is only the object strokes.
+};
+[[nodiscard]] std::string to_string(Finding finding);
+
+struct Verdict {
+  Finding finding = Finding::found;
+  /// From 0 to 1: of the outline, or that the lesion is absent. NaN in the paper's method.
+  double doubt = std::numeric_limits<double>::quiet_NaN();
+  /// The lesion seems to go on beyond its box.
+  bool touches_box = false;
 };
 
 struct Lesion {
@@ -109,21 +150,27 @@ struct Lesion {
   Measurements measurements;
   /// With the automatic values filled in.
   Options settings;
+  Verdict verdict;
+
+  [[nodiscard]] Lesion copy() const {
+    return {box, Image<std::uint8_t>::copy_of(mask), measurements, settings, verdict};
+  }
 };
 
 /// One lesion under correction. Each change starts from the flow of the last, and gives the mask that `segment`
 /// gives for `prompt()`. Warnings go to the context, which must outlive the session; the image need not.
 class Session {
  public:
-  /// Throws InvalidInput if the box leaves the image or holds no object seed.
-  Session(Context& context, ImageView<const float> image, const Prompt& prompt, const Options& options = {});
+  /// Throws InvalidInput if the box leaves the image, is blank, or misses all of the object strokes.
+  Session(Context& context, const Scan& scan, const Prompt& prompt, const Options& options = {});
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  /// Adds a stroke and solves again. If that throws, the prompt and the lesion are as they were.
+  /// Adds a stroke and solves again, without running the network. If that throws, the prompt and the lesion are as they
+  /// were.
   const Lesion& correct(const Stroke& stroke);
   /// Takes back the last correction. Throws InvalidInput if there is none.
   const Lesion& undo();
@@ -146,11 +193,11 @@ struct Result {
 };
 
 /// Separates up to 255 lesions from their surroundings. Equal cuts resolve to the smallest object on every back end.
-[[nodiscard]] Result segment(Context& context, ImageView<const float> image, std::span<const Prompt> prompts,
+[[nodiscard]] Result segment(Context& context, const Scan& scan, std::span<const Prompt> prompts,
                              const Options& options = {});
 /// One lesion, with its strokes as an image of labels.
-[[nodiscard]] Result segment(Context& context, ImageView<const float> image, ImageView<const Seed> seeds,
-                             std::optional<Box> box, const Options& options = {});
+[[nodiscard]] Result segment(Context& context, const Scan& scan, ImageView<const Seed> seeds, std::optional<Box> box,
+                             const Options& options = {});
 
 /// 0, or the number from 1 of one of `lesions`, which must not overlap.
 [[nodiscard]] Image<std::uint8_t> mask_of(Context& context, std::span<const Lesion> lesions, Shape shape,

@@ -23,8 +23,8 @@ class Stroke(NamedTuple):
 class Prompt(NamedTuple):
     """One lesion.
 
-    The rim of the box and everything outside are background; without a box, background strokes are needed. The
-    appearance of the tumour is learned from the box and `strokes`. `corrections` change only the result around them.
+    The rim of the box and everything outside are background; without a box, one is found around the object strokes.
+    The evidence comes from the box and `strokes`. `corrections` change only the result around them.
     """
 
     box: Box | None = None
@@ -82,12 +82,15 @@ class PromptFile:
         Of the image, along z, y and x.
     options
         The method's keywords as they were given: automatic values stay automatic.
+    channels
+        How many further channels were given beside the image.
     """
 
     lesions: Sequence[Prompt]
     shape: tuple[int, ...]
     spacing: Spacing3 = (None, None, None)
     options: dict[str, Any] = field(default_factory=dict)
+    channels: int = 0
 
     @classmethod
     def load(cls, path: PathLike, spacing: Spacing | None = None) -> Self:

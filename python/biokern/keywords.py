@@ -61,6 +61,9 @@ class Tumor(Common, total=False):
     background: Line | Sequence[Line] | None
     stroke_width: float | None
     diameter: Line | Sequence[Line] | None
+    point: PathLike | Sequence[PathLike] | None
+    box_mm: PathLike | Sequence[PathLike] | None
+    markups: PathLike | Sequence[PathLike] | None
     method: Literal["default", "paper"] | None
     preset: Literal["liver", "brain"] | None
     region_weight: float | None
@@ -77,6 +80,9 @@ class Tumor(Common, total=False):
     max_nesting: int | None
     truth: PathLike | None
     truth_label: int | None
+    baseline: PathLike | None
+    baseline_image: PathLike | None
+    node: PathLike | Sequence[PathLike] | None
     mask_format: Literal["nifti", "nrrd"] | None
     output: PathLike | None
     no_report: bool | None
@@ -90,6 +96,9 @@ class TumorMarks(Common, total=False):
     stroke_width: float | None
     diameter: Line | Sequence[Line] | None
     prompt: PathLike | None
+    point: PathLike | Sequence[PathLike] | None
+    box_mm: PathLike | Sequence[PathLike] | None
+    markups: PathLike | Sequence[PathLike] | None
 
 
 class TumorMethod(Common, total=False):
@@ -109,6 +118,9 @@ class Session(Common, total=False):
     background: Line | Sequence[Line] | None
     stroke_width: float | None
     diameter: Line | Sequence[Line] | None
+    point: PathLike | Sequence[PathLike] | None
+    box_mm: PathLike | Sequence[PathLike] | None
+    markups: PathLike | Sequence[PathLike] | None
     method: Literal["default", "paper"] | None
     preset: Literal["liver", "brain"] | None
     region_weight: float | None

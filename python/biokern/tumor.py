@@ -1,7 +1,7 @@
 """Interactive tumour segmentation by minimum cut, in one slice or a volume."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 import numpy as np
@@ -32,6 +32,7 @@ __all__ = [
 ]
 
 Prompts = Prompt | Sequence[Prompt] | PromptFile | PathLike
+Channels = ArrayInput | PathLike | Sequence[ArrayInput | PathLike]
 
 
 @dataclass
@@ -72,6 +73,8 @@ class Result:
         The image's geometry.
     device, summary, settings
         As in result.json. Automatic settings are those of the first lesion.
+    response
+        The columns of response.csv; empty without a `baseline`.
     """
 
     mask: Array
@@ -82,6 +85,7 @@ class Result:
     device: str
     summary: dict[str, Any]
     settings: dict[str, Any]
+    response: Table = field(default_factory=dict)
 
     def surface(self) -> Mesh:
         """The smoothed surfaces, in patient coordinates if the image has them. Needs the spacing."""
@@ -102,13 +106,14 @@ def _result(call: Call, fields: dict[str, Any], mask: Any = None) -> Result:
     ]
     prompt = PromptFile._from_fields(fields["prompt"])
     placed = None if mask is None else call.result(mask, grid)
-    return Result(placed, table, parts, prompt, grid, call.worker.used_device, fields["summary"], fields["settings"])
+    record = call.worker.used_device, fields["summary"], fields["settings"], fields.get("response", {})
+    return Result(placed, table, parts, prompt, grid, *record)
 
 
 def _inputs(
-    call: Call, image: Any, prompt: Prompts | None, seeds: Any, spacing: Spacing | None
-) -> tuple[Source, Source | None, PromptFile | None, dict[str, Any]]:
-    """The image, the seeds, the stored prompt and the keywords, as the library takes them."""
+    call: Call, image: Any, prompt: Prompts | None, seeds: Any, spacing: Spacing | None, channel: Channels
+) -> tuple[Source, list[Source], Source | None, PromptFile | None, dict[str, Any]]:
+    """The image, its channels, the seeds, the stored prompt and the keywords, as the library takes them."""
     labels: Source | None = None
     if seeds is not None:
         labels = (call.pixels(seeds, "seeds", np.uint8), None) if gpu_place(seeds) else host_source(seeds, False)
@@ -117,7 +122,10 @@ def _inputs(
         keywords["prompt"], prompt = prompt, None
     elif prompt is not None and not isinstance(prompt, PromptFile):
         prompt = PromptFile([prompt] if isinstance(prompt, Prompt) else prompt, ())
-    return call.grey(image, "image"), labels, prompt, keywords
+    given = list(channel) if isinstance(channel, list | tuple) else [channel]
+    keywords["channel"] = [each for each in given if isinstance(each, PATHS)]
+    arrays = [host_source(each) for each in given if not isinstance(each, PATHS)]
+    return call.grey(image, "image"), arrays, labels, prompt, keywords
 
 
 @takes("Tumor")
@@ -127,6 +135,7 @@ def segment(
     *,
     seeds: ArrayInput | PathLike | None = None,
     spacing: Spacing | None = None,
+    channel: Channels = (),
     **keywords: Unpack[Tumor],
 ) -> Result:
     """Separate up to 255 lesions from their surroundings.
@@ -137,13 +146,15 @@ def segment(
     Parameters
     ----------
     image
-        A CT or MR volume, one slice, or its file.
+        A volume, one slice, or its file.
     prompt
         Lesions, or a prompt.json with its options. Strokes and seeds beside it are corrections.
     seeds
         Strokes as labels on the image's grid: 1 object, 2 background.
     spacing
         Millimetres, in place of the prompt's and the image's.
+    channel
+        Further sequences, or PET beside CT: on the same grid, or placed in the same patient coordinates.
     **keywords
 
     Returns
@@ -151,7 +162,7 @@ def segment(
     Result
     """
     with Call(keywords, image, seeds) as call:
-        fields = _core.tumor_segment(call.worker, *_inputs(call, image, prompt, seeds, spacing))
+        fields = _core.tumor_segment(call.worker, *_inputs(call, image, prompt, seeds, spacing, channel))
         return _result(call, fields, fields["mask"])
 
 
@@ -174,20 +185,21 @@ class Session:
         *,
         seeds: ArrayInput | PathLike | None = None,
         spacing: Spacing | None = None,
+        channel: Channels = (),
         **keywords: Unpack[SessionKeywords],
     ) -> None:
         """Segment one lesion. The session keeps no reference to the image.
 
         Parameters
         ----------
-        image, prompt, seeds, spacing
+        image, prompt, seeds, spacing, channel
             As for `segment`.
         **keywords
         """
         self._call = HeldCall(keywords, image, seeds)
         self._session = _core.Session()
         with self._call as call:
-            self._session.start(call.worker, *_inputs(call, image, prompt, seeds, spacing))
+            self._session.start(call.worker, *_inputs(call, image, prompt, seeds, spacing, channel))
             self._refresh()
 
     def _refresh(self) -> None:

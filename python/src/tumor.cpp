@@ -11,8 +11,11 @@ namespace {
 /// Of a `biokern.tumor.PromptFile`, without its lesions. An empty shape fits any image.
 io::PromptFile settings_in(nb::handle file) {
   const auto shape = field<std::vector<Index>>(file, "shape");
-  return {shape.empty() ? Shape{} : shape_of(shape), value_of<Spacing>("spacing", file.attr("spacing")),
-          options_from<tumor::Options>(field<Dict>(file, "options"))};
+  return {shape.empty() ? Shape{} : shape_of(shape),
+          value_of<Spacing>("spacing", file.attr("spacing")),
+          options_from<tumor::Options>(field<Dict>(file, "options")),
+          {},
+          field<Index>(file, "channels")};
 }
 
 /// The arguments of a `biokern.tumor.PromptFile`.
@@ -20,7 +23,8 @@ Dict to_fields(const io::PromptFile& file) {
   return named({{"lesions", to_python(each(file.lesions, prompt_tuple))},
                 {"shape", pack(file.shape.z, file.shape.y, file.shape.x)},
                 {"spacing", to_python(to_tuple(file.spacing_mm))},
-                {"options", settings_of(file.options)}});
+                {"options", settings_of(file.options)},
+                {"channels", to_python(file.channels)}});
 }
 
 int rank_of(const tasks::Prompting& task) { return task.scan.header.shape.size() == 2 ? 2 : 3; }
@@ -42,8 +46,9 @@ Dict to_fields(const tasks::Prompting& task, const tumor::Result& result, const 
 
 /// Gives the task its inputs, and returns what completes them once the image's shape is known. `stored` is a
 /// `biokern.tumor.PromptFile`, or None.
-std::function<void(Shape)> prompt(tasks::Prompting& task, Any image, Any seeds, Any stored) {
+std::function<void(Shape)> prompt(tasks::Prompting& task, Any image, Any channels, Any seeds, Any stored) {
   task.image = source_of(image, "image");
+  for (const nb::handle channel : channels) task.channel_arrays.push_back(source_of(channel, "channel"));
   task.marks.seeds = source_of(seeds, "seeds");
   if (stored.is_none()) return {};
   task.stored = settings_in(stored);
@@ -60,10 +65,11 @@ std::vector<tumor::Lesion> lesions_of(const std::vector<std::pair<nb::any, nb::a
   return lesions;
 }
 
-Dict segment(Worker& worker, Any image, Any seeds, Any stored, const Dict& keywords) {
+Dict segment(Worker& worker, Any image, Any channels, Any seeds, Any stored, const Dict& keywords) {
   tasks::Tumor task;
-  const Dict record = perform(worker, task, keywords, prompt(task, image, seeds, stored));
+  const Dict record = perform(worker, task, keywords, prompt(task, image, channels, seeds, stored));
   record["mask"] = share(task.result.mask, rank_of(task), &worker.context);
+  record["response"] = to_dict(task.follow_up.response);
   return to_fields(task, task.result, task.lesions, record);
 }
 
@@ -83,15 +89,16 @@ nb::any compare(Worker& worker, Any mask, Any header, const std::vector<std::pai
 void bind_session(nb::module_& module) {
   using namespace nb::literals;
   using Session = tasks::TumorSession;
-  publish(module, "Session", Session().flags(), {"prompt", "seeds", "spacing"});
+  publish(module, "Session", Session().flags(), {"prompt", "seeds", "spacing", "channel"});
   nb::class_<Session>(module, "Session")
       .def(nb::init<>())
       .def(
           "start",
-          [](Session& self, Worker& worker, Any image, Any seeds, Any stored, const Dict& keywords) {
-            start(worker, self, keywords, prompt(self, image, seeds, stored));
+          [](Session& self, Worker& worker, Any image, Any channels, Any seeds, Any stored, const Dict& keywords) {
+            start(worker, self, keywords, prompt(self, image, channels, seeds, stored));
           },
-          "worker"_a, "image"_a, "seeds"_a.none(), "stored"_a.none(), "keywords"_a, nb::keep_alive<1, 2>())
+          "worker"_a, "image"_a, "channels"_a, "seeds"_a.none(), "stored"_a.none(), "keywords"_a,
+          nb::keep_alive<1, 2>())
       .def("correct", [](Session& self, Worker& worker,
                          const StrokeTuple& stroke) { worker.perform([&] { self.correct(stroke_of(stroke)); }); })
       .def("undo", [](Session& self, Worker& worker) { worker.perform([&] { self.undo(); }); })
@@ -134,12 +141,13 @@ void bind_prompts(nb::module_& module) {
 
 void bind_tumor(nb::module_& module) {
   using namespace nb::literals;
-  publish_task<tasks::Tumor>(module, "Tumor", {"prompt", "seeds", "spacing"});
+  publish_task<tasks::Tumor>(module, "Tumor", {"prompt", "seeds", "spacing", "channel"});
   publish<tasks::Marks>(module, "TumorMarks");
   publish<tumor::Options>(module, "TumorMethod");
   bind_session(module);
   bind_prompts(module);
-  module.def("tumor_segment", segment, "worker"_a, "image"_a, "seeds"_a.none(), "stored"_a.none(), "keywords"_a);
+  module.def("tumor_segment", segment, "worker"_a, "image"_a, "channels"_a, "seeds"_a.none(), "stored"_a.none(),
+             "keywords"_a);
   module.def("tumor_compare", compare);
   module.def("tumor_surface", [](Worker& worker, const std::vector<std::pair<nb::any, nb::any>>& pairs, Any header) {
     const auto lesions = lesions_of(pairs);

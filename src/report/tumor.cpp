@@ -19,8 +19,8 @@ constexpr Index kMostSlides = 60;
 /// A section through one lesion's surroundings, square to the axis `normal`.
 class Section {
  public:
-  Section(const TumorScene& scene, const tumor::Prompt& prompt)
-      : scene_(scene), prompt_(prompt), box_(prompt.box.value_or(Box::whole(scene.image.shape))) {
+  Section(const TumorScene& scene, const tumor::Prompt& prompt, const Box& box)
+      : scene_(scene), prompt_(prompt), box_(box) {
     const Shape shape = scene.image.shape;
     const Vector3 spacing = tumor::relative_spacing(scene.image.spacing_mm);
     const std::array ranges{box_.x, box_.y, box_.z};
@@ -76,7 +76,7 @@ class Section {
         if (row[columns[x]] != 0) view(x, y) = blend(view(x, y), row[columns[x]] == 1 ? kYellow : kBlue, 0.7);
       }
     }
-    const Image<std::uint8_t> filled(slab.shape(), prompt_.box ? 1 : 0);
+    const Image<std::uint8_t> filled(slab.shape(), prompt_.box || box_ != whole ? 1 : 0);
     draw_outlines<std::uint8_t>(view, cut(filled.view(), slab), kSkyBlue);
     if (scene_.truth.data != nullptr) draw_outlines<std::uint8_t>(view, cut(scene_.truth, whole), kGreen, 2);
     if (scene_.mask.data != nullptr) draw_outlines<std::uint8_t>(view, cut(scene_.mask, whole), kOrange, 2);
@@ -107,12 +107,19 @@ class Section {
   Window window_;
 };
 
-Facts facts_of(const tumor::Measurements& found) {
-  Facts facts{{"Voxels", fmt::format("{}", found.voxels)}};
+Facts facts_of(const tumor::Lesion& lesion) {
+  const tumor::Measurements& found = lesion.measurements;
+  const auto [finding, doubt, touches_box] = lesion.verdict;
+  Facts facts;
+  if (!std::isnan(doubt)) facts = {{"Finding", to_string(finding)}, {"Doubt", fmt::format("{:.2f}", doubt)}};
+  if (finding == tumor::Finding::absent) return facts;
+  facts.emplace_back("Voxels", fmt::format("{}", found.voxels));
   if (!std::isnan(found.volume_mm3)) facts.emplace_back("Volume", fmt::format("{:.2f} mL", found.volume_mm3 / 1000));
-  facts.emplace_back("Longest axial diameter", std::isnan(found.diameter_mm)
-                                                   ? fmt::format("{:.1f} pixels", found.diameter)
-                                                   : fmt::format("{:.1f} mm", found.diameter_mm));
+  const std::string plane = found.plane == tumor::Plane::unknown ? "in-slice" : to_string(found.plane);
+  facts.emplace_back(fmt::format("Longest {} diameter", plane), std::isnan(found.diameter_mm)
+                                                                    ? fmt::format("{:.1f} pixels", found.diameter)
+                                                                    : fmt::format("{:.1f} mm", found.diameter_mm));
+  if (!std::isnan(found.short_axis_mm)) facts.emplace_back("Short axis", fmt::format("{:.1f} mm", found.short_axis_mm));
   facts.emplace_back("Intensity", fmt::format("{:.4g} ± {:.3g}", found.mean_intensity, found.sd_intensity));
   return facts;
 }
@@ -120,10 +127,11 @@ Facts facts_of(const tumor::Measurements& found) {
 /// Through the slice of the longest diameter and the lesion's centre; a single slice has one view.
 Picture three_views(const Section& section, const tumor::Lesion& lesion, bool volume, Index number) {
   const tumor::Measurements& found = lesion.measurements;
+  const auto middle = [](Range range) { return range.begin + range.size() / 2; };
   const std::array through =
       found.voxels > 0
           ? std::array<Index, 3>{std::lround(found.centre[0]), std::lround(found.centre[1]), found.diameter_from.z}
-          : std::array{lesion.box.x.begin, lesion.box.y.begin, lesion.box.z.begin};
+          : std::array{middle(lesion.box.x), middle(lesion.box.y), middle(lesion.box.z)};
   const Index count = volume ? 3 : 1;
   Picture row({count * (kPanel + kGap) - kGap, kPanel + 26}, kInk);
   for (int i = 0; i < count; ++i) {
@@ -138,7 +146,7 @@ Picture three_views(const Section& section, const tumor::Lesion& lesion, bool vo
 }  // namespace
 
 Picture slice_view(const TumorScene& scene, const tumor::Prompt& prompt, Index z, Index size) {
-  return Section(scene, prompt).draw(2, z, size);
+  return Section(scene, prompt, prompt.box.value_or(Box::whole(scene.image.shape))).draw(2, z, size);
 }
 
 void add_agreement(Page& page, const tumor::Agreement& agreement) {
@@ -150,19 +158,36 @@ void add_agreement(Page& page, const tumor::Agreement& agreement) {
               {"Hausdorff distance", length(agreement.hausdorff)}});
 }
 
+void add_response(Page& page, const Table& response) {
+  const auto first = [&]<class T>(std::string_view name, const T&) {
+    return std::get<std::vector<T>>(std::ranges::find(response.columns, name, &Table::Column::name)->values).front();
+  };
+  const std::string code = first("category", std::string());
+  page.heading("Response of the target lesions (RECIST 1.1)");
+  page.facts({{"Category", code == "CR"   ? "Complete response"
+                           : code == "PR" ? "Partial response"
+                           : code == "SD" ? "Stable disease"
+                                          : "Progressive disease"},
+              {"Sum of diameters", fmt::format("{:.1f} mm", first("sum_mm", 0.0))},
+              {"At baseline", fmt::format("{:.1f} mm", first("baseline_sum_mm", 0.0))},
+              {"Change", fmt::format("{:+.1f}%", first("sum_change_percent", 0.0))}});
+  page.table(response);
+  page.note("New and non-target lesions are not assessed.");
+}
+
 Picture add_tumors(Context& context, Page& page, const TumorScene& scene, std::span<const tumor::Prompt> prompts,
-                   const tumor::Result& result) {
+                   const tumor::Result& result, const Table& table) {
   page.note(fmt::format("Orange: the result. Light blue: the box. Yellow and blue: object and background strokes.{}",
                         scene.truth.data != nullptr ? " Green: the truth." : ""));
   Picture overlay;
   for (Index i = 0; i < std::ssize(prompts); ++i) {
     const tumor::Lesion& lesion = result.lesions[i];
-    const Section section(scene, prompts[i]);
+    const Section section(scene, prompts[i], lesion.box);
     const Picture row = three_views(section, lesion, scene.image.shape.z > 1, i + 1);
     if (i == 0) overlay = Picture({row.shape().x, row.shape().y * std::min(std::ssize(prompts), kMostRows)});
     paste(overlay, row, 0, i * row.shape().y);
     page.heading(fmt::format("Lesion {}", i + 1));
-    page.facts(facts_of(lesion.measurements));
+    page.facts(facts_of(lesion));
     page.pictures({{row, fmt::format("Box {}", to_string(lesion.box))}});
     if (lesion.box.z.size() == 1 || i >= kMostRows) continue;
     const Index step = divide_up(lesion.box.z.size(), kMostSlides);
@@ -174,7 +199,7 @@ Picture add_tumors(Context& context, Page& page, const TumorScene& scene, std::s
     page.slider(slides, slides.size() / 2);
   }
   page.heading("Measurements");
-  page.table(to_table(result));
+  page.table(table);
   return overlay;
 }
 

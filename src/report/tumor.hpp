@@ -19,8 +19,13 @@ struct TumorScene {
 
 void add_agreement(Page& page, const tumor::Agreement& agreement);
 
-/// Adds the measurements and each lesion's three orthogonal views to `page`, and returns the views as one picture.
+/// From the columns of response.csv.
+void add_response(Page& page, const Table& response);
+
+/// Adds the measurements in `table` and each lesion's three orthogonal views to `page`, and returns the views as one
+/// picture.
 [[nodiscard]] Picture add_tumors(Context& context, Page& page, const TumorScene& scene,
-                                 std::span<const tumor::Prompt> prompts, const tumor::Result& result);
+                                 std::span<const tumor::Prompt> prompts, const tumor::Result& result,
+                                 const Table& table);
 
 }  // namespace biokern::report

@@ -9,8 +9,6 @@ namespace {
 constexpr int kBins = 32;
 /// The share of each histogram that is uniform, so that no intensity is impossible.
 constexpr double kUniform = 0.01;
-/// Neighbouring organs can look just like the tumour, so likeness never counts for more than this.
-constexpr double kMostOdds = 1.5;
 
 using Histogram = std::array<double, kBins>;
 
@@ -21,7 +19,7 @@ std::span<const std::uint32_t> counts_of(const Census& census, Sample sample) {
 /// The counts of all but the padding.
 std::vector<std::uint32_t> scanned(const Census& census) {
   std::vector<std::uint32_t> all(kLevels);
-  for (const Sample sample : {Sample::other, Sample::stroke, Sample::core, Sample::background}) {
+  for (const Sample sample : {Sample::other, Sample::stroke, Sample::background}) {
     std::ranges::transform(all, counts_of(census, sample), all.begin(), std::plus{});
   }
   return all;
@@ -34,41 +32,24 @@ int quantile(std::span<const std::uint32_t> counts, double share) {
   return level;
 }
 
-/// The first level of `bin`; levels beyond the window fall in the bins at its ends.
-int bin_start(int bin, Window window) {
-  return bin == 0 ? 0 : bin == kBins ? kLevels : window.low + divide_up(bin * (window.high - window.low + 1), kBins);
-}
+constexpr int bin_start(int bin) { return bin * (kLevels / kBins); }
 
 /// Sums to 1, or is all zeros without a sample.
-Histogram histogram(const Census& census, Sample sample, Window window) {
+Histogram histogram(const Census& census, Sample sample) {
   const auto counts = counts_of(census, sample);
   const double total = std::max(1U, std::reduce(counts.begin(), counts.end(), 0U));
   Histogram shares{};
   for (int bin = 0; bin < kBins; ++bin) {
-    shares[bin] =
-        std::reduce(counts.begin() + bin_start(bin, window), counts.begin() + bin_start(bin + 1, window), 0U) / total;
+    shares[bin] = std::reduce(counts.begin() + bin_start(bin), counts.begin() + bin_start(bin + 1), 0U) / total;
   }
   return shares;
-}
-
-/// With a Gaussian of one bin, and scaled to a sum of 1.
-Histogram smoothed(const Histogram& shares) {
-  Histogram result{};
-  for (int k = -4; k <= 4; ++k) {
-    const double weight = std::exp(-0.5 * k * k);
-    for (int bin = 0; bin < kBins; ++bin) result[bin] += weight * shares[reflect(bin + k, kBins)];
-  }
-  const double total = std::accumulate(result.begin(), result.end(), 0.0);
-  for (double& share : result) share = total > 0 ? share / total : 0;
-  return result;
 }
 
 }  // namespace
 
 Window central_window(const Census& census) {
   const std::vector<std::uint32_t> all = scanned(census);
-  const int stroke = quantile(counts_of(census, Sample::stroke), 0.5);
-  return {std::min(quantile(all, 0.005), stroke), std::max(quantile(all, 0.995), stroke)};
+  return {quantile(all, 0.005), quantile(all, 0.995)};
 }
 
 double level_variance(const Census& census) {
@@ -85,21 +66,14 @@ double level_variance(const Census& census) {
   return static_cast<double>(squares) / count - mean * mean;
 }
 
-std::vector<double> log_odds(const Census& census, Window window, Method method) {
-  Histogram object = histogram(census, Sample::stroke, window);
-  Histogram background = histogram(census, Sample::background, window);
-  if (method == Method::best) {
-    // A stroke crosses few of a tumour's tissues, so the middle of the box has an equal say.
-    std::ranges::transform(object, histogram(census, Sample::core, window), object.begin(), std::plus{});
-    object = smoothed(object);
-    background = smoothed(background);
-  }
+std::vector<double> log_odds(const Census& census) {
+  const Histogram object = histogram(census, Sample::stroke);
+  const Histogram background = histogram(census, Sample::background);
   const auto likelihood = [](double share) { return (1 - kUniform) * share + kUniform / kBins; };
   std::vector<double> odds(kLevels);
   for (int bin = 0; bin < kBins; ++bin) {
     const double value = std::log(likelihood(object[bin]) / likelihood(background[bin]));
-    std::fill(odds.begin() + bin_start(bin, window), odds.begin() + bin_start(bin + 1, window),
-              method == Method::best ? std::min(value, kMostOdds) : value);
+    std::fill(odds.begin() + bin_start(bin), odds.begin() + bin_start(bin + 1), value);
   }
   return odds;
 }

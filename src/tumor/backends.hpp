@@ -20,7 +20,7 @@ struct Census {
   std::vector<std::uint32_t> counts = std::vector<std::uint32_t>(std::size_t{kSamples} * kLevels);
 };
 
-/// `survey` comes first; the builder keeps its levels, and the tables behind `radii` must outlive it.
+/// `survey` comes first; the builder keeps its levels.
 class Builder {
  public:
   Builder() = default;
@@ -30,7 +30,7 @@ class Builder {
 
   /// Blurs along x, y and z, turns the result into levels, and counts them.
   [[nodiscard]] virtual Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps,
-                                      const Image<Hint>& hints, const Radii& radii) = 0;
+                                      const Image<Hint>& hints) = 0;
   /// The sums of squared contrasts between neighbours along x, y and z.
   [[nodiscard]] virtual std::array<std::uint64_t, 3> roughness(Window window) = 0;
   /// The edges along `offset`, from a table of capacities by contrast.

@@ -3,30 +3,29 @@
 #include <cstring>
 #include <map>
 
-#include "tumor/energy.hpp"
-
 namespace biokern::tumor {
 namespace {
 
-/// The hint beside a seed, and its reach as a share of the box's radius.
-constexpr int kPull = 48;
-constexpr double kReach = 0.45;
+/// The strongest hint; how far a pull exceeds the odds that it overrules; and its reach as a share of the width that
+/// the network looked at.
+constexpr int kMostPull = 64;
+constexpr int kExcess = 12;
+constexpr double kReach = 0.14;
 
 /// `near` and `apart` add up to each voxel's squared distance from the seeds, over the squared reach.
-void pull(Hint* hints, const float* near, Index count, float apart, int sign) {
+void pull(Hint* hints, const float* near, Index count, float apart, int most) {
   for (Index i = 0; i < count; ++i) {
     const Hint hint = hints[i];
-    const int strength = std::max(static_cast<int>(kPull * (1 - std::sqrt(near[i] + apart))), 0);
-    const int pulled = std::min(std::max(hint + sign * strength, -kPull), +kPull);
+    const int strength = static_cast<int>(static_cast<float>(most) * std::max(1 - std::sqrt(near[i] + apart), 0.0F));
+    const int pulled = std::min(std::max(hint + strength, -kMostPull), +kMostPull);
     const int is_free = std::abs(hint) < kObject ? 1 : 0;  // A product vectorises where a choice does not.
     hints[i] = static_cast<Hint>(hint + (pulled - hint) * is_free);
   }
 }
 
-/// `seeds` lie on one slice, in the box's indices.
-void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int sign, const Vector3& spacing) {
+/// `seeds` lie on one slice, in the box's indices. `most` is the hint beside them.
+void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int most, double reach, const Vector3& spacing) {
   const Shape shape = hints.shape();
-  const double reach = kReach * box_radius(shape);
   const auto around = [&](Index first, Index last, int axis, Index size) {
     const auto steps = static_cast<Index>(std::min(reach / spacing[axis], static_cast<double>(size)));
     return Range{std::max<Index>(0, first - steps), std::min(size, last + steps + 1)};
@@ -52,10 +51,9 @@ void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int sign, co
     }
   }
   for (Index z = touched.z.begin; z < touched.z.end; ++z) {
-    if (z == seeds.front().z) continue;
     const auto apart = static_cast<float>((z - seeds.front().z) * spacing[2] / reach);
     for (Index y = touched.y.begin; y < touched.y.end; ++y) {
-      pull(&hints(touched.x.begin, y, z), &near(touched.x.begin, y), touched.x.size(), apart * apart, sign);
+      pull(&hints(touched.x.begin, y, z), &near(touched.x.begin, y), touched.x.size(), apart * apart, most);
     }
   }
 }
@@ -80,11 +78,13 @@ PixelRun clip(const PixelRun& run, const Box& box) {
   return {begin - box.x.begin, run.y - box.y.begin, run.z - box.z.begin, end - begin};
 }
 
-std::vector<Index> marked(const Image<Hint>& hints, Hint mark) {
-  std::vector<Index> voxels;
-  for (const Hint* next = hints.begin(); (next = static_cast<const Hint*>(std::memchr(next, mark, hints.end() - next)));
-       ++next) {
-    voxels.push_back(next - hints.begin());
+std::vector<Voxel> object_seeds(const Image<Hint>& hints) {
+  const Shape shape = hints.shape();
+  std::vector<Voxel> voxels;
+  for (const Hint* next = hints.begin();
+       (next = static_cast<const Hint*>(std::memchr(next, kObject, hints.end() - next))); ++next) {
+    const Index i = next - hints.begin();
+    voxels.push_back({i % shape.x, i / shape.x % shape.y, i / (shape.x * shape.y)});
   }
   return voxels;
 }
@@ -104,14 +104,52 @@ Image<Hint> mark_seeds(Context& context, const Prompt& prompt, const Box& box, b
   return hints;
 }
 
-void spread_across_slices(Image<Hint>& hints, const Prompt& prompt, const Box& box, const Vector3& spacing) {
+Prompt in_frame(const Prompt& prompt, const Box& box, const Frame& frame) {
+  const auto moved = [&](const std::vector<Stroke>& strokes) {
+    std::vector<Stroke> result;
+    for (const Stroke& stroke : strokes) {
+      std::vector<PixelRun>& runs = result.emplace_back(Stroke{stroke.label, {}}).runs;
+      for (const PixelRun& run : stroke.runs) {
+        const PixelRun part = clip(run, box);
+        if (part.length == 0) continue;
+        const Voxel first = frame.turned(Voxel{part.x, part.y, part.z});
+        const Voxel last = frame.turned(Voxel{part.x + part.length - 1, part.y, part.z});
+        const auto [low, high] = std::minmax(first, last);
+        maxflow::for_each_node({{0, 1}, {low[1], high[1] + 1}, {low[2], high[2] + 1}},
+                               [&, x = Range{low[0], high[0] + 1}](Index, Index y, Index z) {
+                                 runs.push_back({x.begin, y, z, x.size()});
+                               });
+      }
+    }
+    return result;
+  };
+  return {prompt.box ? std::optional(Box::whole(frame.shape())) : std::nullopt, moved(prompt.strokes),
+          moved(prompt.corrections)};
+}
+
+void add_pulls(Image<Hint>& hints, const Prompt& prompt, const Evidence& evidence, const Vector3& spacing) {
+  const OddsField odds = evidence.odds.field();
+  const double reach = std::max(1.5, kReach * evidence.cell_width * static_cast<double>(odds.grid.x - 2));
   for (const auto* strokes : {&prompt.strokes, &prompt.corrections}) {
     for (const Stroke& stroke : *strokes) {
+      const int sign = stroke.label == Seed::object ? 1 : -1;
+      // The network has seen these.
+      if (sign > 0 && strokes == &prompt.strokes) continue;
       std::map<Index, std::vector<PixelRun>> slices;
+      int error = 0;
       for (const PixelRun& run : stroke.runs) {
-        if (const PixelRun part = clip(run, box); part.length > 0) slices[part.z].push_back(part);
+        for (Index x = run.x; x < run.x + run.length; ++x) {
+          const int against = -sign * odds.at(x, run.y, run.z);
+          if (against < 0) continue;
+          error = std::max(error, std::min(against, kSureOdds));
+          std::vector<PixelRun>& wrong = slices[run.z];
+          const bool continues = !wrong.empty() && wrong.back().y == run.y && wrong.back().x + wrong.back().length == x;
+          if (!continues) wrong.push_back({x, run.y, run.z, 0});
+          ++wrong.back().length;
+        }
       }
-      for (const auto& slice : slices) spread(hints, slice.second, stroke.label == Seed::object ? 1 : -1, spacing);
+      for (const auto& slice : slices)
+        spread(hints, slice.second, sign * (error / kOddsPerPull + kExcess), reach, spacing);
     }
   }
 }

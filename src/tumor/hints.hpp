@@ -2,17 +2,21 @@
 #pragma once
 
 #include "biokern/tumor.hpp"
-#include "tumor/formulas.hpp"
+#include "tumor/evidence.hpp"
 
 namespace biokern::tumor {
+
+/// The prompt in the frame of `box`, without the pixels outside it. Its own box, if it has one, is then the whole.
+[[nodiscard]] Prompt in_frame(const Prompt& prompt, const Box& box, const Frame& frame);
 
 /// Marks the rim of the box, if there is one, and then the strokes, with or without the corrections.
 [[nodiscard]] Image<Hint> mark_seeds(Context& context, const Prompt& prompt, const Box& box, bool with_corrections);
 
-/// Lets the seeds of each slice pull at the free voxels of nearby slices, where the user has not drawn.
-void spread_across_slices(Image<Hint>& hints, const Prompt& prompt, const Box& box, const Vector3& spacing);
+/// Lets each stroke pull at the free voxels around those of its pixels that contradict the evidence. All are in one
+/// frame.
+void add_pulls(Image<Hint>& hints, const Prompt& prompt, const Evidence& evidence, const Vector3& spacing);
 
-/// The indices of the voxels that hold `mark`.
-[[nodiscard]] std::vector<Index> marked(const Image<Hint>& hints, Hint mark);
+/// The voxels that hold kObject, x fastest.
+[[nodiscard]] std::vector<Voxel> object_seeds(const Image<Hint>& hints);
 
 }  // namespace biokern::tumor

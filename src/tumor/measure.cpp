@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "tumor/energy.hpp"
+#include "tumor/frame.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -58,13 +58,23 @@ void lengthen_diameter(const std::vector<SlicePoint>& hull, double aspect, doubl
   }
 }
 
-}  // namespace
+/// The extent of `hull` square to the diameter, in pixels along x.
+double breadth(const std::vector<SlicePoint>& hull, double aspect, const Measurements& found) {
+  const double dx = found.diameter_to.x - found.diameter_from.x;
+  const double dy = (found.diameter_to.y - found.diameter_from.y) * aspect;
+  const auto side = [&](const SlicePoint& p) { return dx * p.y * aspect - dy * p.x; };
+  const auto [least, most] = std::ranges::minmax(hull, {}, side);
+  return dx == 0 && dy == 0 ? 0 : (side(most) - side(least)) / std::hypot(dx, dy);
+}
 
-Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& mask, const Box& box) {
+/// In the mask's own indices, with its slices as the sections.
+Measurements measure_slices(ImageView<const float> pixels, const Image<std::uint8_t>& mask) {
   const Shape shape = mask.shape();
   Measurements found;
   Index largest_section = 0;
   double longest = -1;
+  double short_axis = 0;
+  const double aspect = relative_spacing(pixels.spacing_mm)[1];
   Moments moments;
   for (Index z = 0; z < shape.z; ++z) {
     std::vector<SlicePoint> left;
@@ -87,19 +97,19 @@ Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& m
         count += last + 1 - x;
         columns += (x + last) * (last + 1 - x) / 2;
       }
-      const auto place = [&](Index x) {
-        return SlicePoint{static_cast<double>(box.x.begin + x), static_cast<double>(box.y.begin + y), box.z.begin + z};
-      };
+      const auto place = [&](Index x) { return SlicePoint{static_cast<double>(x), static_cast<double>(y), z}; };
       extend_hull(left, place(first), -1);
       extend_hull(right, place(last), 1);
       found.voxels += count;
-      found.centre[0] += count * box.x.begin + columns;
-      found.centre[1] += count * (box.y.begin + y);
-      found.centre[2] += count * (box.z.begin + z);
+      found.centre[0] += columns;
+      found.centre[1] += count * y;
+      found.centre[2] += count * z;
     }
     largest_section = std::max(largest_section, found.voxels - before);
     left.insert(left.end(), right.begin(), right.end());
-    lengthen_diameter(left, relative_spacing(pixels.spacing_mm)[1], longest, found);
+    const double shorter = longest;
+    lengthen_diameter(left, aspect, longest, found);
+    if (longest > shorter) short_axis = breadth(left, aspect, found);
   }
 
   const double count = found.voxels > 0 ? static_cast<double>(found.voxels) : kUnknown;
@@ -112,11 +122,48 @@ Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& m
   found.area_mm2 = largest_section * width * height;
   found.diameter = std::hypot(dx, dy);
   found.diameter_mm = std::hypot(dx * width, dy * height);
+  found.short_axis_mm = short_axis * width;
   const double sum = std::accumulate(moments.sums.begin(), moments.sums.end(), 0.0);
   const double squares = std::accumulate(moments.squares.begin(), moments.squares.end(), 0.0);
   found.mean_intensity = moments.origin + sum / count;
   found.sd_intensity = std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
   return found;
+}
+
+Plane plane_of(const std::optional<Placement>& placement, int normal) {
+  if (!placement) return Plane::unknown;
+  const int follows = patient_axes(placement)[normal];
+  // Within 30 degrees, as with a tilted gantry.
+  if (std::abs(placement->axes[normal][follows]) < 0.866) return Plane::oblique;
+  return std::array{Plane::sagittal, Plane::coronal, Plane::axial}[follows];
+}
+
+}  // namespace
+
+Measurements measure(const Image<float>& pixels, const Image<std::uint8_t>& mask, const Box& box,
+                     const std::optional<Placement>& placement) {
+  const Frame frame = Frame::axial(mask.shape(), placement);
+  Measurements found = measure_slices(frame.turned(pixels), frame.turned(mask));
+  const auto in_scan = [&](const Vector3& p) {
+    const Vector3 stored = frame.restored(p);
+    return Vector3{stored[0] + box.x.begin, stored[1] + box.y.begin, stored[2] + box.z.begin};
+  };
+  for (SlicePoint* end : {&found.diameter_from, &found.diameter_to}) {
+    const Vector3 p = in_scan({end->x, end->y, static_cast<double>(end->z)});
+    *end = {p[0], p[1], static_cast<Index>(p[2])};
+  }
+  found.centre = in_scan(found.centre);
+  found.normal = frame.normal();
+  found.plane = plane_of(placement, found.normal);
+  return found;
+}
+
+std::string to_string(Plane plane) {
+  return std::array{"unknown", "axial", "coronal", "sagittal", "oblique"}[static_cast<std::size_t>(plane)];
+}
+
+std::string to_string(Finding finding) {
+  return std::array{"found", "doubtful", "absent"}[static_cast<std::size_t>(finding)];
 }
 
 Table to_table(const Result& result) {
@@ -133,12 +180,20 @@ Table to_table(const Result& result) {
   table.add("area_mm2", rows, &Measurements::area_mm2);
   table.add("diameter", rows, &Measurements::diameter);
   table.add("diameter_mm", rows, &Measurements::diameter_mm);
-  table.add("diameter_slice", rows, [](const Measurements& row) { return row.diameter_from.z; });
+  table.add("diameter_slice", rows, [](const Measurements& row) {
+    const SlicePoint& end = row.diameter_from;
+    return std::array{static_cast<Index>(end.x), static_cast<Index>(end.y), end.z}[row.normal];
+  });
   table.add("mean_intensity", rows, &Measurements::mean_intensity);
   table.add("sd_intensity", rows, &Measurements::sd_intensity);
   for (int axis = 0; axis < 3; ++axis) {
     table.add({"xyz"[axis]}, rows, [&](const Measurements& row) { return row.centre[axis]; });
   }
+  table.add("short_axis_mm", rows, &Measurements::short_axis_mm);
+  table.add("plane", rows, [](const Measurements& row) { return to_string(row.plane); });
+  table.add("slice_axis", rows, [](const Measurements& row) { return std::string{"xyz"[row.normal]}; });
+  table.add("doubt", result.lesions, [](const Lesion& lesion) { return lesion.verdict.doubt; });
+  table.add("finding", result.lesions, [](const Lesion& lesion) { return to_string(lesion.verdict.finding); });
   return table;
 }
 

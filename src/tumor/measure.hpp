@@ -5,7 +5,8 @@
 
 namespace biokern::tumor {
 
-/// `pixels`, in host memory, and `mask` cover `box`.
-[[nodiscard]] Measurements measure(ImageView<const float> pixels, const Image<std::uint8_t>& mask, const Box& box);
+/// `pixels`, in host memory, and `mask` cover `box`. Sections and diameters lie in the patient's axial plane.
+[[nodiscard]] Measurements measure(const Image<float>& pixels, const Image<std::uint8_t>& mask, const Box& box,
+                                   const std::optional<Placement>& placement = {});
 
 }  // namespace biokern::tumor

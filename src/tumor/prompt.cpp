@@ -5,7 +5,6 @@
 #include "biokern/tumor.hpp"
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
-#include "tumor/energy.hpp"
 #include "tumor/labels.hpp"
 
 namespace biokern::tumor {
@@ -114,9 +113,9 @@ Prompt prompt_from_diameter(Shape shape, const Spacing& spacing_mm, SlicePoint f
   const auto at = [&](double share) {
     return SlicePoint{std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share), from.z};
   };
-  // A cube with the margin that the presets expect.
+  // A cube with room for a lesion that is longer across the slices.
   const auto around = [&](double centre, int axis, Index size) {
-    const double half = std::max(0.58 * length / spacing[axis], 1.0);
+    const double half = std::max(0.7 * length / spacing[axis], 1.0);
     return covering(centre - half, centre + half, size);
   };
   return {Box{around(at(0.5).x, 0, shape.x), around(at(0.5).y, 1, shape.y), around(from.z, 2, shape.z)},

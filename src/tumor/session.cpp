@@ -1,14 +1,15 @@
 // One lesion from prompt to mask, with its flow kept for corrections.
 #include <cstring>
-#include <limits>
 
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
-#include "maxflow/neighbours.hpp"
 #include "tumor/cleanup.hpp"
+#include "tumor/crop.hpp"
 #include "tumor/energy.hpp"
 #include "tumor/hints.hpp"
+#include "tumor/locate.hpp"
 #include "tumor/measure.hpp"
+#include "tumor/verdict.hpp"
 
 namespace biokern::tumor {
 namespace {
@@ -39,46 +40,55 @@ bool holds(const Image<Hint>& hints, Hint mark) { return std::memchr(hints.data(
   refuse("there is no object seed; draw a stroke inside the tumour, with --stroke or as label 1 of --seeds");
 }
 
-/// Whether the mask lies against the rim over a tenth of one side's width or more.
-bool touches_rim(const Image<std::uint8_t>& mask) {
-  const Shape shape = mask.shape();
-  const std::array sizes{shape.x, shape.y, shape.z};
-  for (int axis = 0; axis < 3; ++axis) {
-    if (sizes[axis] < 3) continue;
-    for (const Index layer : {Index{1}, sizes[axis] - 2}) {
-      Box side = Box::whole(shape);
-      (axis == 0 ? side.x : axis == 1 ? side.y : side.z) = {layer, layer + 1};
-      Index count = 0;
-      maxflow::for_each_node(side, [&](Index x, Index y, Index z) { count += mask(x, y, z); });
-      if (10 * count >= side.shape().size()) return true;
-    }
+bool has_object(std::span<const Stroke> strokes) {
+  return std::ranges::any_of(strokes, [](const Stroke& s) { return s.label == Seed::object && !s.runs.empty(); });
+}
+
+/// Checks the request, and finds a box if there is none.
+Located checked_box(Context& context, const Scan& scan, const Prompt& prompt, Options options) {
+  validate(describe(options));
+  const Shape shape = scan.pixels.shape;
+  for (const Stroke& stroke : prompt.strokes) require_stroke(stroke, shape);
+  Located located{prompt.box.value_or(Box::whole(shape))};
+  require_inside(located.box, shape);
+  if (options.method == Method::paper && !scan.channels.empty())
+    refuse("the paper's method reads one channel; leave out --channel");
+  if (!prompt.box && options.method == Method::best) {
+    if (!has_object(prompt.strokes))
+      refuse("no lesion is marked; give --box, --point, --diameter or an object --stroke");
+    located = locate(context, scan, prompt.strokes, options.padding);
   }
-  return false;
+  if (located.box.shape().size() > 2'000'000'000)
+    refuse("the box {} has over 2 billion voxels; shrink it", to_string(located.box));
+  return located;
 }
 
 }  // namespace
 
 class Session::State {
  public:
-  State(Context& context, ImageView<const float> image, const Prompt& first, Options options)
-      : context_(context), shape_(image.shape), box_(first.box.value_or(Box::whole(image.shape))) {
-    validate(describe(options));
-    require_inside(box_, shape_);
-    if (box_.shape().size() > 2'000'000'000) refuse("the box {} has over 2 billion voxels; shrink it", to_string(box_));
-    for (const Stroke& stroke : first.strokes) require_stroke(stroke, shape_);
-    load_pixels(image.crop(box_), options.padding);
-
-    const Image<Hint> hints = marks(first, false);
-    if (!holds(hints, kObject)) refuse_unseeded(first, box_);
-    if (!first.box && !holds(hints, kBackground)) {
+  State(Context& context, const Scan& scan, const Prompt& first, const Options& options)
+      : context_(context),
+        shape_(scan.pixels.shape),
+        placement_(scan.placement),
+        is_paper_(options.method == Method::paper),
+        located_(checked_box(context, scan, first, options)),
+        crop_(context, scan, located_.box, options) {
+    const Image<Hint> hints = marks(local(first), false);
+    const bool needs_seed = is_paper_ || has_object(first.strokes);
+    if (needs_seed && !holds(hints, kObject)) refuse_unseeded(first, located_.box);
+    if (is_paper_ && !first.box && !holds(hints, kBackground)) {
       refuse(
           "there is neither a box nor a background seed; give a box, or a background stroke (label 2 in a seeds "
           "image)");
     }
-    energy_.emplace(context, padded_.size() > 0 ? pixels_.view() : image.crop(box_), hints, first.box.has_value(),
-                    options);
+    if (!is_paper_) consult_network(hints, options);
+    const bool is_unchanged = crop_.frame.is_stored() && crop_.padded.size() == 0;
+    const bool is_resident = is_unchanged && scan.pixels.memory == Memory::device;
+    energy_.emplace(context, is_resident ? scan.pixels.crop(located_.box) : std::as_const(crop_.channels[0]).view(),
+                    hints, is_paper_ ? nullptr : &evidence_, options);
     solve(first);
-    if (box_.z.size() > 1 && (!image.spacing_mm.x || !image.spacing_mm.z)) {
+    if (located_.box.z.size() > 1 && (!scan.pixels.spacing_mm.x || !scan.pixels.spacing_mm.z)) {
       context.warn({"smoothed_without_spacing", "spacing",
                     say("the spacing is unknown, so slices were smoothed as if one pixel apart; give --spacing for x, "
                         "y and z")});
@@ -87,34 +97,27 @@ class Session::State {
 
   void solve(Prompt next) {
     for (const Stroke& stroke : next.corrections) require_stroke(stroke, shape_);
-    const bool best = energy_->settings().method == Method::best;
-    Image<Hint> hints = marks(next, true);
-    if (!holds(hints, kObject)) refuse_unseeded(next, box_);
-    if (best && next.box && box_.z.size() > 1)
-      spread_across_slices(hints, next, box_, relative_spacing(pixels_.spacing_mm));
-    if (solver_) {
-      solver_->set_terminal(energy_->terminals(hints));
-    } else {
-      solver_.emplace(context_, energy_->graph(hints).view());
-    }
-    Image<std::uint8_t> mask = solver_->solve().object;
-    if (mask.memory() == Memory::device) mask = host_copy<std::uint8_t>(context_, mask);
-    if (best) keep_seeded_and_fill(mask, hints);
-    mask.spacing_mm = pixels_.spacing_mm;
+    const Prompt marked_here = local(next);
+    Image<Hint> hints = marks(marked_here, true);
+    if ((is_paper_ || has_object(next.strokes)) && !holds(hints, kObject)) refuse_unseeded(next, located_.box);
+    const Index seeds = std::ssize(object_seeds(hints));
+    Verdict verdict;
+    if (!is_paper_) verdict = judge(evidence_, located_.is_ambiguous, seeds > 0, has_object(marked_here.corrections));
 
-    const Measurements found = measure(pixels_, mask, box_);
-    if (next.box && touches_rim(mask)) {
-      context_.warn(
-          {"touches_box", "box",
-           say("the tumour touches the box {}; enlarge the box, or add a background stroke", to_string(box_))});
+    Image<std::uint8_t> mask;
+    if (verdict.finding == Finding::absent) {
+      mask = Image<std::uint8_t>(hints.shape());
+      std::ranges::transform(hints, mask.begin(), [](Hint hint) { return hint == kObject ? 1 : 0; });
+    } else {
+      mask = cut(hints, marked_here);
+      verdict.touches_box = marked_here.box && touches_rim(mask, is_paper_ ? nullptr : &evidence_);
     }
-    if (found.voxels < 2 * std::ssize(marked(hints, kObject))) {
-      context_.warn(
-          {"little_growth", "region-weight",
-           say("the tumour in the box {} is little more than its stroke; add strokes or raise --region-weight",
-               to_string(box_))});
-    }
-    lesion = {box_, std::move(mask), found, energy_->settings()};
+    Lesion found{located_.box, crop_.frame.restored(mask), {}, energy_->settings(), verdict};
+    found.mask.spacing_mm = crop_.stored.spacing_mm;
+    found.measurements = measure(crop_.stored, found.mask, found.box, placement_);
+    if (found.measurements.voxels == 0) found.verdict.finding = Finding::absent;
+    warn_of(context_, found, seeds, next.box.has_value());
+    lesion = std::move(found);
     prompt = std::move(next);
   }
 
@@ -122,48 +125,52 @@ class Session::State {
   Lesion lesion;
 
  private:
-  /// Keeps the box's pixels on the host, with padding raised to the darkest real value.
-  void load_pixels(ImageView<const float> part, std::optional<double> padding) {
-    pixels_ = host_copy(context_, part);
-    // Nearer the largest float, the blur and the range of intensities would overflow.
-    const auto is_wild = [](float value) { return !(std::abs(value) < 1e37F); };
-    if (const Index wild = std::ranges::count_if(pixels_, is_wild); wild > 0) {
-      const Index i = std::ranges::find_if(pixels_, is_wild) - pixels_.begin();
-      refuse("the box holds {} pixels that are NaN or infinite, first at x={}, y={}, z={}", wild,
-             box_.x.begin + i % part.shape.x, box_.y.begin + i / part.shape.x % part.shape.y,
-             box_.z.begin + i / (part.shape.x * part.shape.y));
-    }
-    if (!padding || std::ranges::find(pixels_, static_cast<float>(*padding)) == pixels_.end()) return;
-    padded_ = Image<bool>(part.shape);
-    float darkest = std::numeric_limits<float>::max();
-    for (Index i = 0; i < pixels_.size(); ++i) {
-      padded_[i] = pixels_[i] == static_cast<float>(*padding);
-      if (!padded_[i]) darkest = std::min(darkest, pixels_[i]);
-    }
-    if (darkest == std::numeric_limits<float>::max()) refuse("the box {} holds only padding; move it", to_string(box_));
-    std::ranges::replace(pixels_, static_cast<float>(*padding), darkest);
+  [[nodiscard]] Prompt local(Prompt source) const {
+    if (!is_paper_) source.box = located_.box;
+    return in_frame(source, located_.box, crop_.frame);
   }
 
   [[nodiscard]] Image<Hint> marks(const Prompt& source, bool with_corrections) const {
-    Image<Hint> hints = mark_seeds(context_, source, box_, with_corrections);
-    for (Index i = 0; i < padded_.size(); ++i) {
-      if (padded_[i] && hints[i] != kObject) hints[i] = kPadding;
+    Image<Hint> hints = mark_seeds(context_, source, Box::whole(crop_.frame.shape()), with_corrections);
+    for (Index i = 0; i < crop_.padded.size(); ++i) {
+      if (crop_.padded[i] && hints[i] != kObject) hints[i] = kPadding;
     }
     return hints;
   }
 
+  void consult_network(const Image<Hint>& hints, const Options& options) {
+    const std::vector<ImageView<const float>> channels(crop_.channels.cbegin(), crop_.channels.cend());
+    evidence_ = weigh_evidence(context_, channels, object_seeds(hints), options);
+  }
+
+  [[nodiscard]] Image<std::uint8_t> cut(Image<Hint>& hints, const Prompt& marked_here) {
+    if (!is_paper_) add_pulls(hints, marked_here, evidence_, relative_spacing(crop_.channels[0].spacing_mm));
+    if (solver_) {
+      solver_->set_terminal(energy_->terminals(hints));
+    } else {
+      solver_.emplace(context_, energy_->graph(hints).view());
+    }
+    Image<std::uint8_t> mask = on_host(context_, solver_->solve().object);
+    if (is_paper_) return mask;
+    const auto [x, y, z] = evidence_.peak;
+    if (!has_object(marked_here.strokes) && mask(x, y, z) != 0) hints(x, y, z) = kObject;
+    keep_seeded_and_fill(mask, hints);
+    return mask;
+  }
+
   Context& context_;
   Shape shape_;
-  Box box_;
-  Image<float> pixels_;
-  /// Empty if the box holds no padding.
-  Image<bool> padded_;
+  std::optional<Placement> placement_;
+  bool is_paper_;
+  Located located_;
+  Crop crop_;
+  Evidence evidence_;
   std::optional<Energy> energy_;
   std::optional<maxflow::Solver> solver_;
 };
 
-Session::Session(Context& context, ImageView<const float> image, const Prompt& prompt, const Options& options)
-    : state_(std::make_unique<State>(context, image, prompt, options)) {}
+Session::Session(Context& context, const Scan& scan, const Prompt& prompt, const Options& options)
+    : state_(std::make_unique<State>(context, scan, prompt, options)) {}
 
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;

@@ -66,25 +66,25 @@ Image<std::uint8_t> mask_of(Context& context, std::span<const Lesion> lesions, S
   return ops::paint(context, shape, runs, memory);
 }
 
-Result segment(Context& context, ImageView<const float> image, std::span<const Prompt> prompts,
-               const Options& options) {
+Result segment(Context& context, const Scan& scan, std::span<const Prompt> prompts, const Options& options) {
+  const ImageView<const float>& image = scan.pixels;
   if (prompts.empty() || prompts.size() > 255) refuse("there are {} lesions; give 1 to 255", prompts.size());
   Result result;
+  std::vector<Prompt> boxed;
   for (const Prompt& prompt : prompts) {
     context.progress("lesions", static_cast<double>(result.lesions.size()) / static_cast<double>(prompts.size()));
-    const Session session(context, image, prompt, options);
-    const Lesion& found = session.lesion();
-    Lesion& lesion = result.lesions.emplace_back(
-        Lesion{found.box, Image<std::uint8_t>::copy_of(found.mask), found.measurements, found.settings});
+    Lesion& lesion = result.lesions.emplace_back(Session(context, scan, prompt, options).lesion().copy());
+    boxed.emplace_back(prompt).box = lesion.box;
     const std::size_t number = result.lesions.size();
     Index taken = 0;
     for (const Lesion& earlier : std::span(result.lesions).first(number - 1)) taken += yield_to(earlier, lesion);
     if (taken > 0) {
       context.warn({"lesions_overlap", "", say("{} voxels of lesion {} stay with an earlier lesion", taken, number)});
-      lesion.measurements = measure(host_copy(context, image.crop(lesion.box)), lesion.mask, lesion.box);
+      lesion.measurements =
+          measure(host_copy(context, image.crop(lesion.box)), lesion.mask, lesion.box, scan.placement);
     }
   }
-  warn_of_stray_seeds(context, prompts);
+  warn_of_stray_seeds(context, boxed);
   result.settings = result.lesions.front().settings;
   result.mask =
       mask_of(context, result.lesions, image.shape, image.memory == Memory::device ? Memory::device : Memory::host);
@@ -92,10 +92,10 @@ Result segment(Context& context, ImageView<const float> image, std::span<const P
   return result;
 }
 
-Result segment(Context& context, ImageView<const float> image, ImageView<const Seed> seeds, std::optional<Box> box,
+Result segment(Context& context, const Scan& scan, ImageView<const Seed> seeds, std::optional<Box> box,
                const Options& options) {
-  require_same_shape(seeds.shape, "seeds", image.shape, "image");
-  return segment(context, image, std::array{Prompt{box, strokes_of(context, seeds), {}}}, options);
+  require_same_shape(seeds.shape, "seeds", scan.pixels.shape, "image");
+  return segment(context, scan, std::array{Prompt{box, strokes_of(context, seeds), {}}}, options);
 }
 
 }  // namespace biokern::tumor

@@ -35,7 +35,8 @@ Problem tumor_problem() {
   const auto range = [](Index size) { return Range{pick(0, size / 4), size - pick(0, size / 4)}; };
   const tumor::Prompt prompt{Box{range(shape.x), range(shape.y), range(shape.z)},
                              {{tumor::Seed::object, {{shape.x / 2, shape.y / 2, shape.z / 2}}}}};
-  const tumor::Options options{.method = any_method()};
+  // The reference's network takes a large part of a second for a volume.
+  const tumor::Options options{.method = pick(0, shape.z > 1 ? 40 : 4) == 1 ? Method::best : Method::paper};
   return [=](Context& context) {
     const tumor::Result result = tumor::segment(context, *image, {&prompt, 1}, options);
     RC_ASSERT(result.mask(shape.x / 2, shape.y / 2, shape.z / 2) == 1);

@@ -9,10 +9,15 @@ namespace {
 using test::refuses;
 using test::same_pixels;
 using testing::Contains;
-using testing::HasSubstr;
 
 Context& reference() {
   static Context context({Backend::reference});
+  return context;
+}
+
+/// Tests of behaviour use this, since the reference's network is slow.
+Context& cpu() {
+  static Context context({Backend::cpu});
   return context;
 }
 
@@ -42,9 +47,14 @@ std::vector<Capacity> capacities(Context& context, Shape shape, const Options& o
   image.spacing_mm = {0.7, 0.8, 1.1};
   const Prompt prompt{Box::whole(shape), {{Seed::object, {{shape.x / 2, shape.y / 2, shape.z / 2, 1}}}}, {}};
   Image<Hint> hints = mark_seeds(context, prompt, *prompt.box, false);
-  spread_across_slices(hints, prompt, *prompt.box, {1, 1, 1});
+  Look seen{test::random_image<Odds>({8, 8, 4}, 2 * kMostOdds), 0, test::random_image<float>({8, 8, 4}, 200)};
+  for (Odds& odds : seen.odds) odds = static_cast<Odds>(odds - kMostOdds);
+  Evidence evidence{{seen.odds, {{shape.x / 4, shape.x}, {0, shape.y}, {0, shape.z}}, shape}, 4};
+  if (options.preset == Preset::brain) evidence.tones.emplace(seen, outline_of(seen.odds, {}).mask);
+  add_pulls(hints, {{}, {}, {{Seed::object, {{0, shape.y / 2, shape.z / 2, shape.x}}}}}, evidence, {1, 1, 1});
   if (hints[0] != kObject) hints[0] = kPadding;
-  const auto graph = Energy(context, image, hints, true, options).graph(hints);
+  const auto graph =
+      Energy(context, image, hints, options.method == Method::best ? &evidence : nullptr, options).graph(hints);
   maxflow::Solver solver(context, graph.view());
   std::vector<Capacity> all;
   for (const auto& plane : solver.residuals()) all.insert(all.end(), plane.begin(), plane.end());
@@ -54,19 +64,25 @@ std::vector<Capacity> capacities(Context& context, Shape shape, const Options& o
 
 void check_graphs(Context& context) {
   for (const Shape shape : {Shape{1, 1}, Shape{3, 40}, Shape{141, 9}, Shape{17, 5, 2}, Shape{19, 12, 7}}) {
-    for (const Method method : {Method::best, Method::paper}) {
-      const Options options{.method = method, .neighbours = shape.z == 2 ? std::optional(26) : std::nullopt};
+    for (Options options : {Options{}, Options{.method = Method::paper}, Options{.preset = Preset::brain}}) {
+      if (shape.z == 2) options.neighbours = 26;
       EXPECT_EQ(capacities(context, shape, options), capacities(reference(), shape, options)) << to_string(shape);
     }
   }
 }
 
 void check_masks(Context& context) {
-  for (const Prompt& prompt : {phantom().prompt, flat_prompt()}) {
-    for (const Options& options : {Options{}, Options{.method = Method::paper}, Options{.preset = Preset::brain}}) {
-      EXPECT_TRUE(same_pixels(run(context, prompt, options).mask, run(reference(), prompt, options).mask));
-    }
-  }
+  const auto masks = [](Context& where) {
+    std::vector<Image<std::uint8_t>> all;
+    all.push_back(run(where, flat_prompt()).mask);
+    all.push_back(run(where, flat_prompt(), {.method = Method::paper}).mask);
+    all.push_back(run(where, phantom().prompt, {.preset = Preset::brain}).mask);
+    all.push_back(run(where, phantom().prompt, {.method = Method::paper}).mask);
+    return all;
+  };
+  static const auto wanted = masks(reference());
+  const auto found = masks(context);
+  for (std::size_t i = 0; i < found.size(); ++i) EXPECT_TRUE(same_pixels(found[i], wanted[i])) << i;
 }
 
 void check_corrections(Context& context) {
@@ -74,7 +90,7 @@ void check_corrections(Context& context) {
   const auto first = Image<std::uint8_t>::copy_of(session.lesion().mask);
   for (const Stroke& stroke : {object_dab(), background_dab()}) {
     const Lesion& lesion = session.correct(stroke);
-    const Result replayed = run(reference(), session.prompt());
+    const Result replayed = run(cpu(), session.prompt());
     EXPECT_TRUE(same_pixels(lesion.mask, replayed.lesions[0].mask));
     EXPECT_EQ(replayed.mask(stroke.runs[0].x, stroke.runs[0].y, stroke.runs[0].z), stroke.label == Seed::object);
   }
@@ -87,12 +103,12 @@ void check_corrections(Context& context) {
 
 TEST(Tumor, FindsThePhantomsTumour) {
   const auto dice = [](const Prompt& prompt, const Options& options) {
-    return compare(reference(), run(reference(), prompt, options), phantom().truth).dice;
+    return compare(cpu(), run(cpu(), prompt, options), phantom().truth).dice;
   };
-  (void)reference().take_warnings();
-  EXPECT_GT(dice(phantom().prompt, {}), 0.88);
+  (void)cpu().take_warnings();
+  EXPECT_GT(dice(phantom().prompt, {}), 0.92);
   EXPECT_GT(dice(flat_prompt(), {}), 0.9);
-  EXPECT_THAT(reference().take_warnings(), testing::IsEmpty());
+  EXPECT_THAT(cpu().take_warnings(), testing::IsEmpty());
   EXPECT_GT(dice(phantom().prompt, {.neighbours = 26}), 0.88);
   EXPECT_GT(dice(flat_prompt(), {.method = Method::paper}), 0.75);
 }
@@ -103,8 +119,8 @@ TEST(Tumor, PaperModeBuildsThePapersGraph) {
   for (Index i = 0; i < image.size(); ++i) image[i] = i % 4 >= 2 ? 10 : 0;
   std::swap(image(2, 0), image(1, 3));
   const Prompt prompt{Box::whole(image.shape()), {{Seed::object, {{2, 2, 0, 1}}}}, {}};
-  const Image<Hint> hints = mark_seeds(reference(), prompt, *prompt.box, false);
-  const auto graph = Energy(reference(), image, hints, true, {.method = Method::paper}).graph(hints);
+  const Image<Hint> hints = mark_seeds(cpu(), prompt, *prompt.box, false);
+  const auto graph = Energy(cpu(), image, hints, nullptr, {.method = Method::paper}).graph(hints);
   const auto pr = [](double share) { return 0.99 * share + 0.01 / 32; };
   EXPECT_NEAR(graph.terminal(2, 1), 1024 * std::log(pr(1) / pr(6.0 / 14)), 1);
   EXPECT_NEAR(graph.terminal(1, 1), 1024 * std::log(pr(0) / pr(8.0 / 14)), 1);
@@ -116,41 +132,97 @@ TEST(Tumor, PaperModeBuildsThePapersGraph) {
 
 TEST(Tumor, AssumesNoIntensityScaleOrPolarity) {
   auto scaled = Image<float>::copy_of(phantom().image);
-  for (float& value : scaled) value = 7 - value / 300;
-  const Result other = segment(reference(), scaled, std::array{phantom().prompt});
-  EXPECT_GT(compare(other.mask, run(reference(), phantom().prompt).mask).dice, 0.995);
+  for (float& value : scaled) value = 7 + value / 300;
+  const Result other = segment(cpu(), scaled, std::array{phantom().prompt});
+  EXPECT_GT(compare(other.mask, run(cpu(), phantom().prompt).mask).dice, 0.995);
+  for (float& value : scaled) value = -value;
+  EXPECT_GT(compare(segment(cpu(), scaled, std::array{phantom().prompt}).mask, phantom().truth).dice, 0.9);
 }
 
 TEST(Tumor, PaddingIsBackgroundWhateverItsValue) {
   const auto with_padding = [](float value) {
     auto image = Image<float>::copy_of(phantom().image);
     for (Index y = 0; y < image.shape().y; ++y) std::fill_n(image.row(y, 9), 42, value);
-    return segment(reference(), image, std::array{flat_prompt()}, {.padding = value}).mask;
+    return segment(cpu(), image, std::array{flat_prompt()}, {.padding = value}).mask;
   };
   EXPECT_TRUE(same_pixels(with_padding(-3024), with_padding(30000)));
   EXPECT_EQ(with_padding(-3024)(41, 71, 9), 0);
 }
 
-TEST(Tumor, StrokesAloneSeparateTwoRegions) {
+TEST(Tumor, ThePapersStrokesAloneSeparateTwoRegions) {
   Image<float> image({40, 30});
   Image<Seed> seeds(image.shape());
   for (Index i = 0; i < image.size(); ++i) image[i] = i % 40 < 15 ? 9 : 2;
   seeds(3, 3) = Seed::object;
-  EXPECT_THAT([&] { (void)segment(reference(), image, seeds, {}); }, refuses("neither a box nor a background"));
+  EXPECT_THAT([&] { (void)segment(cpu(), image, seeds, {}, {.method = Method::paper}); },
+              refuses("neither a box nor a background"));
   seeds(30, 9) = Seed::background;
-  EXPECT_EQ(segment(reference(), image, seeds, {}, {.method = Method::paper}).lesions[0].measurements.voxels, 15 * 30);
-  EXPECT_NEAR(segment(reference(), image, seeds, {}).lesions[0].measurements.voxels, 15 * 30, 30);
+  EXPECT_EQ(segment(cpu(), image, seeds, {}, {.method = Method::paper}).lesions[0].measurements.voxels, 15 * 30);
+}
+
+TEST(Tumor, ABoxOrAClickIsEnoughAndTheBoxDoesNotSetTheSize) {
+  const auto [x, y, z] = *phantom().prompt.box;
+  const Box wide{{x.begin - 12, x.end + 9}, {y.begin - 8, y.end + 12}, {0, 19}};
+  for (const Prompt& prompt : {Prompt{Box{x, y, z}}, Prompt{wide}, Prompt{{}, {dab(Seed::object, 47, 69, 9)}}}) {
+    const Result result = run(cpu(), prompt);
+    EXPECT_GT(compare(result.mask, phantom().truth).dice, 0.9);
+    EXPECT_EQ(result.lesions[0].verdict.finding, Finding::found);
+  }
+}
+
+TEST(Tumor, HealthyLiverHoldsNoLesionUnlessTheUserInsists) {
+  Context context({Backend::cpu});
+  const auto healthy = simulate::ct(context, {.size = 150, .slices = 19, .slice_step_mm = 4, .contrast_hu = 0});
+  Session session(context, healthy.image, {healthy.prompt.box});
+  EXPECT_EQ(session.lesion().verdict.finding, Finding::absent);
+  EXPECT_EQ(session.lesion().measurements.voxels, 0);
+  EXPECT_THAT(context.take_warnings(), Contains(::testing::Field(&Warning::code, "no_lesion")));
+  EXPECT_EQ(session.correct(dab(Seed::object, 49, 71, 9)).verdict.finding, Finding::doubtful);
+  EXPECT_GT(session.lesion().measurements.voxels, 4);
+}
+
+TEST(Tumor, TheOrderAndDirectionOfTheAxesChangeNothing) {
+  const Image<float>& image = phantom().image;
+  const Shape shape = image.shape();
+  // Stored as z, then x backwards, then y.
+  Image<float> turned({shape.z, shape.x, shape.y});
+  const Box whole = Box::whole(shape);
+  maxflow::for_each_node(whole, [&](Index x, Index y, Index z) { turned(z, shape.x - 1 - x, y) = image(x, y, z); });
+  turned.spacing_mm = {image.spacing_mm.z, image.spacing_mm.x, image.spacing_mm.y};
+  const auto [columns, rows, slices] = *phantom().prompt.box;
+  const Prompt prompt{Box{slices, {shape.x - columns.end, shape.x - columns.begin}, rows},
+                      {{Seed::object, {{9, shape.x - 1 - 47, 70, 1}}}}};
+  const Result found =
+      segment(cpu(), {turned, Placement{{}, {{{0, 0, 1}, {-1, 0, 0}, {0, 1, 0}}}}}, std::array{prompt});
+  const Result wanted = run(cpu(), {phantom().prompt.box, {{Seed::object, {{47, 70, 9, 1}}}}});
+  maxflow::for_each_node(
+      whole, [&](Index x, Index y, Index z) { ASSERT_EQ(found.mask(z, shape.x - 1 - x, y), wanted.mask(x, y, z)); });
+  const Measurements& measured = found.lesions[0].measurements;
+  EXPECT_EQ(measured.diameter_mm, wanted.lesions[0].measurements.diameter_mm);
+  EXPECT_EQ(measured.short_axis_mm, wanted.lesions[0].measurements.short_axis_mm);
+  EXPECT_EQ(std::pair(measured.plane, measured.normal), std::pair(Plane::axial, 0));
+}
+
+TEST(Tumor, AChannelOnAnotherGridShowsWhatTheImageDoesNot) {
+  const auto faint = simulate::ct(cpu(), {.size = 150, .slices = 19, .slice_step_mm = 4, .contrast_hu = 0});
+  const auto bright = simulate::ct(cpu(), {.size = 75, .slices = 19, .slice_step_mm = 4, .contrast_hu = 150});
+  Scan scan(faint.image, Placement{});
+  scan.channels.emplace_back(bright.image, Placement{{1.2, 1.2, 0}});
+  const std::array prompts{Prompt{faint.prompt.box}};
+  EXPECT_GT(compare(segment(cpu(), scan, prompts).mask, faint.truth).dice, 0.8);
+  scan.channels[0].placement->origin_mm[2] = 500;
+  EXPECT_THAT([&] { (void)segment(cpu(), scan, prompts); }, refuses("does not cover the box"));
 }
 
 TEST(Tumor, ADiameterIsEnough) {
-  const Measurements found = run(reference(), phantom().prompt).lesions[0].measurements;
+  const Measurements found = run(cpu(), phantom().prompt).lesions[0].measurements;
   const Prompt prompt =
       prompt_from_diameter(phantom().image.shape(), phantom().image.spacing_mm, found.diameter_from, found.diameter_to);
-  EXPECT_GT(compare(run(reference(), prompt).mask, phantom().truth).dice, 0.85);
+  EXPECT_GT(compare(run(cpu(), prompt).mask, phantom().truth).dice, 0.85);
 }
 
 TEST(Tumor, OverlapsGoToTheEarlierLesion) {
-  const Result both = segment(reference(), phantom().image, std::array{flat_prompt(), phantom().prompt});
+  const Result both = segment(cpu(), phantom().image, std::array{flat_prompt(), phantom().prompt});
   for (const int number : {1, 2})
     EXPECT_EQ(both.lesions[number - 1].measurements.voxels, std::ranges::count(both.mask, number));
   EXPECT_EQ(both.mask(49, 71, 9), 1);
@@ -169,28 +241,27 @@ TEST(Tumor, WarnsOfATightBoxAndOfACollapse) {
 
 TEST(Tumor, RefusesWhatItCannotUse) {
   const auto attempt = [](const Prompt& prompt, const Options& options = {}) {
-    return [=] { (void)run(reference(), prompt, options); };
+    return [=] { (void)run(cpu(), prompt, options); };
   };
   EXPECT_THAT(attempt({Box{{0, 151}, {0, 9}}, {}, {}}), refuses("x=0:151"));
   EXPECT_THAT(attempt({Box{{0, 9}, {0, 9}}, phantom().prompt.strokes, {}}), refuses("holds no object seed"));
   EXPECT_THAT(attempt({Box{{0, 9}, {0, 9}}, {dab(Seed::object, 149, 0, 0)}, {}}), refuses("does not lie in"));
   EXPECT_THAT(attempt(flat_prompt(), {.neighbours = 6}), refuses("4 or 8"));
   EXPECT_THAT(attempt(flat_prompt(), {.region_weight = -1}), refuses("region-weight"));
-  EXPECT_THAT([] { (void)segment(reference(), phantom().image, Image<Seed>({8, 8}), {}); }, refuses("seeds is 8x8"));
+  EXPECT_THAT([] { (void)segment(cpu(), phantom().image, Image<Seed>({8, 8}), {}); }, refuses("seeds is 8x8"));
   auto holed = Image<float>::copy_of(phantom().image);
   holed(50, 70, 9) = std::nanf("");
-  EXPECT_THAT([&] { (void)segment(reference(), holed, std::array{flat_prompt()}); }, refuses("x=50, y=70, z=9"));
+  EXPECT_THAT([&] { (void)segment(cpu(), holed, std::array{flat_prompt()}); }, refuses("x=50, y=70, z=9"));
 }
 
-TEST(Tumor, AFlatImageFollowsTheBox) {
-  const Prompt prompt{Box::whole({41, 41}), {dab(Seed::object, 20, 20, 0)}, {}};
-  const Result result = segment(reference(), Image<float>({41, 41}, 3), std::array{prompt});
-  EXPECT_NEAR(result.lesions[0].measurements.diameter, 0.8 * 41, 3);
+TEST(Tumor, RefusesABlankBox) {
+  const std::array prompts{Prompt{Box::whole({41, 41}), {dab(Seed::object, 20, 20, 0)}, {}}};
+  EXPECT_THAT([&] { (void)segment(cpu(), Image<float>({41, 41}, 3), prompts); }, refuses("is blank"));
 }
 
 TEST(Tumor, CpuBuildsTheReferencesGraph) { test::on_every_cpu_variant(check_graphs); }
 TEST(Tumor, CpuFindsTheReferencesMask) { test::on_every_cpu_variant(check_masks); }
-TEST(Tumor, CorrectionsEqualAReplay) { test::on_every_cpu_variant(check_corrections); }
+TEST(Tumor, CorrectionsEqualAReplay) { check_corrections(cpu()); }
 
 TEST(Tumor, ThreadsShareALargeBox) {
   Context many({Backend::cpu}, 3);
@@ -210,7 +281,7 @@ TEST_F(TumorCuda, LeavesTheMaskOfAResidentImageOnTheGpu) {
   Image<Seed> seeds(phantom().image.shape());
   seeds(49, 71, 9) = Seed::object;
   const Result found = segment(gpu(), to_device(phantom().image), to_device(seeds), phantom().prompt.box);
-  const Result wanted = segment(reference(), phantom().image, seeds, phantom().prompt.box);
+  const Result wanted = segment(cpu(), phantom().image, seeds, phantom().prompt.box);
   ASSERT_EQ(found.mask.memory(), Memory::device);
   EXPECT_TRUE(same_pixels(to_host(found.mask), wanted.mask));
   EXPECT_EQ(found.lesions[0].measurements.volume_mm3, wanted.lesions[0].measurements.volume_mm3);

@@ -49,6 +49,7 @@ TEST(TumorShapes, MeasuresABlock) {
   EXPECT_EQ(found.volume_mm3, 126);
   EXPECT_EQ(found.area_mm2, 21);
   EXPECT_EQ(found.diameter_mm, 5);
+  EXPECT_NEAR(found.short_axis_mm, 2 * 3 * 4 / 5.0, 1e-9);
   EXPECT_EQ(found.centre, (Vector3{14, 23, 6.5}));
   EXPECT_EQ(found.mean_intensity, 1e6 + 2);
   EXPECT_EQ(found.sd_intensity, 2);

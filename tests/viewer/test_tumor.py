@@ -101,13 +101,10 @@ def test_a_box_and_a_round_brush_across_thick_slices(user, program):
     user.screenshot("tumor-3d")
 
 
-def test_overlapping_lesions_replay_and_an_unfinished_one_is_not_dropped(user, phantom, tmp_path):
+def test_overlapping_lesions_replay(user, phantom, tmp_path):
     panel = outline(user, phantom)
     user.press("New")
     user.drag((20, 108, 80), (20, 134, 116))
-    assert user.facts["Lesion 2"] == "needs an object stroke"
-    user.press("Save…", tmp_path / "saved")
-    assert user.message.startswith("Not saved: lesion 2")
     user.drag((20, 121, 94), (20, 121, 106))
     assert shown_mask(panel).max() == 2
     user.save(tmp_path / "saved")
@@ -120,7 +117,7 @@ def test_overlapping_lesions_replay_and_an_unfinished_one_is_not_dropped(user, p
 def test_strokes_that_cannot_count_are_refused(user, phantom):
     panel = user.open(phantom / "ct.nii.gz")
     user.viewer.dims.set_current_step(0, 20)
-    user.press("Object")
+    user.press("Background")
     user.drag(*ON_TUMOUR)
     assert "box" in user.message
     user.press("Box")
@@ -128,6 +125,21 @@ def test_strokes_that_cannot_count_are_refused(user, phantom):
     user.drag((20, 200, 200), (20, 200, 220))
     assert "outside the box" in user.message
     assert not panel.seeds.data.any()
+
+
+def test_a_click_is_enough(user, phantom):
+    panel = user.open(phantom / "ct.nii.gz")
+    user.viewer.dims.set_current_step(0, 20)
+    user.press("Object")
+    user.click(ON_TUMOUR[0])
+    assert dice(shown_mask(panel), biokern.read(phantom / "truth.nii.gz")) > 0.9
+
+
+def test_healthy_liver_is_no_lesion(user, program):
+    user.open(program("simulate", "ct", "--contrast", 0) / "ct.nii.gz")
+    user.viewer.dims.set_current_step(0, 20)
+    user.drag(*CORNERS)
+    assert user.facts["Lesion 1"] == "no lesion shows"
 
 
 def test_a_slow_result_is_dropped_for_a_newer_one(user, phantom, monkeypatch):
@@ -152,7 +164,7 @@ def test_one_slice_without_spacing_takes_it_as_an_option(user, phantom, tmp_path
     panel = user.open("tumor", tmp_path / "slice.npy")
     user.drag((0, 103, 61), (0, 138, 104))
     user.drag((0, 121, 76), (0, 121, 90))
-    assert user.facts["Lesion 1"].endswith("voxels")
+    assert " voxels, doubt 0." in user.facts["Lesion 1"]
     user.set_option("spacing", "x=2,y=1")
     mask = shown_mask(panel)
     assert user.facts["Lesion 1"].startswith(f"{2 * mask.sum():.1f} mm²")

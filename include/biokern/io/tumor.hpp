@@ -19,6 +19,8 @@ struct PromptFile {
   /// As the user gave them: automatic values stay automatic.
   tumor::Options options;
   std::vector<tumor::Prompt> lesions;
+  /// How many further channels were given beside the image.
+  Index channels = 0;
 };
 
 /// Throws InvalidInput, naming the file, for anything but a prompt of this version or an earlier one.

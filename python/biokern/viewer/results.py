@@ -66,6 +66,10 @@ def _options_used(record: dict[str, Any], image: dict[str, Any]) -> dict[str, An
     used.update({entry["role"]: entry["path"] for entry in record["inputs"] if entry["role"] == "known spots"})
     used = {name.replace("-", "_").replace(" ", "_"): value for name, value in used.items() if value is not None}
     if record["command"] == "tumor":
+        if used.pop("channel", None):
+            raise ValueError("the viewer reads one channel; correct this result with biokern tumor --prompt")
+        if not used.get("node"):
+            used.pop("node", None)
         # A prompt holds the marks, the method's options as they were given, and the spacing in full.
         for name in ["spacing", *(option.name for option in described("TumorMarks", "TumorMethod"))]:
             used.pop(name, None)

@@ -1,11 +1,11 @@
 """Tumours: a box and strokes for each lesion, and its mask after every stroke."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from napari.layers import Layer
@@ -36,7 +36,7 @@ from biokern.viewer.panel import Panel
 from biokern.viewer.widgets import button, column, row
 
 Prompts = tuple[Prompt, ...]
-#: By the prompt's index; a prompt without an object stroke has none.
+#: By the prompt's index; a prompt that does not yet mark a lesion has none.
 Lesions = dict[int, Lesion]
 
 
@@ -44,13 +44,17 @@ def _box(prompt: Prompt) -> Box | None:
     return cast(Box | None, prompt.box)
 
 
-def _is_solvable(prompt: Prompt) -> bool:
-    return any(stroke.label == "object" and strokes.touches(stroke, _box(prompt)) for stroke in prompt.strokes)
+def _seeds_in(painted: Sequence[Stroke], box: Box | None) -> bool:
+    return any(stroke.label == "object" and strokes.touches(stroke, box) for stroke in painted)
+
+
+def _is_solvable(prompt: Prompt, options: Options) -> bool:
+    return _seeds_in(prompt.strokes, _box(prompt)) or (prompt.box is not None and options.get("method") != "paper")
 
 
 def _settled(prompt: Prompt) -> Prompt:
-    """Strokes up to the first on the tumour teach its appearance; only later ones are corrections."""
-    while prompt.corrections and not _is_solvable(prompt):
+    """Strokes up to the first on the tumour shape the evidence; only later ones are corrections."""
+    while _seeds_in(prompt.corrections, _box(prompt)) and not _seeds_in(prompt.strokes, _box(prompt)):
         prompt = Prompt(prompt.box, (*prompt.strokes, prompt.corrections[0]), prompt.corrections[1:])
     return prompt
 
@@ -61,8 +65,16 @@ def _overlap(first: Box | None, second: Box | None) -> bool:
     )
 
 
-def _size(lesion: Lesion) -> str:
+def _verdict(lesion: Lesion) -> str:
     sizes = lesion.measurements
+    if sizes["finding"] == "absent":
+        return "no lesion shows"
+    if math.isnan(sizes["doubt"]):
+        return _size(sizes)
+    return f"{_size(sizes)}, doubt {sizes['doubt']:.2f}{': check it' if sizes['finding'] == 'doubtful' else ''}"
+
+
+def _size(sizes: Mapping[str, Any]) -> str:
     if math.isnan(sizes["area_mm2"]):
         return f"{sizes['voxels']} voxels"
     extent = (
@@ -75,7 +87,7 @@ class TumorPanel(Panel[Prompts, Lesions]):
     command = "tumor"
     title = "Tumour"
     stored_marks = ("prompt",)
-    drawn_marks = tuple(option.name for option in described("TumorMarks"))
+    drawn_marks = (*(option.name for option in described("TumorMarks")), "channel")
 
     def read(self, options: Options) -> biokern.Image:
         image = super().read(options)
@@ -96,7 +108,7 @@ class TumorPanel(Panel[Prompts, Lesions]):
     def compute(self, image: biokern.Image, marks: Prompts, options: Options) -> Lesions:
         # Without `progress`: a session would keep it, and cuts are short.
         keywords = among(options, [*described("TumorMethod"), DEVICE])
-        ready = {index: prompt for index, prompt in enumerate(marks) if _is_solvable(prompt)}
+        ready = {index: prompt for index, prompt in enumerate(marks) if _is_solvable(prompt, options)}
         if any(_overlap(_box(a), _box(b)) for a, b in combinations(ready.values(), 2)):
             # A session knows nothing of the voxels that an earlier lesion takes.
             return dict(zip(ready, biokern.tumor.segment(image, list(ready.values()), **keywords).parts, strict=True))
@@ -120,7 +132,7 @@ class TumorPanel(Panel[Prompts, Lesions]):
     def write(self, marks: Prompts, keywords: Options) -> Options:
         begun = [prompt for prompt in marks if prompt != Prompt()] or marks
         for prompt in begun:
-            if not _is_solvable(prompt):
+            if not _is_solvable(prompt, keywords):
                 raise ValueError(f"lesion {marks.index(prompt) + 1} has no object stroke; paint one, or delete it")
         biokern.tumor.segment(self.inputs[0], begun, **keywords)
         return {"prompt": Path("prompt.json")}
@@ -136,7 +148,7 @@ class TumorPanel(Panel[Prompts, Lesions]):
         self._slice_row = row(QLabel("Box on slices"), self.first_slice, QLabel("to"), self.last_slice)
         tools = {
             "Box": Tool("Drag a box around the lesion, on its largest slice.", drag=self._drag_box),
-            "Object": Tool("Paint inside the lesion.", drag=partial(self._drag_brush, "object")),
+            "Object": Tool("Click or paint inside the lesion.", drag=partial(self._drag_brush, "object")),
             "Background": Tool("Paint what is not tumour.", drag=partial(self._drag_brush, "background")),
         }
         lesions = row(self.chooser, button("New", self._add_lesion), button("Delete", self._delete_lesion))
@@ -196,7 +208,7 @@ class TumorPanel(Panel[Prompts, Lesions]):
             lesion = (result or {}).get(index)
             region.show(lesion.box if lesion else _box(prompt), lesion.mask if lesion else None)
             wanted = None if result is None else "needs an object stroke" if prompt.box else "needs a box"
-            facts[f"Lesion {index + 1}"] = _size(lesion) if lesion else wanted
+            facts[f"Lesion {index + 1}"] = _verdict(lesion) if lesion else wanted
             if lesion and index == self.chooser.currentIndex():
                 self.form.show_automatic(lesion.settings)
         self.view_changed()
@@ -261,8 +273,8 @@ class TumorPanel(Panel[Prompts, Lesions]):
             self.toolbar.choose("Object")
 
     def _drag_brush(self, label: Literal["object", "background"], start: Point) -> Drag:
-        if self._prompt == Prompt():
-            self.message.say("Drag a box around the lesion first.")
+        if label == "background" and self._prompt == Prompt():
+            self.message.say("Drag a box around the lesion, or click in it, first.")
             return
         parts, ends = [], np.array([start, start])
         while True:

@@ -8,7 +8,8 @@ namespace {
 using tumor::Seed;
 using tumor::Stroke;
 
-constexpr Schema kSchema{"biokern.prompt", 1};
+/// Version 2 added `channels`.
+constexpr Schema kSchema{"biokern.prompt", 2};
 
 /// A misspelt field would otherwise be dropped without a word.
 void require_fields(const Json& object, std::string_view what, std::initializer_list<std::string_view> known) {
@@ -83,7 +84,7 @@ std::string to_string(Seed label) { return label == Seed::object ? "object" : "b
 PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing_mm, int max_nesting,
                        const Spacing& image_mm) {
   const auto interpret = [&](const Json& document) {
-    require_fields(document, "the prompt", {"schema", "shape", "spacing", "settings", "lesions"});
+    require_fields(document, "the prompt", {"schema", "shape", "spacing", "settings", "channels", "lesions"});
     PromptFile file;
     const Json shape = list(document, "shape");
     if (shape.size() != 3) refuse("the shape is {}; write the image's size as [x, y, z]", shape.dump());
@@ -91,6 +92,7 @@ PromptFile read_prompt(const std::filesystem::path& path, const Spacing& spacing
     if (std::min({file.shape.x, file.shape.y, file.shape.z}) < 1) refuse("the shape {} is empty", shape.dump());
     if (document.contains("spacing")) file.spacing_mm = parse_spacing(document["spacing"].get<std::string>());
     file.spacing_mm = spacing_mm.or_else(file.spacing_mm).or_else(image_mm);
+    file.channels = whole_number(document.value("channels", Json(0)), "a count");
     apply_json(document.value("settings", Json::object()), describe(file.options));
     for (const Json& lesion : list(document, "lesions")) file.lesions.push_back(lesion_from(lesion, file));
     if (file.lesions.empty()) refuse("lists no lesion; add one to 'lesions'");
@@ -105,6 +107,7 @@ void write_prompt(const std::filesystem::path& path, const PromptFile& prompt) {
   if (prompt.spacing_mm != Spacing{}) document["spacing"] = to_notation(prompt.spacing_mm);
   tumor::Options options = prompt.options;
   document["settings"] = to_json(describe(options));
+  document["channels"] = prompt.channels;
   for (const tumor::Prompt& lesion : prompt.lesions) {
     Json& stored = document["lesions"].emplace_back();
     if (lesion.box) stored["box"] = to_string(*lesion.box);

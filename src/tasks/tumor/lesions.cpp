@@ -2,13 +2,21 @@
 
 namespace biokern::tasks {
 
-io::Json summary_of(std::span<const tumor::Lesion> lesions, const Table& table) {
+io::Json rows_of(const Table& table) {
   io::Json rows = io::Json::array();
-  for (std::size_t i = 0; i < lesions.size(); ++i) {
+  for (std::size_t i = 0; i < table.rows(); ++i) {
     io::Json& row = rows.emplace_back();
     for (const Table::Column& column : table.columns) {
       std::visit([&](const auto& cells) { row[column.name] = cells[i]; }, column.values);
     }
+  }
+  return rows;
+}
+
+io::Json summary_of(std::span<const tumor::Lesion> lesions, const Table& table) {
+  io::Json rows = rows_of(table);
+  for (std::size_t i = 0; i < lesions.size(); ++i) {
+    io::Json& row = rows[i];
     tumor::Options settings = lesions[i].settings;
     row["box"] = to_string(lesions[i].box);
     row["settings"] = io::to_json(describe(settings));

@@ -6,6 +6,8 @@
 
 namespace biokern::tasks {
 
+/// An object for each row.
+[[nodiscard]] io::Json rows_of(const Table& table);
 /// Each row of `table`, with its lesion's box and settings.
 [[nodiscard]] io::Json summary_of(std::span<const tumor::Lesion> lesions, const Table& table);
 

@@ -6,7 +6,13 @@
 namespace biokern::tasks {
 namespace {
 
-void add_marks(io::PromptFile& prompt, const Marks& marks, std::vector<tumor::Stroke> painted) {
+bool lies_in(const tumor::Stroke& stroke, const std::optional<Box>& box) {
+  return box &&
+         std::ranges::any_of(stroke.runs, [&](const tumor::PixelRun& run) { return clip(run, *box).length > 0; });
+}
+
+void add_marks(io::PromptFile& prompt, const Marks& marks, std::vector<tumor::Stroke> painted,
+               const tumor::Scan& scan) {
   for (const auto& [label, lines] : {std::pair{tumor::Seed::object, &marks.object_lines},
                                      std::pair{tumor::Seed::background, &marks.background_lines}}) {
     for (const Line& line : *lines)
@@ -19,10 +25,19 @@ void add_marks(io::PromptFile& prompt, const Marks& marks, std::vector<tumor::St
     if (ends.size() != 2) refuse("the diameter '{}' has {} points; it needs 2", to_notation(ends), ends.size());
     lesions.push_back(tumor::prompt_from_diameter(prompt.shape, prompt.spacing_mm, ends[0], ends[1]));
   }
+  add_placed(lesions, stored, marks.placed, scan);
   if (lesions.empty()) lesions.emplace_back();
-  for (std::size_t i = 0; i < lesions.size(); ++i) {
-    auto& strokes = i < stored ? lesions[i].corrections : lesions[i].strokes;
-    strokes.insert(strokes.end(), painted.begin(), painted.end());
+  for (const tumor::Stroke& stroke : painted) {
+    // An object stroke in one lesion's box says nothing of the others.
+    const bool is_taken = stroke.label == tumor::Seed::object &&
+                          std::ranges::any_of(lesions, [&](const tumor::Prompt& p) { return lies_in(stroke, p.box); });
+    for (std::size_t i = 0; i < lesions.size(); ++i) {
+      tumor::Prompt& lesion = lesions[i];
+      // Where one of several clicks has no box yet, it must not be stretched to a stroke that may be another's.
+      const bool corrects = i < stored || (!lesion.box && lesions.size() > 1);
+      if (corrects || !is_taken || lies_in(stroke, lesion.box))
+        (corrects ? lesion.corrections : lesion.strokes).push_back(stroke);
+    }
   }
 }
 
@@ -41,23 +56,29 @@ std::vector<tumor::Stroke> read_strokes(Run& run, const Source& seeds, const io:
 }  // namespace
 
 OptionList describe(Marks& marks) {
-  return {
-      option("box", marks.boxes, "Around a lesion, as in x=120:180,y=200:260,z=40:55; repeat for more lesions"),
-      option("seeds", marks.seeds.path, "Strokes as an image on the same grid: 1 object, 2 background"),
-      option("stroke", marks.object_lines, "A line inside a lesion, as in x=140,y=225,z=47/x=160,y=235; may repeat"),
-      option("background", marks.background_lines, "A line outside the lesions; may repeat"),
-      option("stroke-width", marks.stroke_width, "Width of those lines in pixels", between(1, 200)),
-      option("diameter", marks.diameters, "A lesion's longest diameter, as a line, in place of a box and a stroke"),
-      option("prompt", marks.prompt, "A prompt.json to replay; strokes given beside it are corrections"),
-  };
+  return OptionList{
+             option("box", marks.boxes, "Around a lesion, as in x=120:180,y=200:260,z=40:55; repeat for more lesions"),
+             option("seeds", marks.seeds.path, "Strokes as an image on the same grid: 1 object, 2 background"),
+             option("stroke", marks.object_lines,
+                    "A line inside a lesion, as in x=140,y=225,z=47/x=160,y=235; may repeat"),
+             option("background", marks.background_lines, "A line outside the lesions; may repeat"),
+             option("stroke-width", marks.stroke_width, "Width of those lines in pixels", between(1, 200)),
+             option("diameter", marks.diameters,
+                    "A lesion's longest diameter, as a line, in place of a box and a stroke"),
+             option("prompt", marks.prompt, "A prompt.json to replay; strokes given beside it are corrections"),
+         } +
+         describe(marks.placed);
 }
 
 OptionList Prompting::describe_positionals() {
-  return {option("image", image.path, "A CT or MR volume, or one slice").required()};
+  return {option("image", image.path, "A CT, MR, PET or ultrasound volume, or one slice").required()};
 }
 
 OptionList Prompting::describe_flags() {
-  return describe(marks) + describe(options) + describe(reading) + OptionList{io::nesting_option(max_nesting_)};
+  const Option channel = option("channel", channel_paths_,
+                                "A further sequence, or PET beside CT, in the same patient coordinates; may repeat");
+  return describe(marks) + describe(options) + OptionList{channel} + describe(reading) +
+         OptionList{io::nesting_option(max_nesting_)};
 }
 
 void Prompting::read(Run& run) {
@@ -72,16 +93,41 @@ void Prompting::read(Run& run) {
     io::refuse_file(marks.prompt.empty() ? "the prompt" : marks.prompt, "was made for a {} image, but this one is {}",
                     to_string(stored.shape), to_string(scan.pixels.shape));
   }
+  std::vector<Source> sources(channel_paths_.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) sources[i].path = channel_paths_[i];
+  sources.insert(sources.end(), channel_arrays.begin(), channel_arrays.end());
+  channels.clear();
+  for (const Source& source : sources) {
+    channels.push_back(source.grey(run.context, {.resample = reading.resample, .max_pixels = reading.max_pixels}));
+    run.add_input("channel", source, &channels.back().header);
+  }
   if (!marks.seeds.empty()) painted_ = read_strokes(run, marks.seeds, scan.header, reading.resample);
 }
 
-void Prompting::gather() {
-  prompt = {scan.pixels.shape, scan.pixels.spacing_mm, stored.options, stored.lesions};
-  for (const Option& setting : describe(prompt.options)) {
+tumor::Scan Prompting::placed_scan() const {
+  tumor::Scan all(scan.pixels, scan.header.geometry.placement);
+  for (const Loaded<float>& channel : channels)
+    all.channels.emplace_back(channel.pixels, channel.header.geometry.placement);
+  return all;
+}
+
+tumor::Options Prompting::chosen_options(tumor::Options base) {
+  for (const Option& setting : describe(base)) {
     if (const Option* flag = find_option(flags(), setting.name); flag->is_given) setting.set(flag->read());
   }
-  if (!prompt.options.padding) prompt.options.padding = scan.header.padding;
-  add_marks(prompt, marks, painted_);
+  if (!base.padding) base.padding = scan.header.padding;
+  return base;
+}
+
+void Prompting::gather(Context& context, const io::PromptFile& earlier) {
+  prompt = {scan.pixels.shape, scan.pixels.spacing_mm, chosen_options(earlier.options), earlier.lesions,
+            std::ssize(channels)};
+  if (earlier.channels > prompt.channels) {
+    context.warn({"channels_missing", "channel",
+                  say("the prompt was made with {} further channels, so its masks will differ; give --channel again",
+                      earlier.channels)});
+  }
+  add_marks(prompt, marks, painted_, placed_scan());
 }
 
 }  // namespace biokern::tasks

@@ -4,6 +4,7 @@
 #include "biokern/io/tumor.hpp"
 #include "tasks/source.hpp"
 #include "tasks/task.hpp"
+#include "tasks/tumor/placed.hpp"
 
 namespace biokern::tasks {
 
@@ -16,6 +17,10 @@ struct Marks {
   double stroke_width = 3;
   Source seeds;
   io::Path prompt;
+  PlacedMarks placed;
+
+  /// Whether any of them begins a lesion, and is no mere stroke.
+  [[nodiscard]] bool name_lesions() const { return !boxes.empty() || !diameters.empty() || !placed.empty(); }
 };
 
 [[nodiscard]] OptionList describe(Marks& marks);
@@ -29,11 +34,14 @@ class Prompting : public Task {
   [[nodiscard]] Shape grid(Context& /*context*/) const override { return scan.header.extent(); }
 
   Source image;
+  /// Further channels in memory, after those of `--channel`.
+  std::vector<Source> channel_arrays;
   Marks marks;
   /// That of `--prompt`, if it is given. Its shape may be left empty, and its lesions be set after `read`.
   io::PromptFile stored;
 
   Loaded<float> scan;
+  std::vector<Loaded<float>> channels;
   /// What replays the result.
   io::PromptFile prompt;
 
@@ -41,15 +49,19 @@ class Prompting : public Task {
   OptionList describe_positionals() override;
   OptionList describe_flags() override;
 
-  /// Sets `prompt`. Flags that were given replace its stored options; their strokes correct its stored lesions, and
-  /// prompt the new ones.
-  void gather();
+  /// The image with its placement and channels.
+  [[nodiscard]] tumor::Scan placed_scan() const;
+  /// `base`, with the flags that were given in place of its own values.
+  [[nodiscard]] tumor::Options chosen_options(tumor::Options base);
+  /// Sets `prompt` from `earlier` and the marks: their strokes correct its lesions, and prompt the new ones.
+  void gather(Context& context, const io::PromptFile& earlier);
 
   tumor::Options options;
   io::ReadOptions reading;
 
  private:
   int max_nesting_ = io::kMaxNesting;
+  std::vector<io::Path> channel_paths_;
   std::vector<tumor::Stroke> painted_;
 };
 

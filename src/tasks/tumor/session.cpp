@@ -6,15 +6,17 @@
 namespace biokern::tasks {
 
 void TumorSession::compute(Run& run) {
-  gather();
+  gather(run.context, stored);
   if (prompt.lesions.size() != 1) refuse("a session corrects one lesion, but {} were given", prompt.lesions.size());
-  session_.emplace(run.context, scan.pixels, prompt.lesions.front(), prompt.options);
+  session_.emplace(run.context, placed_scan(), prompt.lesions.front(), prompt.options);
   refresh();
   tumor::warn_of_stray_seeds(run.context, prompt.lesions);
   warn_unless_calibrated(run.context, result.lesions, prompt.spacing_mm);
   options = result.settings;
   scan = {std::move(scan.header)};
   image = {image.path};
+  channels.clear();
+  channel_arrays.clear();
   marks.seeds = {marks.seeds.path};
 }
 
@@ -31,8 +33,7 @@ void TumorSession::undo() {
 void TumorSession::refresh() {
   const tumor::Lesion& lesion = session_->lesion();
   result = {.settings = lesion.settings};
-  result.lesions.push_back(
-      {lesion.box, Image<std::uint8_t>::copy_of(lesion.mask), lesion.measurements, lesion.settings});
+  result.lesions.push_back(lesion.copy());
   lesions = to_table(result);
   prompt.lesions = {session_->prompt()};
 }

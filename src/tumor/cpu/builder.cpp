@@ -17,10 +17,8 @@ class CpuBuilder final : public Builder {
  public:
   explicit CpuBuilder(Context& context) : context_(context) {}
 
-  Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps, const Image<Hint>& hints,
-                const Radii& radii) override {
+  Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps, const Image<Hint>& hints) override {
     shape_ = pixels.shape;
-    radii_ = radii;
     Image<float> blurred;
     for (int axis = 0; axis < 3; ++axis) {
       if (taps[axis].radius == 0) continue;
@@ -45,7 +43,7 @@ class CpuBuilder final : public Builder {
       each_row(rows, [&](Index y, Index z) {
         kernels_.levels(pixels.row(y, z), shape_.x, census.low, level_scale(census.low, census.high),
                         levels_.row(y, z));
-        kernels_.bins(levels_.row(y, z), hints.row(y, z), row_radii(y, z), radii_, shape_.x, bins.data());
+        kernels_.bins(levels_.row(y, z), hints.row(y, z), shape_.x, bins.data());
         for (const std::int32_t bin : bins) ++counts[bin];
       });
       const std::scoped_lock lock(mutex);
@@ -81,8 +79,10 @@ class CpuBuilder final : public Builder {
   Image<Capacity> terminals(const Image<Hint>& hints, const RegionTerm& term) override {
     Image<Capacity> plane(context_, shape_);
     in_parts([&](Range rows) {
+      std::vector<std::int32_t> line(term.odds.grid.x);
       each_row(rows, [&](Index y, Index z) {
-        kernels_.terminals(levels_.row(y, z), hints.row(y, z), row_radii(y, z), term, shape_.x, plane.row(y, z));
+        if (term.odds.cells != nullptr) term.odds.fill_line(y, z, line.data());
+        kernels_.terminals(levels_.row(y, z), hints.row(y, z), line.data(), term, shape_.x, plane.row(y, z));
       });
     });
     return plane;
@@ -107,8 +107,6 @@ class CpuBuilder final : public Builder {
             inside.x.size());
     });
   }
-
-  [[nodiscard]] RowRadii row_radii(Index y, Index z) const { return {radii_.x, radii_.y[y] + radii_.z[z]}; }
 
   Image<float> blur(ImageView<const float> image, int axis, const Taps& taps) {
     Image<float> result(context_, shape_);
@@ -136,7 +134,6 @@ class CpuBuilder final : public Builder {
   Context& context_;
   RowKernels kernels_ = row_kernels();
   Shape shape_;
-  Radii radii_{};
   Image<Level> levels_;
 };
 

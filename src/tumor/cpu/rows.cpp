@@ -48,18 +48,13 @@ void levels_row(const float* row, Index width, float low, float scale, Level* ou
   });
 }
 
-void bins_row(const Level* levels, const Hint* hints, RowRadii row, const Radii& radii, Index width,
-              std::int32_t* out) {
+void bins_row(const Level* levels, const Hint* hints, Index width, std::int32_t* out) {
   for_lanes_overlapping<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
-    const hn::Rebind<float, decltype(d)> f;
-    const auto squared = hn::LoadU(f, row.x + x) + hn::Set(f, row.rest);
     const auto hint = widen(d, hints + x);
     auto start = hn::Zero(d);
     const auto choose = [&](auto mask, Sample sample) HWY_ATTR {
       start = hn::IfThenElse(mask, hn::Set(d, static_cast<int>(sample) * kLevels), start);
     };
-    choose(hn::RebindMask(d, squared < hn::Set(f, radii.core)), Sample::core);
-    choose(hn::RebindMask(d, squared > hn::Set(f, radii.outside)), Sample::background);
     choose(hint == hn::Set(d, kBackground), Sample::background);
     choose(hint == hn::Set(d, kPadding), Sample::padding);
     choose(hint == hn::Set(d, kObject), Sample::stroke);
@@ -91,14 +86,20 @@ void edges_row(const Level* a, const Level* b, Index width, Window window, const
   });
 }
 
-void terminals_row(const Level* levels, const Hint* hints, RowRadii row, const RegionTerm& term, Index width,
-                   Capacity* out) {
+void terminals_row(const Level* levels, const Hint* hints, const std::int32_t* line, const RegionTerm& term,
+                   Index width, Capacity* out) {
   for_lanes_overlapping<std::int32_t>(width, [&](auto d, Index x) HWY_ATTR {
-    const hn::Rebind<float, decltype(d)> f;
-    const auto radius = hn::Sqrt(hn::LoadU(f, row.x + x) + hn::Set(f, row.rest));
     const auto hint = widen(d, hints + x);
-    auto value = hn::GatherIndex(d, term.evidence, widen(d, levels + x)) + hn::Set(d, term.gain) * hint +
-                 hn::ConvertTo(d, hn::Set(f, term.slope) * (hn::Set(f, term.neutral) - radius));
+    auto value = term.by_level != nullptr ? hn::GatherIndex(d, term.by_level, widen(d, levels + x)) : hn::Zero(d);
+    if (term.odds.cells != nullptr) {
+      const auto place = hn::LoadU(d, term.odds.x + x);
+      const auto before = hn::GatherIndex(d, line, hn::ShiftRight<kPlaceBits>(place));
+      const auto rise = hn::GatherIndex(d, line + 1, hn::ShiftRight<kPlaceBits>(place)) - before;
+      const auto odds = before + hn::ShiftRight<kPlaceBits>(rise * hn::And(place, hn::Set(d, kPlaceUnit - 1)) +
+                                                            hn::Set(d, kPlaceUnit / 2));
+      const auto bounded = hn::Clamp(odds, hn::Set(d, -kSureOdds), hn::Set(d, kSureOdds));
+      value += hn::ShiftRight<4>((bounded + hn::Set(d, kOddsPerPull) * hint) * hn::Set(d, term.gain));
+    }
     value = hn::IfThenElse(hint == hn::Set(d, kObject), hn::Set(d, term.fixed), value);
     hn::StoreU(hn::IfThenElse(hint > hn::Set(d, kBackground), value, hn::Set(d, -term.fixed)), d, out + x);
   });

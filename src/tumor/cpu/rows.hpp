@@ -5,24 +5,17 @@
 
 namespace biokern::tumor {
 
-/// A row's place in the box, for its radii.
-struct RowRadii {
-  const float* x;
-  /// The y and z entries together.
-  float rest;
-};
-
 struct RowKernels {
   /// Widens [low, high] to hold the row.
   void (*range)(const float* row, Index width, float& low, float& high);
   void (*levels)(const float* row, Index width, float low, float scale, Level* out);
   /// Each voxel's index in Census::counts.
-  void (*bins)(const Level* levels, const Hint* hints, RowRadii row, const Radii& radii, Index width,
-               std::int32_t* out);
+  void (*bins)(const Level* levels, const Hint* hints, Index width, std::int32_t* out);
   std::uint64_t (*roughness)(const Level* a, const Level* b, Index width, Window window);
   void (*edges)(const Level* a, const Level* b, Index width, Window window, const Capacity* table, Capacity* out);
-  void (*terminals)(const Level* levels, const Hint* hints, RowRadii row, const RegionTerm& term, Index width,
-                    Capacity* out);
+  /// `line` is from OddsField::fill_line.
+  void (*terminals)(const Level* levels, const Hint* hints, const std::int32_t* line, const RegionTerm& term,
+                    Index width, Capacity* out);
 };
 
 /// Those for this processor's best instruction set.

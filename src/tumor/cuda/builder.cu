@@ -59,15 +59,13 @@ __global__ void find_range(const float* image, Index count, unsigned* census) {
   atomicMax(&census[kLowest], low);
 }
 
-__global__ void count_levels(const float* image, const Hint* hints, Shape shape, Radii radii, Level* levels,
-                             unsigned* census) {
+__global__ void count_levels(const float* image, const Hint* hints, Shape shape, Level* levels, unsigned* census) {
   const Index i = cuda::thread_index();
   int bin = -1;
   if (i < shape.size()) {
     const float low = -from_ordered(census[kLowest]);
-    const Place p = place_of(i, shape);
     const Level level = levels[i] = level_of(image[i], low, level_scale(low, from_ordered(census[kHighest])));
-    bin = static_cast<int>(sample_of(hints[i], radii.squared(p.x, p.y, p.z), radii)) * kLevels + level;
+    bin = static_cast<int>(sample_of(hints[i])) * kLevels + level;
   }
   // Air and other flat regions put whole warps in one bin.
   const unsigned same = __match_any_sync(cuda::kWholeWarp, bin);
@@ -101,20 +99,18 @@ __global__ void make_edges(const Level* levels, Shape shape, Offset move, Window
   if (i < shape.size()) out[i] = table[contrast_at(levels, shape, i, move, window)];
 }
 
-__global__ void make_terminals(const Level* levels, const Hint* hints, Shape shape, Radii radii, RegionTerm term,
-                               Capacity* out) {
+__global__ void make_terminals(const Level* levels, const Hint* hints, Shape shape, RegionTerm term, Capacity* out) {
   const Index i = cuda::thread_index();
   if (i >= shape.size()) return;
   const Place p = place_of(i, shape);
-  out[i] = terminal_of(levels[i], hints[i], radii.squared(p.x, p.y, p.z), term);
+  out[i] = terminal_of(levels[i], hints[i], p.x, p.y, p.z, term);
 }
 
 class CudaBuilder final : public Builder {
  public:
   explicit CudaBuilder(cuda::Gpu& gpu) : context_(gpu.context()) {}
 
-  Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps, const Image<Hint>& hints,
-                const Radii& radii) override {
+  Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps, const Image<Hint>& hints) override {
     cuda::Gpu& gpu = gpu_of(context_);
     shape_ = pixels.shape;
     const cuda::Resident<float> input(gpu, pixels);
@@ -128,19 +124,12 @@ class CudaBuilder final : public Builder {
       image = blurred.data();
     }
 
-    std::vector<float> tables(radii.x, radii.x + shape_.x);
-    tables.insert(tables.end(), radii.y, radii.y + shape_.y);
-    tables.insert(tables.end(), radii.z, radii.z + shape_.z);
-    tables_ = cuda::Buffer<float>(gpu, tables);
-    radii_ = {tables_.data(), tables_.data() + shape_.x, tables_.data() + shape_.x + shape_.y, radii.core,
-              radii.outside};
-
     const cuda::Buffer<unsigned> census(gpu, kLowest + 1);
     census.fill_bytes(0);
     cuda::launch(gpu, find_range, few_threads(gpu), image, shape_.size(), census.data());
     const cuda::Resident<Hint> marks(gpu, hints.view());
     levels_ = cuda::Buffer<Level>(gpu, shape_.size());
-    cuda::launch(gpu, count_levels, each_voxel(), image, marks.data(), shape_, radii_, levels_.data(), census.data());
+    cuda::launch(gpu, count_levels, each_voxel(), image, marks.data(), shape_, levels_.data(), census.data());
     std::vector<unsigned> counts = census.to_vector();
     const float low = -from_ordered(counts[kLowest]);
     const float high = from_ordered(counts[kHighest]);
@@ -168,12 +157,26 @@ class CudaBuilder final : public Builder {
   Image<Capacity> terminals(const Image<Hint>& hints, const RegionTerm& term) override {
     cuda::Gpu& gpu = gpu_of(context_);
     const cuda::Resident<Hint> marks(gpu, hints.view());
-    const cuda::Buffer<Capacity> evidence(gpu, std::span(term.evidence, kLevels));
     RegionTerm resident = term;
-    resident.evidence = evidence.data();
+    cuda::Buffer<Capacity> table;
+    cuda::Buffer<std::int32_t> lines;
+    cuda::Buffer<Odds> cells;
+    if (term.by_level != nullptr) {
+      table = cuda::Buffer<Capacity>(gpu, std::span(term.by_level, kLevels));
+      resident.by_level = table.data();
+    }
+    if (term.odds.cells != nullptr) {
+      const OddsField& odds = term.odds;
+      std::vector<std::int32_t> places(odds.x, odds.x + shape_.x);
+      places.insert(places.end(), odds.y, odds.y + shape_.y);
+      places.insert(places.end(), odds.z, odds.z + shape_.z);
+      lines = cuda::Buffer<std::int32_t>(gpu, places);
+      cells = cuda::Buffer<Odds>(gpu, std::span(odds.cells, odds.grid.size()));
+      const std::int32_t* x = lines.data();
+      resident.odds = {cells.data(), odds.grid, x, x + shape_.x, x + shape_.x + shape_.y};
+    }
     Image<Capacity> plane(context_, shape_, Memory::device);
-    cuda::launch(gpu, make_terminals, each_voxel(), levels_.data(), marks.data(), shape_, radii_, resident,
-                 plane.data());
+    cuda::launch(gpu, make_terminals, each_voxel(), levels_.data(), marks.data(), shape_, resident, plane.data());
     return plane;
   }
 
@@ -186,8 +189,6 @@ class CudaBuilder final : public Builder {
 
   Context& context_;
   Shape shape_;
-  cuda::Buffer<float> tables_;
-  Radii radii_{};
   cuda::Buffer<Level> levels_;
 };
 

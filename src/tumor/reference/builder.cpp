@@ -9,10 +9,8 @@ using maxflow::for_each_node;
 
 class ReferenceBuilder final : public Builder {
  public:
-  Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps, const Image<Hint>& hints,
-                const Radii& radii) override {
+  Census survey(ImageView<const float> pixels, const std::array<Taps, 3>& taps, const Image<Hint>& hints) override {
     shape_ = pixels.shape;
-    radii_ = radii;
     auto image = Image<float>::copy_of(pixels);
     const std::array sizes{shape_.x, shape_.y, shape_.z};
     const std::array strides{Index{1}, shape_.x, shape_.x * shape_.y};
@@ -28,7 +26,7 @@ class ReferenceBuilder final : public Builder {
     levels_ = Image<Level>(shape_);
     for_each_node(Box::whole(shape_), [&](Index x, Index y, Index z) {
       const Level level = levels_(x, y, z) = level_of(image(x, y, z), census.low, level_scale(census.low, census.high));
-      ++census.counts[static_cast<int>(sample_of(hints(x, y, z), radii.squared(x, y, z), radii)) * kLevels + level];
+      ++census.counts[static_cast<int>(sample_of(hints(x, y, z))) * kLevels + level];
     });
     return census;
   }
@@ -50,7 +48,7 @@ class ReferenceBuilder final : public Builder {
   Image<Capacity> terminals(const Image<Hint>& hints, const RegionTerm& term) override {
     Image<Capacity> plane(shape_);
     for_each_node(Box::whole(shape_), [&](Index x, Index y, Index z) {
-      plane(x, y, z) = terminal_of(levels_(x, y, z), hints(x, y, z), radii_.squared(x, y, z), term);
+      plane(x, y, z) = terminal_of(levels_(x, y, z), hints(x, y, z), x, y, z, term);
     });
     return plane;
   }
@@ -65,7 +63,6 @@ class ReferenceBuilder final : public Builder {
   }
 
   Shape shape_;
-  Radii radii_{};
   Image<Level> levels_;
 };
 
