@@ -1,26 +1,35 @@
 // The program: signals, the progress bar, messages and the exit status.
 #include <fmt/core.h>
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <thread>
 
 #include "cli/arguments.hpp"
+#include "io/abandon.hpp"
 
 namespace biokern::cli {
 namespace {
 
 std::atomic<Context*> running = nullptr;
+/// Posted by a signal, and when the command ends.
+sem_t events;
 
 /// The first Ctrl-C or termination request unwinds the command, which removes its partial output; a second one kills.
 class Interruptible {
  public:
-  explicit Interruptible(Context& context) {
+  /// With `has_deadline`, a command that is slow to unwind is cut short. That takes a thread.
+  Interruptible(Context& context, bool has_deadline) {
     running = &context;
+    sem_init(&events, 0, 0);
+    if (has_deadline) watchdog_ = std::jthread(end_if_slow);
     struct sigaction action{};
     action.sa_handler = [](int /*signal*/) {
       if (Context* target = running) target->cancel();
+      sem_post(&events);
     };
     action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
     sigaction(SIGINT, &action, nullptr);
@@ -29,7 +38,24 @@ class Interruptible {
   }
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
-  ~Interruptible() { running = nullptr; }
+  ~Interruptible() {
+    running = nullptr;
+    sem_post(&events);
+  }
+
+ private:
+  static void end_if_slow() {
+    while (sem_wait(&events) != 0) continue;
+    for (int waited = 0; running != nullptr; ++waited) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      if (waited < 40) continue;
+      io::abandon_outputs();
+      std::fputs("biokern: interrupted\n", stderr);
+      _exit(1);
+    }
+  }
+
+  std::jthread watchdog_;
 };
 
 /// Shows progress on a terminal for work that takes a while, and the warnings once the command has ended.
@@ -73,7 +99,7 @@ int run(std::vector<std::string> words) {
     if (!command) return 0;
     const Resources& resources = command->resources;
     Context context(command->makes_own_contexts() ? Device{Backend::cpu} : resources.device, resources.threads);
-    const Interruptible interruptible(context);
+    const Interruptible interruptible(context, !command->makes_own_contexts());
     const Messages messages(context);
     command->run(context);
     return 0;
@@ -81,6 +107,8 @@ int run(std::vector<std::string> words) {
     return report(error.what(), 2);
   } catch (const std::bad_alloc&) {
     return report("out of memory; use a smaller input or a larger machine", 1);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return report(fmt::format("cannot use '{}': {}", error.path1().string(), error.code().message()).c_str(), 1);
   } catch (const std::exception& error) {
     return report(error.what(), 1);
   }

@@ -23,20 +23,24 @@ class Batch : public Command {
   }
 
   OptionList flags() override {
-    return {option("output", output_, "Folder for summary.csv, report.html and a folder for each row").required(),
-            shard_option(shard_, "Run only rows I, I+N, I+2N and so on, counting from 0; shards may share the folder"),
-            option("jobs", jobs_, "Rows at once; 0 takes one for each core, up to 16", between(0, 1024)),
-            option("no-report", no_report_, "For rows that do not say: leave out overlay.png and report.html"),
-            method_option(method_),
-            option("no-summary", no_summary_, "Leave summary.csv and the cohort page to a later run"),
-            option("summary-only", summary_only_, "Compute nothing; write summary.csv and the cohort page"),
-            option("allow-failures", allows_failures_, "Exit with 0 although rows have failed")};
+    return {
+        option("output", output_, "Folder for summary.csv, report.html and a folder for each row").required(),
+        shard_option(shard_, "Run only rows I, I+N, I+2N and so on, counting from 0; shards may share the folder"),
+        option("jobs", jobs_, "Rows at once; 0 takes one for each core, up to 16", between(0, 1024)),
+        option("no-report", no_report_, "For rows that do not say: leave out overlay.png and report.html"),
+        option("identifiable", identifiable_, "For rows that do not say: let results and the summary name input files"),
+        option("time-limit", time_limit_s_, "Seconds after which a row is ended and reported as failed", above(0)),
+        method_option(method_),
+        option("no-summary", no_summary_, "Leave summary.csv and the cohort page to a later run"),
+        option("summary-only", summary_only_, "Compute nothing; write summary.csv and the cohort page"),
+        option("allow-failures", allows_failures_, "Exit with 0 although rows have failed")};
   }
 
   [[nodiscard]] bool makes_own_contexts() const override { return true; }
 
   void run(Context& context) override {
     if (no_summary_ && summary_only_) refuse("give either --no-summary or --summary-only");
+    if (output_.empty()) refuse("--output is empty; name a folder");
     if (io::same_file(manifest_, output_ / kSummary))
       io::refuse_file(manifest_, "would be replaced by the batch's summary; rename it");
     const std::vector<Row> rows = read_manifest(manifest_, defaults());
@@ -45,7 +49,7 @@ class Batch : public Command {
     fs::current_path(fs::absolute(manifest_).parent_path());
 
     std::vector<const Row*> all;
-    Job job{store, {}, resources, context.threads(), jobs_};
+    Job job{store, {}, resources, context.threads(), jobs_, time_limit_s_};
     for (const Row& row : rows) {
       if (is_in_shard(all.size())) job.rows.push_back(&row);
       all.push_back(&row);
@@ -74,6 +78,7 @@ class Batch : public Command {
   [[nodiscard]] Cells defaults() const {
     Cells cells;
     if (no_report_) cells["no_report"] = "true";
+    if (identifiable_) cells["identifiable"] = "true";
     if (method_ == Method::paper) cells["method"] = "paper";
     return cells;
   }
@@ -102,8 +107,10 @@ class Batch : public Command {
   io::Path output_;
   tasks::Shard shard_;
   int jobs_ = 0;
+  double time_limit_s_ = 3600;
   Method method_ = Method::best;
   bool no_report_ = false;
+  bool identifiable_ = false;
   bool no_summary_ = false;
   bool summary_only_ = false;
   bool allows_failures_ = false;

@@ -9,6 +9,7 @@
 
 #include "biokern/core/option_value.hpp"
 #include "core/text.hpp"
+#include "io/privacy.hpp"
 #include "tasks/catalogue.hpp"
 
 namespace biokern::cli::batch {
@@ -34,11 +35,6 @@ const utf8proc_uint8_t* bytes_of(const std::string& text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.c_str());
 }
 
-bool is_utf8(const std::string& text) {
-  return text.find('\0') == std::string::npos &&
-         utf8proc_decompose(bytes_of(text), std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
-}
-
 /// Equal for names that some file system takes as one: other letter case, or other Unicode forms.
 std::string folded(const std::string& name) {
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> text(utf8proc_NFKC_Casefold(bytes_of(name)), std::free);
@@ -48,8 +44,6 @@ std::string folded(const std::string& name) {
 
 void check_columns(const io::SheetRow& row) {
   for (const auto& [column, text] : row.cells) {
-    if (!is_utf8(column) || !is_utf8(text))
-      io::refuse_file(row.path, "row {} is not UTF-8 text; save it as CSV in UTF-8", row.number);
     if (column == "id" || column == "command") continue;
     if (column.empty())
       io::refuse_file(row.path, "row {} has '{}' in a column without a heading; add one", row.number, text);
@@ -166,6 +160,30 @@ Order make_order(const Row& row) {
   }
   if (cells.contains("device")) describe(order.resources.emplace()).front().parse(cells.at("device"));
   return order;
+}
+
+std::string without_paths(const std::string& message, const Row& row, const io::Path& output) {
+  if (!columns_by_command().contains(row.command)) return message;
+  const std::unique_ptr<tasks::Task> task = tasks::make_task(row.command);
+  bool is_identifiable = false;
+  try {
+    if (row.sheet.cells.contains("identifiable")) option("", is_identifiable, "").parse(row.sheet.text("identifiable"));
+  } catch (const InvalidInput&) {
+    is_identifiable = false;
+  }
+  if (is_identifiable) return message;
+  io::Anonymiser anonymous;
+  anonymous.hide(row.sheet.text("input"), "<input>");
+  for (const Option& option : task->positionals() + task->flags()) {
+    const std::string column = keyword_of(option.name);
+    const std::string cell = row.sheet.text(column);
+    if (option.kind != Option::Kind::path && cell.find('/') == std::string::npos) continue;
+    for (const std::string_view path : split(cell, '|')) {
+      if (option.kind <= Option::Kind::path) anonymous.hide(path, fmt::format("<{}>", column));
+    }
+  }
+  anonymous.hide(output / kSummary, "<summary>");  // And so all that lies beside it.
+  return anonymous(message);
 }
 
 }  // namespace biokern::cli::batch

@@ -45,4 +45,7 @@ struct Order {
 /// Throws InvalidInput for an unknown command, or an argument that is wrong, missing or not the command's.
 [[nodiscard]] Order make_order(const Row& row);
 
+/// A message about `row` as the batch's summary may show it: with labels for paths, unless the row is `identifiable`.
+[[nodiscard]] std::string without_paths(const std::string& message, const Row& row, const io::Path& output);
+
 }  // namespace biokern::cli::batch

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <fstream>
 #include <vector>
 
 #include "io/input_watch.hpp"
+#include "io/record.hpp"
 #include "io/staging.hpp"
 
 namespace biokern::cli::batch {
@@ -24,20 +24,6 @@ std::string times_of_file(const io::Path& path, bool with_change_time) {
   if (stat(path.c_str(), &status) != 0) return "missing";
   const auto text = [](timespec time) { return fmt::format(" {}.{:09}", time.tv_sec, time.tv_nsec); };
   return std::to_string(status.st_size) + text(status.st_mtim) + (with_change_time ? text(status.st_ctim) : "");
-}
-
-std::string content_of_file(const io::Path& path) {
-  std::error_code unreadable;
-  if (!fs::is_regular_file(path, unreadable)) return "none";
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> block(std::size_t{128} << 10);
-  std::uint32_t checksum = 0;
-  std::streamsize bytes = 0;
-  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    checksum = libdeflate_crc32(checksum, block.data(), file.gcount());
-    bytes += file.gcount();
-  }
-  return fmt::format("{} {:08x}", bytes, checksum);
 }
 
 /// `of_file(path)`, or for a folder a digest of that for its files.
@@ -71,7 +57,7 @@ std::string Stamper::times(const io::Path& path) const {
 }
 
 std::string Stamper::content(const io::Path& path) const {
-  return describe_tree(base / path, left_out, content_of_file);
+  return describe_tree(base / path, left_out, io::checksum_of);
 }
 
 bool Stamper::covers(const io::Path& stamped, const io::Path& path) const {

@@ -7,6 +7,7 @@
 
 #include "biokern/io/read.hpp"
 #include "io/input_watch.hpp"
+#include "io/record.hpp"
 #include "io/staging.hpp"
 
 namespace biokern::cli::batch {
@@ -15,7 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr io::Schema kLayout{"biokern.batch", 1};
-constexpr io::Schema kRowState{"biokern.batch-row", 1};
+constexpr io::Schema kRowState{"biokern.batch-row", 2};
+constexpr io::Schema kSources{"biokern.batch-sources", 1};
+constexpr io::Schema kSummaryState{"biokern.batch-summary", 1};
 constexpr io::Schema kFailure{"biokern.batch-failure", 1};
 constexpr io::Schema kResult{"biokern.result", 1};
 constexpr std::string_view kOwn = ".batch";
@@ -70,6 +73,30 @@ std::set<std::string> files_of_result(const io::Path& folder) {
   return names;
 }
 
+void tell_of(const std::vector<io::Path>& copies) {
+  if (!copies.empty()) fmt::print(stderr, "biokern: warning: {}\n", io::kept_warning(copies).message.with_flags);
+}
+
+/// Gives a result whose result.json is damaged, or has no checksums, those that batch.json has.
+void mend_record(const io::Path& folder, const io::Path& scratch) {
+  io::Json record = read_if_sound(folder / kRecord, kResult);
+  if (record.contains("checksums")) return;
+  io::Json outputs = read_if_sound(folder / kState, kRowState)["outputs"];
+  if (!outputs.is_object()) return;
+  const bool is_whole =
+      outputs[kRecord].is_object() && outputs[kRecord]["content"] == io::checksum_of(folder / kRecord);
+  if (record.is_null()) {
+    record = io::new_document(kResult);
+    record["files"] = files_of_result(folder);
+    record["files"].push_back(kRecord);
+  }
+  for (const auto& [name, stamp] : outputs.items()) {
+    if (stamp.is_object() && (name != kRecord || (!is_whole && record.contains("summary"))))
+      record["checksums"][name] = stamp["content"];
+  }
+  replace_json(folder / kRecord, record, scratch);
+}
+
 /// What a stored failure must agree on to be that of the row as it now stands.
 io::Json attempt_of(const Row& row) {
   return {{"version", version()}, {"command", row.command}, {"cells", row.sheet.cells}};
@@ -108,7 +135,7 @@ Store::Store(io::Path folder) : folder_(std::move(folder)) {
     io::write_json(staged.path(), io::new_document(kLayout));
     staged.commit();
   }
-  for (const char* kind : {"running", "failed", "earlier"}) fs::create_directory(folder_ / kOwn / kind);
+  for (const char* kind : {"running", "failed", "earlier", "sources"}) fs::create_directory(folder_ / kOwn / kind);
 }
 
 io::Path Store::own(std::string_view kind, const std::string& name) const { return folder_ / kOwn / kind / name; }
@@ -116,6 +143,40 @@ Lock Store::lock() const { return {folder_ / kOwn / "locks", kSummary}; }
 Lock Store::lock(const Row& row) const { return {folder_ / kOwn / "locks", row.id}; }
 io::Path Store::scratch() const { return emptied(own("running", std::string(kSummary))); }
 Stamper Store::input_stamper() const { return {.left_out = folder_, .with_change_time = true}; }
+
+void Store::publish_summary(const io::Path& scratch) const {
+  const io::Path path = folder_ / kOwn / "summary.json";
+  const io::Json known = read_if_sound(path, kSummaryState)["checksums"];
+  const std::string earlier = io::checksum_of(folder_ / kSummary);
+  const std::string next = io::checksum_of(scratch / kSummary);
+  if (fs::exists(folder_ / kSummary) && earlier != next &&
+      std::find(known.begin(), known.end(), earlier) == known.end())
+    tell_of(io::keep_copies({folder_ / kSummary}, folder_));
+  // Both, since a kill may come before the move.
+  io::Json state = io::new_document(kSummaryState);
+  state["checksums"] = {earlier, next};
+  replace_json(path, state, scratch);
+  for (const std::string_view name : {kSummary, kPage}) fs::rename(scratch / name, folder_ / name);
+  fs::remove(scratch);
+}
+
+io::Json Store::read_state(const Row& row) const {
+  io::Json state = read_if_sound(folder_ / row.id / kState, kRowState);
+  if (!state.contains("sources")) return state;  // Version 1 holds them itself.
+  io::Json sources = read_if_sound(own("sources", row.id + ".json"), kSources);
+  if (sources["name"] == state["sources"]) state.update({{"recipe", sources["recipe"]}, {"inputs", sources["inputs"]}});
+  return state;
+}
+
+void Store::write_state(const Row& row, io::Json state, const io::Path& result) const {
+  const io::Json name = state["outputs"][kRecord]["content"];
+  io::Json sources = io::new_document(kSources);
+  sources.update({{"name", name}, {"recipe", state["recipe"]}, {"inputs", state["inputs"]}});
+  replace_json(own("sources", row.id + ".json"), sources, own("running", row.id));
+  io::Json shared = io::new_document(kRowState);
+  shared.update({{"sources", name}, {"outputs", state["outputs"]}});
+  replace_json(result / kState, shared, own("running", row.id));
+}
 
 bool Store::is_current(const Row& row, const Order& order, io::Json& state, bool reads_bytes) const {
   if (state["recipe"] != order.recipe || !state["outputs"].contains(kRecord) || !state["inputs"].is_object())
@@ -133,7 +194,7 @@ bool Store::is_current(const Row& row, const Order& order, io::Json& state, bool
 }
 
 bool Store::looks_current(const Row& row) const {
-  io::Json state = read_if_sound(folder_ / row.id / kState, kRowState);
+  io::Json state = read_state(row);
   try {
     return !state.is_null() && is_current(row, make_order(row), state, false);
   } catch (const InvalidInput&) {
@@ -144,7 +205,7 @@ bool Store::looks_current(const Row& row) const {
 Status Store::status(const Row& row) const {
   const io::Path folder = folder_ / row.id;
   try {
-    io::Json state = read_if_sound(folder / kState, kRowState);
+    io::Json state = read_state(row);
     if (is_current(row, make_order(row), state, true)) {
       io::Json record = read_if_sound(folder / kRecord, kResult);
       if (record.is_null()) return {};
@@ -167,7 +228,10 @@ void Store::recover(const Row& row) const {
   const io::Path folder = folder_ / row.id;
   if (fs::exists(folder)) const io::ResultFolder completed(folder);
   const io::Path earlier = own("earlier", row.id);
-  if (fs::exists(earlier) && !fs::exists(folder / kRecord)) {
+  if (!fs::exists(earlier)) return;
+  const auto is_taken = [&](const io::Path& file) { return fs::exists(folder / file.filename()); };
+  if (std::any_of(fs::directory_iterator(earlier), {}, is_taken)) tell_of(io::keep_users_work(earlier, folder, folder));
+  if (!fs::exists(folder / kRecord)) {
     fs::create_directory(folder);
     const auto bring_back = [&](const io::Path& name) {
       if (fs::exists(earlier / name) && !fs::exists(folder / name)) fs::rename(earlier / name, folder / name);
@@ -181,7 +245,7 @@ void Store::recover(const Row& row) const {
 }
 
 /// Returns the stamps of all that the command read, each taken before it was read.
-std::vector<Stamp> Store::compute(const Order& order, Context& context, const io::Path& result) const {
+std::vector<Stamp> Store::compute(const Row& row, const Order& order, Context& context, const io::Path& result) const {
   std::vector<Stamp> inputs;
   const Stamper stamper = input_stamper();
   const io::InputWatch watch([&](const io::Path& path) {
@@ -191,9 +255,11 @@ std::vector<Stamp> Store::compute(const Order& order, Context& context, const io
     std::error_code unreadable;
     if (fs::is_other(path, unreadable))
       io::refuse_file(path, "is a pipe or device, which a rerun could not check; save it as a file");
+    if (io::same_file(path, folder_ / row.id) || io::same_file(path, folder_))
+      io::refuse_file(path, "is an input, and the row's result would change it; choose another output for the batch");
     inputs.push_back(stamper.stamp(path));
   });
-  tasks::Run(context, *order.task, tasks::Output{result, order.output.no_report}).perform();
+  tasks::Run(context, *order.task, tasks::Output{result, order.output.no_report, order.output.record_paths}).perform();
   return inputs;
 }
 
@@ -204,6 +270,8 @@ void Store::publish(const Row& row, const Order& order, std::vector<Stamp> input
   record["files"].push_back(kState);
   io::write_json(result / kRecord, record);
 
+  std::vector<io::Path> guarded(inputs.size());
+  std::ranges::transform(inputs, guarded.begin(), &Stamp::path);
   std::vector<Stamp> outputs;
   for (const std::string& name : names) {
     outputs.push_back(Stamper{result}.stamp(name));
@@ -211,40 +279,29 @@ void Store::publish(const Row& row, const Order& order, std::vector<Stamp> input
     if (fs::exists(folder / name))
       std::erase_if(inputs, [&](const Stamp& input) { return io::same_file(input.path, folder / name); });
   }
-  io::Json state = io::new_document(kRowState);
-  state.update({{"recipe", order.recipe}, {"inputs", to_json(inputs)}, {"outputs", to_json(outputs)}});
-  io::write_json(result / kState, state);
+  write_state(row, {{"recipe", order.recipe}, {"inputs", to_json(inputs)}, {"outputs", to_json(outputs)}}, result);
   // A ResultFolder for a new row would search the batch's whole folder for abandoned files.
   if (!fs::exists(folder)) return fs::rename(result, folder);
 
-  std::vector<io::Path> guarded;
-  for (const io::Json& input : record["inputs"]) guarded.emplace_back(input["path"].get<std::string>());
-  if (read_if_sound(folder / kRecord, kResult).is_null()) {
-    // Lists the remains of a damaged result as ours, so that they may be replaced.
-    if (const std::set<std::string> remains = files_of_result(folder); !remains.empty()) {
-      io::Json listing = io::new_document(kResult);
-      listing["files"] = remains;
-      listing["files"].push_back(kRecord);
-      replace_json(folder / kRecord, listing, result.parent_path());
-    }
-  }
+  mend_record(folder, result.parent_path());
   io::ResultFolder target(folder);
   for (const std::string name : record["files"]) fs::rename(result / name, target.file(name));
   target.commit(guarded);
+  tell_of(target.kept());
 }
 
 bool Store::update(const Row& row, const std::function<Context&(const Order&)>& context_for) const {
   const Order order = make_order(row);
   const io::Path scratch = emptied(own("running", row.id));
   recover(row);
-  const io::Json stored = read_if_sound(folder_ / row.id / kState, kRowState);
+  const io::Json stored = read_state(row);
   io::Json state = stored;
   const bool computes = !is_current(row, order, state, true);
   try {
     if (computes) {
-      publish(row, order, compute(order, context_for(order), scratch / "result"), scratch / "result");
+      publish(row, order, compute(row, order, context_for(order), scratch / "result"), scratch / "result");
     } else if (state != stored) {
-      replace_json(folder_ / row.id / kState, state, scratch);
+      write_state(row, state, folder_ / row.id);
     }
   } catch (const Cancelled&) {
     fs::remove_all(scratch);
@@ -264,7 +321,8 @@ void Store::record_failure(const Row& row, const std::string& message) const {
 
   const io::Path folder = folder_ / row.id;
   std::set<std::string> names = files_of_result(folder);
-  if (names.empty()) return;
+  // A result that the batch did not write is the user's.
+  if (!names.contains(kState)) return;
   const io::Path earlier = own("earlier", row.id);
   fs::create_directory(earlier);
   if (names.erase(kRecord) > 0) fs::rename(folder / kRecord, earlier / kRecord);

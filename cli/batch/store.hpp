@@ -1,7 +1,9 @@
 // A batch's folder. A process may be killed between any two steps here, and the next carries on.
 //
-//     ID/                     a row's result, with batch.json: its recipe, and stamps of its inputs and outputs
+//     ID/                     a row's result, with batch.json: the stamps of its outputs
 //     .batch/format.json      the version of this layout
+//     .batch/sources/ID.json  the row's recipe and the stamps of its inputs, whose paths stay out of ID/
+//     .batch/summary.json     checksums of summary.csv, which tell whether a user has changed it
 //     .batch/locks            see Lock
 //     .batch/running/ID/      a result being made; it becomes ID/ at once, batch.json included
 //     .batch/failed/ID.json   why the latest attempt failed
@@ -40,6 +42,9 @@ class Store {
   /// An empty folder that belongs to the holder of `lock()`.
   [[nodiscard]] io::Path scratch() const;
 
+  /// With `lock()`: moves the summary and the page from `scratch()` into place. A changed summary is kept.
+  void publish_summary(const io::Path& scratch) const;
+
   /// By sizes and times alone. If not, `update` may still find that no byte has changed.
   [[nodiscard]] bool looks_current(const Row& row) const;
   [[nodiscard]] Status status(const Row& row) const;
@@ -55,8 +60,13 @@ class Store {
   [[nodiscard]] Stamper input_stamper() const;
   /// Whether `state` has the recipe, and the stamps fit. `reads_bytes` lets content decide, and renews such stamps.
   [[nodiscard]] bool is_current(const Row& row, const Order& order, io::Json& state, bool reads_bytes) const;
+  /// The row's batch.json joined with its sources; without a recipe if those belong to another result.
+  [[nodiscard]] io::Json read_state(const Row& row) const;
+  /// The reverse; batch.json goes to `result`.
+  void write_state(const Row& row, io::Json state, const io::Path& result) const;
   void recover(const Row& row) const;
-  [[nodiscard]] std::vector<Stamp> compute(const Order& order, Context& context, const io::Path& result) const;
+  [[nodiscard]] std::vector<Stamp> compute(const Row& row, const Order& order, Context& context,
+                                           const io::Path& result) const;
   void publish(const Row& row, const Order& order, std::vector<Stamp> inputs, const io::Path& result) const;
 
   io::Path folder_;

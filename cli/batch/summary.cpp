@@ -47,9 +47,9 @@ class Figures {
   }
 
  private:
-  /// CSV files give numbers seven digits, so larger counts are written as text to stay exact.
+  /// CSV files give numbers 15 digits, so larger counts are written as text to stay exact.
   static bool fits_number(const io::Json& cell) {
-    return cell.is_null() || cell.is_number_float() || (cell.is_number() && cell < 10'000'000);
+    return cell.is_null() || cell.is_number_float() || (cell.is_number() && cell < 1e15);
   }
 
   void set(std::size_t row, const std::string& name, const io::Json& value) {
@@ -149,6 +149,11 @@ std::vector<Status> write_summary(Context& context, const Store& store, const st
   Lock lock = store.lock();
   lock.take([&] { context.check_cancelled(); });
   Cohort cohort = survey(context, store, rows);
+  std::vector<Status> statuses = cohort.statuses;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Status& status = cohort.statuses[i];
+    if (status.kind == Kind::failed) status.message = without_paths(status.message, *rows[i], store.folder());
+  }
   const io::Path scratch = store.scratch();
   io::write_bytes(scratch / kPage, page_of(cohort, rows));
 
@@ -159,9 +164,8 @@ std::vector<Status> write_summary(Context& context, const Store& store, const st
   table.add("message", cohort.statuses, &Status::message);
   std::ranges::move(cohort.figures.columns, std::back_inserter(table.columns));
   io::write_csv(scratch / kSummary, table);
-  for (const std::string_view name : {kSummary, kPage}) std::filesystem::rename(scratch / name, store.folder() / name);
-  std::filesystem::remove(scratch);
-  return std::move(cohort.statuses);
+  store.publish_summary(scratch);
+  return statuses;
 }
 
 }  // namespace biokern::cli::batch

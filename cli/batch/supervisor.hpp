@@ -5,8 +5,8 @@
 
 namespace biokern::cli::batch {
 
-/// Brings every row of the job to an end, starting a new child whenever one dies. Throws Cancelled once the child has
-/// stopped, if `context` is cancelled.
+/// Brings every row of the job to an end, starting a new child whenever one dies or a row passes the time limit. Throws
+/// Cancelled once the child has stopped, if `context` is cancelled.
 ///
 /// This forks, so the process must not yet have started threads or CUDA.
 void supervise(Context& context, const Job& job, const Board& board);

@@ -5,6 +5,7 @@
 #include <list>
 #include <mutex>
 
+#include "core/gpu_census.hpp"
 #include "core/parallel.hpp"
 #include "core/team.hpp"
 
@@ -76,7 +77,9 @@ class Workers {
 
   Context& context_of(Worker& worker, const Resources& resources) {
     Device device = resources.device;
-    if (wants_every_gpu(resources)) device.index = gpu_of_member(worker.member, gpu_count());
+    if (const std::vector<int> gpus = wants_every_gpu(resources) ? gpu_census().usable : std::vector<int>();
+        !gpus.empty())
+      device.index = gpus[gpu_of_member(worker.member, static_cast<int>(gpus.size()))];
     Context*& known = worker.contexts[to_string(device)];
     if (!known) {
       Context context(device, std::max((job_.cores + count_ - 1 - worker.member) / count_, 1));

@@ -16,6 +16,8 @@ struct Job {
   int cores = 1;
   /// The most workers; automatic if 0.
   int workers = 0;
+  /// For each row.
+  double time_limit_s = 0;
 };
 
 /// Takes the rows that are at `stage` to their end, but returns early if asked to stop or once a row becomes a suspect.

@@ -40,6 +40,8 @@ def on_host(array: Any) -> NDArray[Any]:
         return array if type(array) is np.ndarray else np.asarray(array)
     if hasattr(array, "detach"):
         return np.asarray(array.detach().cpu())
+    if hasattr(array, "__dlpack__") and not hasattr(array, "__array__") and not gpu_place(array):
+        return np.from_dlpack(array)
     return np.asarray(array.get() if gpu_place(array) and hasattr(array, "get") else array)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from biokern import _core
-from biokern._arrays import Place, dense, exactly, gpu_place, real
+from biokern._arrays import Place, dense, exactly, gpu_place, on_host, real
 from biokern._image import GREY, Header, Image, header_of
 from biokern._types import PATHS, Array, PathLike
 from biokern._warnings import BiokernWarning, issue
@@ -108,6 +108,8 @@ class Call:
         """A file, or an image with two or three axes and perhaps colour. Plain values are read where they are."""
         if isinstance(image, PATHS):
             return image
+        if hasattr(image, "__dlpack__") and not hasattr(image, "shape"):
+            image = on_host(image)
         shape = np.shape(image)
         header = header_of(image, shape)
         if not header.colour and len(shape) <= 3:

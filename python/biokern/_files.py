@@ -1,6 +1,7 @@
 """Reading and writing files. A file that is written appears whole or not at all."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -77,12 +78,22 @@ def write(path: PathLike, array: ArrayInput, *, like: Image | None = None) -> No
         _core.write(call.worker, path, host_source(array, like is None), None if like is None else _grid_of(like))
 
 
+def _cells(name: str, column: NDArray[Any]) -> list[Any]:
+    """All text or all numbers."""
+    cells = [int(cell) if isinstance(cell, bool) else cell for cell in column.tolist()]
+    if all(isinstance(cell, Real | None) for cell in cells):
+        return [np.nan if cell is None else cell for cell in cells]
+    if all(isinstance(cell, str | None) for cell in cells):
+        return [cell or "" for cell in cells]
+    raise TypeError(f"the column {name!r} must hold only text or only real numbers, with None for an empty cell")
+
+
 def write_csv(path: PathLike, table: Mapping[str, ArrayLike]) -> None:
-    """Write a table as the command line does: NaN is an empty cell, and text stays text in a spreadsheet."""
+    """Write a table as the command line does: NaN or None is an empty cell, and text stays text in a spreadsheet."""
     arrays = {name: np.asarray(column) for name, column in table.items()}
     if len({array.shape for array in arrays.values()}) > 1 or any(array.ndim != 1 for array in arrays.values()):
         raise ValueError("the columns of a table must have one axis, and one length")
-    cells = {name: (array.astype(int) if array.dtype == bool else array).tolist() for name, array in arrays.items()}
+    cells = {name: _cells(name, array) for name, array in arrays.items()}
     with Call() as call:
         _core.write_csv(call.worker, path, cells)
 

@@ -35,9 +35,21 @@ class Header:
         The value outside the scanned field, and the largest that the encoding can hold.
     polar
         For OCT with one A-line a row: the millimetres between samples, each frame's depth offset in samples, the
-        first row's degrees clockwise from straight up, and whether the rows turn clockwise.
+        seam line's degrees clockwise from straight up, and whether the rows turn clockwise.
     sampling_rate
         Of RF frames, in Hz.
+    seams, lines
+        For each polar frame, the row of its seam line and the rows that are no padding; empty for row 0 and all rows.
+    positions, moving
+        Of a pullback: each frame's millimetres from the first, if uneven; the frames in motion, if not all.
+    linear
+        Whether OCT intensities have yet to be compressed.
+    burned_in_text
+        Whether the file says that its pixels show the patient's details.
+    volumes
+        What the first axis counts, such as "channels", if it is no axis of space.
+    nifti_forms
+        A NIfTI file's two codes and its qform, which a mask on its grid keeps.
     """
 
     source: Path = Path("the array")
@@ -51,10 +63,22 @@ class Header:
     ceiling: float | None = None
     polar: tuple[float, list[float], float, bool] | None = None
     sampling_rate: float | None = None
+    seams: tuple[int, ...] = ()
+    lines: tuple[int, ...] = ()
+    positions: Vector = ()
+    moving: tuple[int, int] | None = None
+    linear: bool = False
+    burned_in_text: bool = False
+    volumes: str = ""
+    nifti_forms: tuple[Any, ...] | None = None
 
     def grid(self) -> "Header":
         """The header of a mask on the same grid."""
-        return self if self is GREY else Header(spacing=self.spacing, origin=self.origin, directions=self.directions)
+        if self is GREY:
+            return self
+        return Header(
+            spacing=self.spacing, origin=self.origin, directions=self.directions, nifti_forms=self.nifti_forms
+        )
 
 
 GREY = Header()
@@ -84,7 +108,9 @@ class Image(np.ndarray[Any, np.dtype[Any]]):
         image.header = header or header_of(values, image.shape)
         if spacing is not None:
             z, y, x = (new or old for new, old in zip(_core.spacing_of(spacing), image.header.spacing, strict=True))
-            image.header = replace(image.header, spacing=(z, y, x))
+            if (z, y, x) != image.header.spacing:
+                positions = image.header.positions if z == image.header.spacing[0] else ()
+                image.header = replace(image.header, spacing=(z, y, x), positions=positions, nifti_forms=None)
         return image
 
     @property
@@ -102,7 +128,7 @@ class Image(np.ndarray[Any, np.dtype[Any]]):
             return self
         if array.shape != self.shape or self.header is GREY:
             return array[()] if array.ndim == 0 else np.asarray(array)
-        return Image(array, header=replace(self.header, white_is_zero=False, padding=None, ceiling=None))
+        return Image(array, header=replace(self.header, white_is_zero=False, padding=None, ceiling=None, linear=False))
 
     def astype(self, *arguments: Any, **keywords: Any) -> Any:
         return Image(np.asarray(self).astype(*arguments, **keywords), header=self.header)
@@ -141,6 +167,7 @@ def _cropped(header: Header, shape: tuple[int, ...], index: Any) -> Header | Non
     channels = picks.pop() if header.colour else 0
     if isinstance(channels, range) and len(channels) != 3:
         return None
+    volumes = header.volumes if isinstance(picks[0], range) else ""
     # Three axes of space, of which those that the index drops move to the front.
     picks = ([0, 0] + picks)[-3:]
     runs = [pick if isinstance(pick, range) else range(pick, pick + 1) for pick in picks]
@@ -157,8 +184,18 @@ def _cropped(header: Header, shape: tuple[int, ...], index: Any) -> Header | Non
     if header.polar and order == [0, 1, 2] and runs[1] == range(shape[-2 - header.colour]) and runs[2].step == 1:
         sample_mm, offsets, degrees, clockwise = header.polar
         polar = (sample_mm, [offsets[frame] + runs[2].start for frame in runs[0]], degrees, clockwise)
+    frames = runs[0] if order == [0, 1, 2] else range(0)
+    positions = [header.positions[frame] for frame in frames if header.positions]
+    moving = [at for at, frame in enumerate(frames) if header.moving and frame in range(*header.moving)]
+    is_whole = order == [0, 1, 2] and all(run.start == 0 and run.step == 1 for run in runs)
     return replace(
         header,
+        seams=tuple(header.seams[frame] for frame in frames if polar and header.seams),
+        lines=tuple(header.lines[frame] for frame in frames if polar and header.lines),
+        positions=tuple(abs(mm - positions[0]) for mm in positions),
+        moving=(moving[0], moving[-1] + 1) if moving else None,
+        volumes=volumes,
+        nifti_forms=header.nifti_forms if is_whole else None,
         spacing=(z, y, x),
         origin=origin,
         directions=tuple(tuple((directions[axis] * np.sign(runs[axis].step)).tolist()) for axis in order),

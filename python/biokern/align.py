@@ -1,10 +1,10 @@
 """Exact global alignment of DNA, RNA and protein sequences."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias, Unpack
+from typing import Any, SupportsBytes, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from biokern.keywords import Align
 
 __all__ = ["Result", "matrix_names", "pairwise"]
 
-Letters: TypeAlias = str | bytes | Record
-Sequences: TypeAlias = Letters | Iterable[Letters] | os.PathLike[str]
+Letters: TypeAlias = str | SupportsBytes | Record
+Sequences: TypeAlias = Letters | Iterable[Letters] | Mapping[str, Letters] | os.PathLike[str]
 
 
 def matrix_names() -> list[str]:
@@ -78,18 +78,22 @@ def letters_of(sequence: object) -> str:
         return sequence
     if isinstance(sequence, Record):
         return sequence.letters
-    if isinstance(sequence, bytes):
-        return sequence.decode("latin-1")
-    raise TypeError(f"a sequence must be str, bytes or a Record, not {type(sequence).__name__}")
+    if isinstance(sequence, SupportsBytes | bytearray):
+        return bytes(sequence).decode("latin-1")
+    raise TypeError(f"a sequence must be str, bytes, a Record or Biopython's Seq, not {type(sequence).__name__}")
 
 
 def _side(sequences: Sequences) -> tuple[tuple[str, ...], list[str] | range, tuple[int, ...]]:
     """The letters, the names and the axis, if any, of the queries or the targets."""
-    if isinstance(sequences, str | bytes):
+    if isinstance(sequences, os.PathLike):
+        sequences = read_sequences(sequences)
+    if isinstance(sequences, str | SupportsBytes | bytearray):
         return (letters_of(sequences),), range(1), ()
+    if isinstance(sequences, Mapping):
+        return tuple(map(letters_of, sequences.values())), list(map(str, sequences)), (len(sequences),)
     if isinstance(sequences, Record):
         return (sequences.letters,), [sequences.id], ()
-    items = read_sequences(sequences) if isinstance(sequences, os.PathLike) else list(sequences)
+    items = list(sequences)
     names = [item.id for item in items if isinstance(item, Record)]
     return tuple(map(letters_of, items)), names if len(names) == len(items) else range(len(items)), (len(items),)
 
@@ -104,7 +108,8 @@ def pairwise(query: Sequences, target: Sequences, **keywords: Unpack[Align]) -> 
     Parameters
     ----------
     query, target
-        One sequence, several, or the `pathlib.Path` of a FASTA or FASTQ file. A str is always letters.
+        One sequence, several, a dict of them by name, or the `pathlib.Path` of a FASTA or FASTQ file.
+        A str is always letters.
     **keywords
 
     Returns

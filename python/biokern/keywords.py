@@ -10,6 +10,7 @@ class Read(Common, total=False):
     variable: PathLike | None
     series: int | None
     volume: int | None
+    palette: Literal["auto", "colours", "indices"] | None
     resample: bool | None
     spacing: Spacing | None
     max_pixels: int | None
@@ -27,11 +28,13 @@ class Detect(Common, total=False):
     variable: PathLike | None
     series: int | None
     volume: int | None
+    palette: Literal["auto", "colours", "indices"] | None
     resample: bool | None
     spacing: Spacing | None
     max_pixels: int | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class Compare(Common, total=False):
@@ -48,11 +51,13 @@ class Compare(Common, total=False):
     variable: PathLike | None
     series: int | None
     volume: int | None
+    palette: Literal["auto", "colours", "indices"] | None
     resample: bool | None
     spacing: Spacing | None
     max_pixels: int | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class Tumor(Common, total=False):
@@ -75,6 +80,7 @@ class Tumor(Common, total=False):
     variable: PathLike | None
     series: int | None
     volume: int | None
+    palette: Literal["auto", "colours", "indices"] | None
     resample: bool | None
     max_pixels: int | None
     max_nesting: int | None
@@ -86,6 +92,7 @@ class Tumor(Common, total=False):
     mask_format: Literal["nifti", "nrrd"] | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class TumorMarks(Common, total=False):
@@ -132,6 +139,7 @@ class Session(Common, total=False):
     variable: PathLike | None
     series: int | None
     volume: int | None
+    palette: Literal["auto", "colours", "indices"] | None
     resample: bool | None
     max_pixels: int | None
     max_nesting: int | None
@@ -147,6 +155,7 @@ class Dimacs(Common, total=False):
     max_nodes: int | None
     verify: bool | None
     output: PathLike | None
+    identifiable: bool | None
 
 
 class Lumen(Common, total=False):
@@ -170,10 +179,12 @@ class Lumen(Common, total=False):
     variable: PathLike | None
     series: int | None
     volume: int | None
+    palette: Literal["auto", "colours", "indices"] | None
     max_pixels: int | None
     max_nesting: int | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class Track(Common, total=False):
@@ -218,6 +229,7 @@ class Track(Common, total=False):
     max_pixels: int | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class Follow(Common, total=False):
@@ -260,6 +272,7 @@ class Follow(Common, total=False):
     max_pixels: int | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class ReadRf(Common, total=False):
@@ -356,6 +369,7 @@ class Cgra(Common, total=False):
     trace: Literal["perfetto", "vcd", "memory"] | Sequence[Literal["perfetto", "vcd", "memory"]] | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class Nw(Common, total=False):
@@ -381,6 +395,7 @@ class Nw(Common, total=False):
     trace: Literal["perfetto", "vcd", "memory"] | Sequence[Literal["perfetto", "vcd", "memory"]] | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class Sweep(Common, total=False):
@@ -395,6 +410,7 @@ class Sweep(Common, total=False):
     allow_hazards: bool | None
     output: PathLike | None
     no_report: bool | None
+    identifiable: bool | None
 
 
 class SimulateGel(Common, total=False):
@@ -405,6 +421,7 @@ class SimulateGel(Common, total=False):
     artefacts: bool | None
     seed: int | None
     output: PathLike | None
+    identifiable: bool | None
 
 
 class SimulateCt(Common, total=False):
@@ -416,6 +433,7 @@ class SimulateCt(Common, total=False):
     noise: float | None
     seed: int | None
     output: PathLike | None
+    identifiable: bool | None
 
 
 class SimulatePullback(Common, total=False):
@@ -435,6 +453,7 @@ class SimulatePullback(Common, total=False):
     a_lines: int | None
     stent_share: float | None
     output: PathLike | None
+    identifiable: bool | None
 
 
 class SimulateRf(Common, total=False):
@@ -451,6 +470,7 @@ class SimulateRf(Common, total=False):
     tilt: float | None
     snr: float | None
     output: PathLike | None
+    identifiable: bool | None
 
 
 class SimulateSequences(Common, total=False):
@@ -462,3 +482,4 @@ class SimulateSequences(Common, total=False):
     mean_gap_length: float | None
     seed: int | None
     output: PathLike | None
+    identifiable: bool | None

@@ -71,7 +71,8 @@ def solve_grid(
     """The maximum flow and the minimum cut of a grid graph; identical on every device.
 
     Integer capacities are exact, up to 2**24 for edges and 2**30 for terminals. Real ones are scaled by a power of
-    two to that range and rounded; an infinite terminal then fixes its node's side.
+    two to that range and rounded; the scale suits the capacities that are cut, so huge ones may stand for infinity.
+    An infinite terminal fixes its node's side.
 
     Parameters
     ----------

@@ -49,7 +49,18 @@ struct Export {
   }
 };
 
+nb::tuple point(const Vector3& v) { return nb::make_tuple(v[0], v[1], v[2]); }
+
 using PolarTuple = std::tuple<double, std::vector<double>, double, bool>;
+using FormsTuple = std::tuple<int, int, SpacingTuple, Vector3, std::array<Vector3, 3>>;
+
+/// A list of the header that has an entry for each frame, or none.
+template <class T>
+std::vector<T> for_frames(nb::handle header, const char* name, Index frames) {
+  auto values = field<std::vector<T>>(header, name);
+  if (!values.empty() && std::ssize(values) != frames) refuse("the header's {} are for other frames", name);
+  return values;
+}
 
 }  // namespace
 
@@ -135,7 +146,22 @@ io::Header header_of(nb::handle header, io::Scalar scalar, std::vector<Index> sh
   if (const auto polar = field<std::optional<PolarTuple>>(header, "polar")) {
     const auto& [sample_spacing_mm, depth_offset, first_line_degrees, clockwise] = *polar;
     if (std::ssize(depth_offset) != facts.extent().z) refuse("the header's polar calibration is for other frames");
-    facts.polar = io::PolarScan{sample_spacing_mm, depth_offset, first_line_degrees, clockwise};
+    facts.polar = io::PolarScan{sample_spacing_mm,
+                                depth_offset,
+                                first_line_degrees,
+                                clockwise,
+                                for_frames<Index>(header, "seams", facts.extent().z),
+                                for_frames<Index>(header, "lines", facts.extent().z)};
+  }
+  facts.motion.positions_mm = for_frames<double>(header, "positions", facts.extent().z);
+  if (const auto moving = field<std::optional<std::tuple<Index, Index>>>(header, "moving"))
+    facts.motion.frames = Range{std::get<0>(*moving), std::get<1>(*moving)};
+  facts.linear_intensity = field<bool>(header, "linear");
+  facts.burned_in_text = field<bool>(header, "burned_in_text");
+  facts.volume_kind = field<std::string>(header, "volumes");
+  if (const auto forms = field<std::optional<FormsTuple>>(header, "nifti_forms")) {
+    const auto& [sform_code, qform_code, spacing, origin, axes] = *forms;
+    facts.nifti = {sform_code, qform_code, {spacing_of(spacing), Placement{origin, axes}}};
   }
   return facts;
 }
@@ -150,7 +176,6 @@ nb::dict to_dict(const Geometry& geometry) {
   nb::dict header;
   if (geometry.spacing_mm != Spacing{}) header["spacing"] = to_tuple(geometry.spacing_mm);
   if (const auto& placement = geometry.placement) {
-    const auto point = [](const Vector3& v) { return nb::make_tuple(v[0], v[1], v[2]); };
     header["origin"] = point(placement->origin_mm);
     header["directions"] =
         nb::make_tuple(point(placement->axes[2]), point(placement->axes[1]), point(placement->axes[0]));
@@ -170,6 +195,18 @@ nb::any share(const io::Array& array) {
   if (const auto& polar = array.polar) {
     header["polar"] =
         PolarTuple{polar->sample_spacing_mm, polar->depth_offset, polar->first_line_degrees, polar->clockwise};
+    header["seams"] = nb::tuple(to_python(polar->seam));
+    header["lines"] = nb::tuple(to_python(polar->lines));
+  }
+  header["positions"] = nb::tuple(to_python(array.motion.positions_mm));
+  if (const auto& moving = array.motion.frames) header["moving"] = nb::make_tuple(moving->begin, moving->end);
+  header["linear"] = array.linear_intensity;
+  header["burned_in_text"] = array.burned_in_text;
+  header["volumes"] = array.volume_kind;
+  if (const auto& forms = array.nifti) {
+    const auto& [origin, axes] = *forms->qform.placement;
+    header["nifti_forms"] = pack(forms->sform_code, forms->qform_code, to_tuple(forms->qform.spacing_mm), point(origin),
+                                 pack(point(axes[0]), point(axes[1]), point(axes[2])));
   }
   return pack(share(array.storage, array.scalar, io::full_shape(array)), header);
 }

@@ -1,6 +1,7 @@
 // Reading and writing images, tables, meshes and sequences.
 #include "biokern/io.hpp"
 #include "biokern/io/sequences.hpp"
+#include "io/privacy.hpp"
 #include "python/src/tasks.hpp"
 #include "tasks/files/convert.hpp"
 
@@ -56,6 +57,7 @@ void bind_images(nb::module_& module) {
 
 void bind_files(nb::module_& module) {
   bind_images(module);
+  module.def("locate", [](std::string_view locator, const io::Path& result) { return io::locate(locator, result); });
   module.def("write_csv", [](Worker& worker, const io::Path& path, const Dict& columns) {
     const Table table = table_of(columns);
     worker.save(path, [&](const io::Path& staged) { io::write_csv(staged, table); });

@@ -31,18 +31,27 @@ tasks::WholeGraph graph_of(const GraphTuple& tuple) {
   return tasks::WholeGraph(view_of<Capacity>(tuple));
 }
 
-/// The fields of a `biokern.maxflow.Cut`. Real capacities give a real flow.
-nb::any to_pair(const Worker& worker, const maxflow::Cut& cut, int rank, const tasks::WholeGraph* graph = nullptr) {
-  const nb::any side = share(cut.object, rank, &worker.context);
-  return graph && graph->rounded ? pack(side, static_cast<double>(cut.flow) / graph->rounded->scale)
-                                 : pack(side, cut.flow);
+/// The fields of a `biokern.maxflow.Cut`.
+template <class Cut>
+nb::any to_pair(const Worker& worker, const Cut& cut, int rank) {
+  return pack(share(cut.object, rank, &worker.context), cut.flow);
+}
+
+/// The same from the cut of `graph.view`. Real capacities give a real flow.
+nb::any finish(Worker& worker, const tasks::WholeGraph& graph, const maxflow::Cut& cut, int rank,
+               const tasks::SolveOptions& options = {}) {
+  if (!graph.rounded) return to_pair(worker, cut, rank);
+  return to_pair(worker, worker.run([&] {
+    return refine(worker.context, graph, {Image<std::uint8_t>::copy_of(cut.object), cut.flow}, options);
+  }),
+                 rank);
 }
 
 nb::any solve_grid(Worker& worker, const GraphTuple& tuple, const Dict& keywords) {
   const auto options = options_from<tasks::SolveOptions>(keywords);
   std::optional<tasks::WholeGraph> graph;
   const auto cut = worker.run([&] { return solve(worker.context, graph.emplace(graph_of(tuple)).view, options); });
-  return to_pair(worker, cut, rank_of(tuple), &*graph);
+  return finish(worker, *graph, cut, rank_of(tuple), options);
 }
 
 std::vector<nb::any> solve_batch(Worker& worker, const std::vector<GraphTuple>& tuples) {
@@ -56,8 +65,7 @@ std::vector<nb::any> solve_batch(Worker& worker, const std::vector<GraphTuple>& 
   });
   std::vector<nb::any> pairs;
   pairs.reserve(cuts.size());
-  for (std::size_t i = 0; i < cuts.size(); ++i)
-    pairs.push_back(to_pair(worker, cuts[i], rank_of(tuples[i]), &graphs[i]));
+  for (std::size_t i = 0; i < cuts.size(); ++i) pairs.push_back(finish(worker, graphs[i], cuts[i], rank_of(tuples[i])));
   return pairs;
 }
 

@@ -87,7 +87,8 @@ tasks::Source source_of(nb::handle given, const char* name) {
 
 Dict perform(Worker& worker, tasks::Task& task, const Dict& keywords, const std::function<void(Shape)>& after_read) {
   tasks::Output output;
-  const bool may_save = keywords.contains("output") || keywords.contains("no_report");
+  const bool may_save =
+      keywords.contains("output") || keywords.contains("no_report") || keywords.contains("identifiable");
   const OptionList saving = may_save ? describe(output, task) : OptionList{};
   const Deferred deferred = store_keywords(keywords, task, saving);
   const bool saves = may_save && saving.front().is_given;

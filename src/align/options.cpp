@@ -72,16 +72,22 @@ OptionList describe(Options& options) {
 }
 
 bool looks_like_nucleotides(Sequences sequences) {
+  const auto is_among = [](char letter, std::string_view letters) {
+    return letters.find(static_cast<char>(letter | ' ')) != std::string_view::npos;
+  };
   std::size_t letters = 0;
   std::size_t bases = 0;
+  std::size_t codes = 0;
   for (const std::string_view sequence : sequences) {
     for (const char letter : sequence.substr(0, kLettersJudged - letters)) {
       ++letters;
-      bases += std::string_view("ACGTUNacgtun").find(letter) != std::string_view::npos ? 1 : 0;
+      bases += is_among(letter, "acgtun") ? 1 : 0;
+      codes += is_among(letter, "rykmswbdhvx") ? 1 : 0;
     }
     if (letters == kLettersJudged) break;
   }
-  return 10 * bases >= 9 * letters;
+  // Degenerate primers and modified bases have many codes. A third of a protein's letters are neither.
+  return 10 * bases >= 9 * letters || (bases + codes == letters && bases >= codes);
 }
 
 Options resolve(Options options, Sequences queries, Sequences targets) {

@@ -1,12 +1,20 @@
 #include "core/dispatch.hpp"
 
+#include <atomic>
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/gpu_census.hpp"
 #include "core/runtime.hpp"
 
 namespace biokern {
 namespace {
+
+/// Once in a process, so that it does not flag every row of a batch.
+void tell_why_unused(Context& context, const Message& obstacle) {
+  static std::atomic<bool> has_told = false;
+  if (!has_told.exchange(true)) context.warn({"gpu_unusable", "device", say("carried on with the CPU: {}", obstacle)});
+}
 
 bool gpu_pays(Context& context, Work work) {
   constexpr double kStartSeconds = 0.4;
@@ -17,19 +25,23 @@ bool gpu_pays(Context& context, Work work) {
   if (runtime.gpu) return true;
   if (cpu_seconds * runtime.team.inputs_left <= kStartSeconds) return false;
   // Counting the GPUs starts the driver, so it comes last.
-  const int gpus = gpu_count();
-  if (gpus == 0) return false;
-  if (runtime.team.member) runtime.requested.index = gpu_of_member(*runtime.team.member, gpus);
+  const GpuCensus gpus = gpu_census();
+  if (!gpus.obstacle.empty()) tell_why_unused(context, gpus.obstacle);
+  if (gpus.usable.empty()) return false;
+  runtime.requested.index =
+      gpus.usable[gpu_of_member(runtime.team.member.value_or(0), static_cast<int>(gpus.usable.size()))];
   try {
     static_cast<void>(gpu_of(context));
     return true;
   } catch (const Error& error) {
-    context.warn({"gpu_unusable", "device", say("carried on with the CPU: {}", error.message())});
+    tell_why_unused(context, error.message());
     return false;
   }
 }
 
 }  // namespace
+
+int gpu_count() { return static_cast<int>(gpu_census().usable.size()); }
 
 void begin_input(Context& context, Team team) {
   context.runtime().team = team;
@@ -60,7 +72,7 @@ bool fall_back_to_cpu(Context& context, Work work) {
 
 #ifndef BIOKERN_WITH_CUDA
 
-int gpu_count() { return 0; }
+GpuCensus gpu_census() { return {}; }
 
 cuda::Gpu& gpu_of(Context& /*context*/) {
   refuse("this biokern was built without CUDA; use the device cpu, or rebuild with the CUDA toolkit installed");

@@ -53,12 +53,12 @@ Prepared<Engine> prepare(const Engine& engine, ImageView<const float> image, con
   const auto greatest = engine.extreme(planes.top_hat, plan.peak_radius, Extreme::greatest);
   const Level* nearby = greatest.data();
   const Index step = sample_step(engine.shape);
-  planes.calibration =
-      calibrate(plan, quantiser,
-                engine.template list<Probe>(divide_up(engine.shape.size(), step), [=] BIOKERN_LAMBDA(Index probe) {
-                  const Index i = probe * step;
-                  return Probe{top_hat[i], nearby[i], static_cast<Level>(std::abs(clean[i] - median[i]))};
-                }));
+  planes.calibration = calibrate(
+      plan, quantiser,
+      engine.template list<Probe>(divide_up(engine.shape.size(), step), [=] BIOKERN_LAMBDA(Index probe) {
+        const Index i = probe * step;
+        return Probe{top_hat[i], nearby[i], static_cast<Level>(std::abs(clean[i] - median[i])), median[i], ground[i]};
+      }));
 
   // The median also clips small spots, so only what stands far above both the noise and the spot beneath is dust.
   const int dust = static_cast<int>(5 * planes.calibration.roughness);
@@ -125,11 +125,14 @@ std::vector<Marker> find_markers(const Engine& engine, const Prepared<Engine>& p
   const auto bright = static_cast<int>(std::max(0.85 * planes.calibration.top, 10 * planes.calibration.roughness));
   const int radius = std::max<int>(1, std::lround(0.6 * plan.spot_sigma));
   const Grid<Level> smooth{planes.smooth.data(), static_cast<int>(shape.x), static_cast<int>(shape.y)};
+  const Grid<Level> clean{planes.clean.data(), smooth.width, smooth.height};
   const Level* top_hat = planes.top_hat.data();
   add_flat_tops(plan, shape,
                 engine.collect(
                     [=] BIOKERN_LAMBDA(std::uint32_t i) {
-                      return (top_hat[i] > bright || (smooth.values[i] > kClippedLevel && 2 * top_hat[i] > bright)) &&
+                      if (2 * top_hat[i] <= bright) return false;
+                      if (is_clipped(clean, i % clean.width, i / clean.width)) return true;
+                      return (top_hat[i] > bright || smooth.values[i] > kClippedLevel) &&
                              is_level(smooth, i % smooth.width, i / smooth.width, radius, top_hat[i]);
                     },
                     top_hat),

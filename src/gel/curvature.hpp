@@ -58,6 +58,12 @@ BIOKERN_HOST_DEVICE bool is_crossing(Grid<float> smooth, int x, int y, int strid
   return 2 * across(y) - across(y - stride) - across(y + stride) <= 0.3F * std::min(across(y), down);
 }
 
+/// Whether a pixel and its four neighbours all have the top level: a flat top, even one too small to survive a blur.
+BIOKERN_HOST_DEVICE bool is_clipped(Grid<Level> levels, int x, int y) {
+  return levels(x, y) == ops::kTopLevel && levels(x - 1, y) == ops::kTopLevel && levels(x + 1, y) == ops::kTopLevel &&
+         levels(x, y - 1) == ops::kTopLevel && levels(x, y + 1) == ops::kTopLevel;
+}
+
 /// Whether the square within `radius` varies by under 4% of the pixel's top-hat.
 BIOKERN_HOST_DEVICE bool is_level(Grid<Level> smooth, int x, int y, int radius, int top_hat) {
   int low = ops::kTopLevel;

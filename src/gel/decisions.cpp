@@ -1,6 +1,7 @@
 #include "gel/decisions.hpp"
 
 #include <numbers>
+#include <numeric>
 
 #include "core/quantile.hpp"
 
@@ -30,29 +31,38 @@ bool any_near(Shape shape, const std::vector<Item>& sorted, Index pixel, Index r
   return false;
 }
 
+std::vector<Level> column_of(const std::vector<Probe>& probes, const std::vector<std::uint32_t>& numbers,
+                             Level Probe::* member) {
+  std::vector<Level> levels(numbers.size());
+  std::ranges::transform(numbers, levels.begin(), [&](std::uint32_t i) { return probes[i].*member; });
+  return levels;
+}
+
+/// The numbers of the probes that show the gel's noise: all, unless a background that the scanner clipped hides it.
+std::vector<std::uint32_t> noisy_probes(const std::vector<Probe>& probes) {
+  std::vector<std::uint32_t> all(probes.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (std::ranges::count(probes, 0, &Probe::level) < std::ssize(probes) / 50) return all;
+  std::vector<std::uint32_t> clear = all;
+  std::erase_if(clear, [&](std::uint32_t i) { return probes[i].ground == 0; });
+  if (clear.size() <= probes.size() / 20) return all;
+  const int roughness = quantile(column_of(probes, clear, &Probe::roughness), 0.5);
+  std::erase_if(clear, [&](std::uint32_t i) { return probes[i].ground < roughness; });
+  return roughness > 0 && clear.size() > probes.size() / 40 ? clear : all;
+}
+
 }  // namespace
 
 Calibration calibrate(const Plan& plan, Quantiser quantiser, const std::vector<Probe>& probes) {
-  const auto column = [&](Level Probe::* member) {
-    std::vector<Level> levels(probes.size());
-    std::ranges::transform(probes, levels.begin(), member);
-    return levels;
-  };
-  const std::vector<Level> nearby = column(&Probe::nearby);
-  Calibration calibration{.top = std::ranges::max(nearby),
-                          .quantum = std::max(1.F, plan.is_whole ? std::abs(quantiser.gain) : 0)};
-  calibration.roughness = std::max(1.5 * quantile(column(&Probe::roughness), 0.5), calibration.quantum / 2);
-  const Level barest = quantile(nearby, 0.25);
-  calibration.bare.resize(probes.size());
-  std::size_t count = 0;
-  for (std::uint32_t i = 0; i < probes.size(); ++i) {
-    calibration.bare[count] = i;
-    count += nearby[i] <= barest ? 1 : 0;
-  }
-  calibration.bare.resize(count);
-  std::vector<Level> bare_top_hat(count);
-  std::ranges::transform(calibration.bare, bare_top_hat.begin(), [&](std::uint32_t i) { return probes[i].top_hat; });
-  calibration.floor = find_floor(plan, bare_top_hat);
+  Calibration calibration{.top = std::ranges::max(probes, {}, &Probe::nearby).nearby,
+                          .quantum = std::max(1.F, plan.is_whole ? std::abs(quantiser.gain) : 0),
+                          .bare = noisy_probes(probes)};
+  std::vector<std::uint32_t>& bare = calibration.bare;
+  calibration.roughness =
+      std::max(1.5 * quantile(column_of(probes, bare, &Probe::roughness), 0.5), calibration.quantum / 2);
+  const Level barest = quantile(column_of(probes, bare, &Probe::nearby), 0.25);
+  std::erase_if(bare, [&](std::uint32_t i) { return probes[i].nearby > barest; });
+  calibration.floor = find_floor(plan, column_of(probes, bare, &Probe::top_hat));
   return calibration;
 }
 

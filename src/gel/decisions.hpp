@@ -12,6 +12,9 @@ struct Probe {
   Level nearby;
   /// The distance from the median-filtered level.
   Level roughness;
+  /// The median-filtered level, and the opening under it.
+  Level level;
+  Level ground;
 };
 
 struct Calibration {

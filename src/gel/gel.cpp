@@ -1,7 +1,9 @@
 #include "biokern/gel.hpp"
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
 #include "gel/backends.hpp"
+#include "gel/blemishes.hpp"
 #include "gel/inputs.hpp"
 #include "gel/spots.hpp"
 #include "gel/survey.hpp"
@@ -26,7 +28,7 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
   Options& settings = result.settings;
   biokern::validate(describe(settings));
   validate(image.shape);
-  const Box region = options.region.value_or(Box::whole(image.shape));
+  const Box region = options.region ? *options.region : within_margins(context, image);
   require_inside(region, image.shape, "region");
   const Image<float> densities =
       options.white ? optical_densities(context, image.crop(region), *options.white) : Image<float>();
@@ -43,9 +45,23 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
       [&] { return (paper ? reference::detect_paper : reference::detect_best)(context, values, plan); },
       [&] { return (paper ? cpu::detect_paper : cpu::detect_best)(context, values, plan); },
       [&](auto& gpu) { return paper ? gpu::detect_paper(gpu, values, plan) : gpu::detect_best(gpu, values, plan); });
+  // Spots that fill little of the image's range may have lost their levels to a hot pixel.
+  if (std::ranges::none_of(detection.sums, [](const Sums& sums) { return sums.peak > ops::kTopLevel / 6; })) {
+    Image<float> mended = host_copy(context, image);
+    if (const Index count = mend_hot_pixels(mended); count > 0) {
+      if (image.memory == Memory::device)
+        refuse("the image has {} hot pixels, far outside the others' range; replace them, or pass it on the host",
+               count);
+      context.warn(
+          {"hot_pixels", "",
+           say("{} hot pixels, far outside the others' range, were replaced by their neighbours' median", count)});
+      mended.spacing_mm = image.spacing_mm;
+      return detect(context, mended, options, edits);
+    }
+  }
   result.spots = spots_of(detection, plan, region);
-  result.labels =
-      options.region ? embedded(context, detection.labels, region, image.shape) : std::move(detection.labels);
+  result.labels = region != Box::whole(image.shape) ? embedded(context, detection.labels, region, image.shape)
+                                                    : std::move(detection.labels);
   result.labels.spacing_mm = image.spacing_mm;
   return result;
 }

@@ -75,11 +75,18 @@ std::size_t Header::frame_bytes() const {
 }
 
 void require_volume(const Header& header) {
-  const auto rank = header.shape.size();
-  if (rank > 3 && header.extent().z != header.shape[rank - 3]) {
-    refuse_file(header.source, "is {}-D ({}) but one volume is needed; choose it with --volume, from 0 to {}", rank,
-                shape_text(header.shape), header.extent().z / header.shape[rank - 3] - 1);
+  const Index rank = std::ssize(header.shape);
+  const Index volumes =
+      rank > volume_rank(header)
+          ? std::reduce(header.shape.begin(), header.shape.end() - volume_rank(header), Index{1}, std::multiplies())
+          : 1;
+  if (volumes <= 1) return;
+  if (!header.volume_kind.empty()) {
+    refuse_file(header.source, "has {} {} ({}) but one is needed; choose it with --volume, from 0 to {}", volumes,
+                header.volume_kind, shape_text(header.shape), volumes - 1);
   }
+  refuse_file(header.source, "is {}-D ({}) but one volume is needed; choose it with --volume, from 0 to {}", rank,
+              shape_text(header.shape), volumes - 1);
 }
 
 Array to_scalar(Context& context, const Array& array, Scalar scalar) {

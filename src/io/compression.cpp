@@ -91,7 +91,8 @@ std::string inflate_raw(const Path& path, std::size_t offset) {
   }
 }
 
-void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source) {
+void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source,
+                std::span<const std::byte> prefix) {
   constexpr std::size_t kPartBytes = std::size_t{4} << 20;
   const auto size_of_part = [&](Index i) { return std::min(size - i * kPartBytes, kPartBytes); };
   const auto count = static_cast<Index>(divide_up(size, kPartBytes));
@@ -105,12 +106,13 @@ void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource
   // Deflate, without a name or a time, from Unix.
   constexpr std::array<std::uint8_t, 10> kHead{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
   file.write(kHead.data(), kHead.size());
-  std::uint32_t checksum = 0;
+  if (!prefix.empty()) file.write(deflate_part(prefix, false));
+  std::uint32_t checksum = libdeflate_crc32(0, prefix.data(), prefix.size());
   for (Index i = 0; i < count; ++i) {
     file.write(parts[i]);
     checksum = crc32_combine(checksum, checksums[i], static_cast<z_off_t>(size_of_part(i)));
   }
-  const std::array tail{checksum, static_cast<std::uint32_t>(size)};
+  const std::array tail{checksum, static_cast<std::uint32_t>(prefix.size() + size)};
   file.write(tail.data(), sizeof tail);
 }
 

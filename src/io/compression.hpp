@@ -32,8 +32,10 @@ using ByteSource = FunctionRef<std::shared_ptr<const std::byte>(std::size_t offs
   };
 }
 
-/// Appends `size` bytes, at least one, as a gzip member. Its parts are made and compressed in parallel.
-void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source);
+/// Appends `size` bytes, at least one, after any `prefix`, as one gzip member: some readers stop after the first. Its
+/// parts are made and compressed in parallel.
+void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source,
+                std::span<const std::byte> prefix = {});
 
 /// `bytes` as one zlib stream, compressed quickly.
 [[nodiscard]] std::string deflated(std::span<const std::byte> bytes);

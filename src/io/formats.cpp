@@ -6,6 +6,8 @@
 
 namespace biokern::io {
 
+Index volume_rank(const Header& header) { return header.shape.size() == 3 && !header.volume_kind.empty() ? 2 : 3; }
+
 void check_size(const Header& header, const ReadOptions& options) {
   double pixels = 1;
   for (const Index size : header.shape) {

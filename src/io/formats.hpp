@@ -14,6 +14,8 @@ struct Decoder {
   /// Decodes a range of frames into dense memory. Empty if `storage` already holds them all.
   std::function<void(Context&, Range frames, std::byte* target)> decode;
   std::shared_ptr<std::byte> storage;
+  /// It holds only the volume that `ReadOptions::volume` names.
+  bool is_chosen_volume = false;
 };
 
 /// A decoder for values that are already in memory.
@@ -34,6 +36,8 @@ enum class Format : std::uint8_t { unknown, png, jpeg, tiff, dicom, nifti, nrrd,
 [[nodiscard]] Decoder open_metaimage(Context& context, const Path& path, const ReadOptions& options);
 [[nodiscard]] Decoder open_mat(Context& context, const Path& path, const ReadOptions& options);
 [[nodiscard]] Decoder open_hdf5(Context& context, const Path& path, const ReadOptions& options);
+/// A MAT file of version 7.3, which is HDF5.
+[[nodiscard]] Decoder open_mat_73(Context& context, const Path& path, const ReadOptions& options);
 [[nodiscard]] Decoder open_npy(Context& context, const Path& path, const ReadOptions& options);
 /// One DICOM file, or those of the folder `source`.
 [[nodiscard]] Decoder open_dicom(Context& context, const Path& source, const std::vector<Path>& files,
@@ -50,6 +54,12 @@ void write_metaimage(const Path& path, const Array& array);
 void write_hdf5(const Path& path, const Array& array);
 void write_npy(const Path& path, const Array& array);
 void write_dicom(const Path& path, const Array& array);
+
+/// Whether a DICOM file is an image, and not an index, a report or a segmentation.
+[[nodiscard]] bool is_dicom_image(const Path& path);
+
+/// How many of the last axes make one volume: three, or two for the channels of a single picture.
+[[nodiscard]] Index volume_rank(const Header& header);
 
 /// Refuses a shape without elements, or with more than `options.max_pixels`.
 void check_size(const Header& header, const ReadOptions& options);

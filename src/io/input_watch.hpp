@@ -11,6 +11,7 @@ namespace biokern::io {
 inline constexpr int kDeepest = 4;
 
 /// While it lives, `callback` hears of each file and folder that a reader on this thread is about to open.
+/// Watches may nest, and all of them hear.
 class InputWatch {
  public:
   explicit InputWatch(std::function<void(const Path&)> callback);
@@ -19,7 +20,10 @@ class InputWatch {
   ~InputWatch();
 
  private:
+  friend void note_input(const Path& path);
+
   std::function<void(const Path&)> callback_;
+  const InputWatch* outer_;
 };
 
 /// `require_file` and InputFile call this. A reader that lists a folder, or lets a library find a file, does so itself.

@@ -30,23 +30,23 @@ Mapping through_space(const Geometry& grid, const Geometry& labels) {
           {to_indices(step_along(grid, 0)), to_indices(step_along(grid, 1)), to_indices(step_along(grid, 2))}};
 }
 
-/// Whether `mapping` pairs the pixels of both grids one to one, up to rounding in the files.
-bool is_reordering(const Mapping& mapping, Shape grid, Shape labels) {
+/// Whether `mapping` takes each pixel of `part` to its own pixel of `whole`, up to rounding in the files.
+bool lies_on(const Mapping& mapping, Shape part, Shape whole) {
   constexpr double kTolerance = 0.1;
-  if (grid.size() != labels.size()) return false;
-  const std::array sizes{grid.x, grid.y, grid.z};
+  const std::array sizes{part.x, part.y, part.z};
   for (int axis = 0; axis < 3; ++axis) {
     const Vector3& step = mapping.steps.at(axis);
-    const double unit = std::abs(std::round(step[0])) + std::abs(std::round(step[1])) + std::abs(std::round(step[2]));
-    if (sizes.at(axis) > 1 && unit != 1) return false;
+    const Vector3 rounded{std::round(step[0]), std::round(step[1]), std::round(step[2])};
+    const auto reach = static_cast<double>(sizes.at(axis) - 1);
+    if (reach > 0 && (length(rounded) != 1 || !(reach * length(step - rounded) <= 2 * kTolerance))) return false;
   }
-  const std::array last{labels.x - 1, labels.y - 1, labels.z - 1};
+  const std::array ends{whole.x, whole.y, whole.z};
   for (int corner = 0; corner < 8; ++corner) {
     const Vector3 place =
-        mapping((corner & 1) * (grid.x - 1), (corner >> 1 & 1) * (grid.y - 1), (corner >> 2) * (grid.z - 1));
+        mapping((corner & 1) * (part.x - 1), (corner >> 1 & 1) * (part.y - 1), (corner >> 2) * (part.z - 1));
     for (int i = 0; i < 3; ++i) {
-      const double off = std::min(std::abs(place.at(i)), std::abs(place.at(i) - static_cast<double>(last.at(i))));
-      if (!(off <= kTolerance)) return false;
+      const double nearest = std::clamp(std::round(place.at(i)), 0.0, static_cast<double>(ends.at(i) - 1));
+      if (!(std::abs(place.at(i) - nearest) <= kTolerance)) return false;
     }
   }
   return true;
@@ -69,12 +69,14 @@ Image<std::uint8_t> checked_labels(Context& context, const Array& labels) {
   const Image<float> values = to_grey(context, labels);
   Image<std::uint8_t> result(context, values.shape());
   for (Index i = 0; i < values.size(); ++i) {
-    if (values[i] < 0 || values[i] > 255 || values[i] != std::floor(values[i])) {
+    // Labels that were saved as scaled integers come back a little off.
+    const float label = std::round(values[i]);
+    if (label < 0 || label > 255 || std::abs(values[i] - label) > (labels.channels == 3 ? 0 : 0.02F)) {
       refuse_file(labels.source,
                   "holds {}, but labels are whole numbers from 0 to 255; save them as a grey label image",
                   labels.channels == 3 ? "colours" : fmt::format("the value {}", values[i]));
     }
-    result[i] = static_cast<std::uint8_t>(values[i]);
+    result[i] = static_cast<std::uint8_t>(label);
   }
   return result;
 }
@@ -86,7 +88,9 @@ Image<std::uint8_t> to_labels(Context& context, const Array& labels, const Heade
   const Shape shape = grid.extent();
   const bool placed = labels.geometry.placement && grid.geometry.placement;
   const Mapping mapping = placed ? through_space(grid.geometry, labels.geometry) : Mapping{};
-  const bool reordering = is_reordering(mapping, shape, source.shape());
+  // Slicer and others crop labels to what they mark.
+  const bool reordering =
+      placed ? lies_on(through_space(labels.geometry, grid.geometry), source.shape(), shape) : source.shape() == shape;
   if (!reordering && !(placed && resample)) {
     refuse_file(labels.source, "its grid ({}) is not that of {} ({}); {}", described(labels), grid.source.string(),
                 described(grid),

@@ -3,6 +3,7 @@
 #include <libexif/exif-data.h>
 
 #include <cstring>
+#include <numeric>
 
 namespace biokern::io {
 namespace {
@@ -53,6 +54,19 @@ void reverse_axes(const std::byte* source, std::byte* target, const std::vector<
     plane_copier(element_bytes)(source + plane * last * size, {1, middle * last}, target + reversed * first * size,
                                 middle * first, last, first, element_bytes);
   }
+}
+
+Array with_axis_first(Context& context, const Array& array, std::size_t axis) {
+  Array result = array;
+  const auto moved = result.shape.begin() + static_cast<Index>(axis);
+  const Index count = *moved;
+  const Index outer = std::reduce(result.shape.begin(), moved, Index{1}, std::multiplies());
+  std::rotate(result.shape.begin(), moved, moved + 1);
+  if (count == 1 || outer == 1) return result;
+  result.storage = context.allocate(array.bytes());
+  const std::size_t run = array.bytes() / outer / count;
+  plane_copier(run)(array.storage.get(), {1, count}, result.storage.get(), outer, count, outer, run);
+  return result;
 }
 
 Array upright(Context& context, const Array& picture, int orientation) {

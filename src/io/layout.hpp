@@ -12,6 +12,9 @@ void swap_bytes(std::byte* data, std::size_t bytes, Scalar scalar);
 void reverse_axes(const std::byte* source, std::byte* target, const std::vector<Index>& shape,
                   std::size_t element_bytes);
 
+/// With `axis` of the shape as the slowest. May share the array's storage.
+[[nodiscard]] Array with_axis_first(Context& context, const Array& array, std::size_t axis);
+
 /// A picture turned upright as its orientation, 1 to 8 in TIFF and EXIF, asks.
 [[nodiscard]] Array upright(Context& context, const Array& picture, int orientation);
 

@@ -2,6 +2,8 @@
 
 #include "io/c_locale.hpp"
 #include "io/formats.hpp"
+#include "io/privacy.hpp"
+#include "io/vector3.hpp"
 
 namespace biokern::io {
 namespace {
@@ -9,14 +11,46 @@ namespace {
 /// Gives `header` the spacing and the volume that `options` choose, and returns that volume's first frame.
 Index narrow(Header& header, const ReadOptions& options) {
   header.geometry.spacing_mm = options.spacing_mm.or_else(header.geometry.spacing_mm);
+  if (header.nifti) header.nifti->qform.spacing_mm = options.spacing_mm.or_else(header.nifti->qform.spacing_mm);
+  if (options.spacing_mm.z) header.motion.positions_mm.clear();
   if (!options.volume) return 0;
   const Index frames = header.extent().z;
-  if (header.shape.size() > 3) header.shape.erase(header.shape.begin(), header.shape.end() - 3);
+  const Index rank = volume_rank(header);
+  if (std::ssize(header.shape) > rank) header.shape.erase(header.shape.begin(), header.shape.end() - rank);
+  header.volume_kind.clear();
   const Index volumes = frames / std::max<Index>(header.extent().z, 1);
   if (*options.volume < 0 || *options.volume >= volumes) {
     refuse_file(header.source, "has no volume {}; choose --volume from 0 to {}", *options.volume, volumes - 1);
   }
   return *options.volume * header.extent().z;
+}
+
+/// A single slice may come without a third direction, and any grid may be sheared.
+void check_axes(Context& context, Header& header) {
+  if (!header.geometry.placement) return;
+  auto& axes = header.geometry.placement->axes;
+  const Vector3 normal = cross(axes[0], axes[1]);
+  if (header.extent().z == 1 && !header.geometry.spacing_mm.z && length(normal) > 0.1 &&
+      std::abs(dot(normal, axes[2])) < 0.999)
+    axes[2] = (1 / length(normal)) * normal;
+  if (const double volume = std::abs(dot(normal, axes[2])); volume < 0.999) {
+    context.warn({"sheared_axes", "",
+                  say("{}: its axes are sheared, so volumes from the spacing are {:.1f}% too large",
+                      header.source.string(), 100 / volume - 100)});
+  }
+}
+
+/// Cuts a list with an entry for each frame, or none, down to `frames`.
+template <class T>
+void keep_frames(std::vector<T>& values, Range frames) {
+  if (!values.empty()) values = std::vector<T>(values.begin() + frames.begin, values.begin() + frames.end);
+}
+
+bool is_nifti_pair(const Path& path, const std::string& extension) {
+  if (extension == ".hdr" || extension == ".hdr.gz") return true;
+  Path header = extension == ".img.gz" ? Path(path).replace_extension() : path;
+  header.replace_extension(".hdr");
+  return (extension == ".img" || extension == ".img.gz") && (exists(header) || exists(header += ".gz"));
 }
 
 }  // namespace
@@ -28,7 +62,8 @@ Format identify(const Path& path) {
     return head.size() >= offset && std::string_view(head).substr(offset).starts_with(magic);
   };
   const std::string extension = extension_of(path);
-  if (has(128, "DICM")) return Format::dicom;  // First, since its preamble may hold a TIFF header.
+  if (is_nifti_pair(path, extension)) return Format::nifti;  // Its bare values may start with anything.
+  if (has(128, "DICM")) return Format::dicom;                // Early, since its preamble may hold a TIFF header.
   if (has(0, "\x89PNG")) return Format::png;
   if (has(0, "\xff\xd8\xff")) return Format::jpeg;
   if (has(0, "II*\0"sv) || has(0, "MM\0*"sv) || has(0, "II+\0"sv) || has(0, "MM\0+"sv)) return Format::tiff;
@@ -36,7 +71,7 @@ Format identify(const Path& path) {
   if (has(0, "NRRD")) return Format::nrrd;
   if (has(0, "\x89HDF")) return Format::hdf5;
   if (has(0, "MATLAB ") || extension == ".mat") return Format::mat;
-  if (extension == ".nii" || extension == ".nii.gz" || extension == ".hdr") return Format::nifti;
+  if (extension == ".nii" || extension == ".nii.gz") return Format::nifti;
   if (extension == ".mha" || extension == ".mhd") return Format::metaimage;
   // Old DICOM files have no preamble, and start with an element of group 2 or 8.
   if (has(0, "\x08\0"sv) || has(0, "\x02\0"sv))
@@ -81,7 +116,8 @@ OptionList describe(ReadOptions& options) {
   return {
       option("variable", options.variable, "The array to read from a MAT or HDF5 file, as in rf or scan.data"),
       option("series", options.series, "Which series of a DICOM folder", at_least(0)),
-      option("volume", options.volume, "Which volume of 4-D data", at_least(0)),
+      option("volume", options.volume, "Which volume, channel or acquisition of a file that has several", at_least(0)),
+      choice("palette", options.palette, {"auto", "colours", "indices"}, "What a picture with a palette gives"),
       option("resample", options.resample, "Interpolate uneven slices; take the nearest labels from another grid"),
       option("spacing", options.spacing_mm, "Millimetres between pixels, in place of the file's: x=0.74,y=0.74,z=1.6"),
       option("max-pixels", options.max_pixels, "Refuse files with more pixels", between(1, 0x1p48))};
@@ -99,7 +135,11 @@ Reader::Reader(Context& context, const Path& path, const ReadOptions& options)
                                                                              : open_file(context, path, options))),
       header_(decoder_->header) {
   check_size(header_, options);
-  first_frame_ = narrow(header_, options);
+  check_axes(context, header_);
+  if (header_.burned_in_text) context.warn(burned_in_warning(path));
+  ReadOptions rest = options;
+  if (decoder_->is_chosen_volume) rest.volume.reset();
+  first_frame_ = narrow(header_, rest);
 }
 
 Array Reader::read(Range frames) const {
@@ -107,9 +147,15 @@ Array Reader::read(Range frames) const {
   require_inside({{0, extent.x}, {0, extent.y}, frames}, extent, "the range of frames");
   Array array{header_};
   array.shape = {frames.size(), extent.y, extent.x};
+  array.volume_kind.clear();
+  if (frames.size() < extent.z) {
+    array.motion = {};
+    array.nifti.reset();
+  }
   if (array.polar) {
-    const auto offsets = header_.polar->depth_offset.begin();
-    array.polar->depth_offset.assign(offsets + frames.begin, offsets + frames.end);
+    keep_frames(array.polar->depth_offset, frames);
+    keep_frames(array.polar->seam, frames);
+    keep_frames(array.polar->lines, frames);
   }
   if (auto& placement = array.geometry.placement) {
     const Vector3 step = step_along(array.geometry, 2);
@@ -128,6 +174,7 @@ Array Reader::read(Range frames) const {
 Array Reader::read() const {
   Array array = read({0, header_.extent().z});
   array.shape = header_.shape;
+  array.volume_kind = header_.volume_kind;
   return array;
 }
 

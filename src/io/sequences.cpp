@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <htslib/bgzf.h>
 #include <htslib/hts_log.h>
-#include <htslib/kstring.h>
 
 #include "core/text.hpp"
 #include "io/files.hpp"
@@ -13,7 +12,7 @@ namespace biokern::io {
 /// The lines of a plain, gzip or BGZF file, with one of lookahead.
 class SequenceReader::Lines {
  public:
-  explicit Lines(const Path& path) : path_(path) {
+  Lines(const Path& path, Index max_length) : path_(path), max_length_(max_length) {
     require_file(path);
     hts_set_log_level(HTS_LOG_OFF);
     // By descriptor, since htslib would take some names for URLs.
@@ -22,12 +21,15 @@ class SequenceReader::Lines {
   }
 
   void advance() {
-    const int status = bgzf_getline(file_.get(), '\n', buffer_.get());
-    if (status < -1 || file_->errcode != 0) {
-      refuse_file(path_, "the compressed data ends early or is damaged, after line {}; copy it again", number);
+    std::size_t end = unread_.find('\n');
+    while (end == std::string_view::npos) {
+      const std::size_t searched = unread_.size();
+      if (!read_more()) break;
+      end = unread_.find('\n', searched);
     }
-    at_end = status < 0;
-    text = at_end ? std::string_view() : std::string_view(buffer_->s, buffer_->l);
+    at_end = unread_.empty();
+    text = unread_.substr(0, end);
+    unread_.remove_prefix(std::min(text.size() + 1, unread_.size()));
     if (number == 0 && text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     text = trim(text);
     number += at_end ? 0 : 1;
@@ -43,14 +45,33 @@ class SequenceReader::Lines {
   bool at_end = false;
 
  private:
+  /// Adds a block to the unread start of a line; false at the end of the file.
+  bool read_more() {
+    constexpr Index kBlock = Index{1} << 16;
+    const Index held = std::ssize(unread_);
+    // A line may have blanks among its letters, and a title may be longer than a small limit.
+    if (held - held / 2 - 16 * kBlock > max_length_)
+      refuse_file(path_, "line {} is above the limit of {} letters; raise --max-length", number + 1, max_length_);
+    buffer_.erase(0, buffer_.size() - held);
+    buffer_.resize(held + kBlock);
+    const ssize_t count = bgzf_read(file_.get(), &buffer_[held], kBlock);
+    if (count < 0 || file_->errcode != 0)
+      refuse_file(path_, "the compressed data ends early or is damaged, after line {}; copy it again", number);
+    buffer_.resize(held + count);
+    unread_ = buffer_;
+    return count > 0;
+  }
+
   Path path_;
+  Index max_length_;
   std::unique_ptr<BGZF, int (*)(BGZF*)> file_{nullptr, bgzf_close};
-  kstring_t storage_{};
-  std::unique_ptr<kstring_t, void (*)(kstring_t*)> buffer_{&storage_, ks_free};
+  std::string buffer_;
+  /// The end of `buffer_`.
+  std::string_view unread_;
 };
 
 SequenceReader::SequenceReader(const Path& path, Index max_length)
-    : path_(path), lines_(std::make_shared<Lines>(path)), max_length_(max_length) {
+    : path_(path), lines_(std::make_shared<Lines>(path, max_length)), max_length_(max_length) {
   lines_->skip_blank();
   if (lines_->at_end) refuse_file(path, "the file is empty; it needs FASTA or FASTQ records");
   fastq_ = lines_->text.starts_with('@');
@@ -133,6 +154,14 @@ void write_fasta(const Path& path, const std::vector<Sequence>& records) {
   constexpr std::size_t kWidth = 60;
   OutputFile file(path);
   for (const Sequence& record : records) {
+    if (record.id.find_first_of(" \t\r\n") != std::string::npos ||
+        record.description.find_first_of("\r\n") != std::string::npos ||
+        record.letters.find_first_of(" \t\r\n>;") != std::string::npos) {
+      refuse(
+          "the record '{}' would not read back as it is: an id has no white space, a description no line break, and "
+          "letters neither of those nor > or ;",
+          record.id);
+    }
     file.write(fmt::format(">{}{}{}\n", record.id, record.description.empty() ? "" : " ", record.description));
     for (std::size_t start = 0; start < record.letters.size(); start += kWidth) {
       file.write(std::string_view(record.letters).substr(start, kWidth));

@@ -2,8 +2,10 @@
 
 #include <csv.h>
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <set>
 
 #include "biokern/io/read.hpp"
 #include "core/text.hpp"
@@ -17,7 +19,7 @@ using Rows = std::vector<std::vector<std::string>>;
 std::string column_name(const std::string& heading) {
   std::string name;
   for (const char c : lower_case(heading)) {
-    if (std::string_view(" _-()[]").find(c) == std::string_view::npos) {
+    if (std::string_view(" \t\r\n_-()[]").find(c) == std::string_view::npos) {
       name += c;
     } else if (!name.empty() && !name.ends_with('_')) {
       name += '_';
@@ -26,27 +28,63 @@ std::string column_name(const std::string& heading) {
   return name.substr(0, name.find_last_not_of('_') + 1);
 }
 
-/// One row for each of the spreadsheet's, empty ones too.
-Rows split_cells(std::string_view text, char separator) {
-  struct State {
-    Rows rows{1};
-    int last_ending = 0;
-  } state;
+void require_utf8(const Path& path, std::string_view text) {
+  int number = 0;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = text.substr(start, end - start);
+    ++number;
+    if (line.find('\0') != std::string_view::npos ||
+        utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(line.data()), std::ssize(line), nullptr, 0,
+                           UTF8PROC_STABLE) < 0)
+      refuse_file(path, "line {} is not UTF-8 text; save the sheet as \"CSV UTF-8\"", number);
+  }
+}
+
+struct Grid {
+  /// One for each of the spreadsheet's, empty ones too. The cells are not trimmed.
+  Rows rows{1};
+  int last_ending = 0;
+  /// The row in which a quote opens and never closes.
+  std::optional<std::size_t> unclosed;
+};
+
+Grid split_cells(std::string_view text, char separator) {
+  Grid grid;
   const auto on_cell = [](void* bytes, std::size_t count, void* user) {
-    static_cast<State*>(user)->rows.back().emplace_back(trim({static_cast<const char*>(bytes), count}));
+    static_cast<Grid*>(user)->rows.back().emplace_back(std::string_view(static_cast<const char*>(bytes), count));
   };
   const auto on_row = [](int ending, void* user) {
-    State& own = *static_cast<State*>(user);
+    Grid& own = *static_cast<Grid*>(user);
     if (ending != '\n' || own.last_ending != '\r' || !own.rows.back().empty()) own.rows.emplace_back();
     own.last_ending = ending;
   };
   csv_parser parser{};
   csv_init(&parser, CSV_REPALL_NL);
   csv_set_delim(&parser, separator);
-  csv_parse(&parser, text.data(), text.size(), on_cell, on_row, &state);
-  csv_fini(&parser, on_cell, on_row, &state);
+  csv_parse(&parser, text.data(), text.size(), on_cell, on_row, &grid);
+  csv_set_opts(&parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
+  if (csv_fini(&parser, on_cell, on_row, &grid) != 0) grid.unclosed = grid.rows.size();
   csv_free(&parser);
-  return state.rows;
+  return grid;
+}
+
+/// Whether a quoted cell reads as the rest of its own row, followed by a later row up to the same column.
+bool swallows_rows(const std::vector<std::string>& row, std::size_t column, std::size_t width, char separator) {
+  const std::string_view cell = row[column];
+  const std::size_t first_break = cell.find_first_of("\r\n");
+  if (first_break == std::string_view::npos || column == 0) return false;
+  const auto own = static_cast<std::size_t>(std::ranges::count(cell.substr(0, first_break), separator));
+  const auto later = static_cast<std::size_t>(std::ranges::count(cell.substr(first_break), separator));
+  const bool ends_row = std::all_of(&row[column] + 1, row.data() + row.size(), std::mem_fn(&std::string::empty));
+  return column + own < width && later >= column && (own > 0 || ends_row);
+}
+
+[[noreturn]] void refuse_quote(const Path& path, std::size_t row) {
+  refuse_file(
+      path,
+      "row {} has a quotation mark that takes in the lines after it; remove that mark, or put the cell on one line",
+      row);
 }
 
 std::vector<SheetRow> rows_below(const Path& path, const Rows& rows, std::size_t header, char separator) {
@@ -60,11 +98,12 @@ std::vector<SheetRow> rows_below(const Path& path, const Rows& rows, std::size_t
   for (std::size_t i = header + 1; i < rows.size(); ++i) {
     SheetRow row{path, static_cast<int>(i + 1), {}, separator != ','};
     for (std::size_t column = 0; column < rows[i].size(); ++column) {
-      if (rows[i][column].empty()) continue;
+      if (swallows_rows(rows[i], column, names.size(), separator)) refuse_quote(path, i + 1);
+      if (trim(rows[i][column]).empty()) continue;
       if (column >= names.size())
         refuse_file(path, "row {} has more cells than the header; put quotes around text with '{}' in it", row.number,
                     separator);
-      row.cells[names[column]] = rows[i][column];
+      row.cells[names[column]] = trim(rows[i][column]);
     }
     if (!row.cells.empty()) filled.push_back(std::move(row));
   }
@@ -101,20 +140,41 @@ double SheetRow::required_number(const std::string& column) const {
 
 std::vector<SheetRow> parse_sheet(const Path& path, std::string_view text, const std::vector<std::string>& columns) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  require_utf8(path, text);
+  std::optional<std::size_t> unclosed;
   for (const char separator : {',', ';', '\t'}) {
-    const Rows rows = split_cells(text, separator);
+    const Grid grid = split_cells(text, separator);
+    const Rows& rows = grid.rows;
+    if (!unclosed) unclosed = grid.unclosed;
     const auto header = std::ranges::find_if(rows, [&](const auto& cells) {
       return std::ranges::all_of(
           columns, [&](const std::string& name) { return std::ranges::count(cells, name, column_name) > 0; });
     });
-    if (header != rows.end()) return rows_below(path, rows, header - rows.begin(), separator);
+    if (header == rows.end()) continue;
+    if (grid.unclosed) refuse_quote(path, *grid.unclosed);
+    return rows_below(path, rows, header - rows.begin(), separator);
   }
-  refuse_file(path, "has no header row with the columns {}; add one, and save it as CSV in UTF-8",
-              fmt::join(columns, ", "));
+  if (unclosed && std::ranges::count(text, '"') % 2 == 1) refuse_quote(path, *unclosed);
+  refuse_file(path, "has no header row with the columns {}; add one", fmt::join(columns, ", "));
 }
 
 std::vector<SheetRow> read_sheet(const Path& path, const std::vector<std::string>& columns) {
   return parse_sheet(path, read_bytes(path), columns);
+}
+
+void warn_of_unused_columns(Context& context, const Path& path, const std::vector<std::string>& required,
+                            const std::vector<std::string>& optional) {
+  std::set<std::string> unused;
+  for (const SheetRow& row : read_sheet(path, required)) {
+    for (const auto& [column, text] : row.cells) {
+      if (!column.starts_with('#') && std::ranges::count(required, column) + std::ranges::count(optional, column) == 0)
+        unused.insert(column.empty() ? "one without a heading" : "'" + column + "'");
+    }
+  }
+  if (unused.empty()) return;
+  context.warn({"columns_unused", "",
+                say("{}: these columns were not used: {}; start a heading with # to mark it as a note", path.string(),
+                    fmt::to_string(fmt::join(unused, ", ")))});
 }
 
 }  // namespace biokern::io

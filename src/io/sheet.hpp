@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "biokern/core/context.hpp"
 #include "io/files.hpp"
 
 namespace biokern::io {
@@ -30,5 +31,9 @@ struct SheetRow {
 [[nodiscard]] std::vector<SheetRow> parse_sheet(const Path& path, std::string_view text,
                                                 const std::vector<std::string>& columns);
 [[nodiscard]] std::vector<SheetRow> read_sheet(const Path& path, const std::vector<std::string>& columns);
+
+/// Names the filled columns that are neither `required`, `optional` nor notes, whose headings start with #.
+void warn_of_unused_columns(Context& context, const Path& path, const std::vector<std::string>& required,
+                            const std::vector<std::string>& optional = {});
 
 }  // namespace biokern::io

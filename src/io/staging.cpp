@@ -2,15 +2,18 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
+#include <set>
 
-#include "biokern/io/read.hpp"
-#include "io/json.hpp"
+#include "io/abandon.hpp"
+#include "io/record.hpp"
 
 namespace biokern::io {
 namespace {
@@ -21,23 +24,69 @@ constexpr std::string_view kStagingPrefix = ".biokern-staging-";
 /// A complete result inside its folder, on its way into place.
 constexpr std::string_view kReady = ".biokern-ready";
 
-/// A descriptor that holds the folder's lock, or -1 if another process does.
-int lock_folder(const Path& folder) {
+/// This process's staging folders. Nothing leaves one without the mutex.
+struct Live {
+  std::mutex mutex;
+  std::set<Path> folders;
+};
+
+Live& live() {
+  static Live all;
+  return all;
+}
+
+void move_out(const Path& staged, const Path& target, std::error_code& error) {
+  const std::scoped_lock lock(live().mutex);
+  fs::rename(staged, target, error);
+}
+
+void move_out(const Path& staged, const Path& target) {
+  std::error_code error;
+  move_out(staged, target, error);
+  if (error) fail("cannot write {}: {}", target.string(), error.message());
+}
+
+/// A descriptor that holds the folder's lock; or -1, with the reason in errno.
+int lock_folder(const Path& folder, int how) {
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
+  if (descriptor < 0 || flock(descriptor, how) == 0) return descriptor;
+  const int reason = errno;
   close(descriptor);
+  errno = reason;
   return -1;
 }
 
+/// Waits until no other process moves a result into the folder.
+class Turn {
+ public:
+  explicit Turn(const Path& folder) : lock_(lock_folder(folder, LOCK_EX)) {}
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (lock_ >= 0) close(lock_);
+  }
+
+ private:
+  int lock_;
+};
+
+std::string own_prefix() {
+  utsname machine{};
+  uname(&machine);
+  return fmt::format("{}{}@", kStagingPrefix, std::string_view(machine.nodename));
+}
+
 void remove_abandoned(const Path& parent) {
-  // A folder this young may belong to a process that has yet to lock it.
-  const auto settled = fs::file_time_type::clock::now() - std::chrono::seconds(10);
+  // A network file system may not show the lock of another machine.
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::days(7);
+  const std::string own = own_prefix();
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(parent, ignored)) {
-    if (!entry.path().filename().string().starts_with(kStagingPrefix) || entry.last_write_time(ignored) > settled) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(kStagingPrefix)) continue;
+    if (!name.starts_with(own) && name.find('@') != std::string::npos && entry.last_write_time(ignored) > long_ago)
       continue;
-    }
-    if (const int lock = lock_folder(entry.path()); lock >= 0) {
+    if (const int lock = lock_folder(entry.path(), LOCK_EX | LOCK_NB); lock >= 0) {
       fs::remove_all(entry.path(), ignored);
       close(lock);
     }
@@ -47,22 +96,31 @@ void remove_abandoned(const Path& parent) {
 /// `path` or the nearest folder above it that exists: staging there stays on the target's file system.
 Path existing_folder(const Path& path) {
   Path folder = fs::absolute(path);
-  while (!fs::exists(folder)) folder = folder.parent_path();
+  for (std::error_code error; !fs::exists(folder, error); folder = folder.parent_path()) {
+    if (error) refuse_file(path, "cannot be used: {}; choose another output", error.message());
+    if (fs::is_symlink(folder))
+      refuse_file(folder, "is a link to {}, which does not exist; mend it, or choose another output",
+                  fs::read_symlink(folder).string());
+  }
   if (!fs::is_directory(folder)) refuse_file(folder, "is a file, but a folder is needed for the output");
   return folder;
 }
 
-/// The files that the record at `path` lists; none if it is not a record of ours.
-std::vector<std::string> files_of(const Path& path) {
-  if (!fs::is_regular_file(path) || fs::is_empty(path)) return {};
-  const Json record = Json::parse(read_bytes(path), nullptr, false);
-  if (!record.contains("schema") || !record["schema"].dump().starts_with("\"biokern.result/")) return {};
-  std::vector<std::string> names;
-  for (const Json& name : record.value("files", Json::array())) {
-    // Only plain names, so that an edited record cannot point outside its folder.
-    if (name.is_string() && name.get<std::string>().find('/') == std::string::npos) names.push_back(name);
+/// The file that a chain of links ends in, whether or not it exists.
+Path through_links(Path path) {
+  if (path.empty()) refuse("the output's name is empty; name a file");
+  std::error_code unreadable;
+  for (int links = 0; fs::is_symlink(path, unreadable); ++links) {
+    if (links == 40) refuse_file(path, "is a link that leads back to itself; choose another output");
+    path = path.parent_path() / fs::read_symlink(path);
   }
-  return names;
+  return path;
+}
+
+/// A file that was private stays so.
+void inherit_permissions(const Path& staged, const Path& target) {
+  std::error_code ignored;
+  if (fs::is_regular_file(target, ignored)) fs::permissions(staged, fs::status(target).permissions(), ignored);
 }
 
 /// Moves a ready result into place. Safe to repeat after stopping at any point.
@@ -70,6 +128,7 @@ void complete_commit(const Path& folder) {
   const Path ready = folder / kReady;
   const Path record = ready / ResultFolder::kRecord;
   if (fs::exists(record)) {
+    const std::scoped_lock lock(live().mutex);
     const Path earlier = ready / ".earlier";
     if (fs::exists(folder / ResultFolder::kRecord)) fs::rename(folder / ResultFolder::kRecord, earlier);
     const std::vector<std::string> names = files_of(record);
@@ -92,16 +151,31 @@ bool is_input(const Path& path, const std::vector<Path>& inputs) {
 
 Staging::Staging(const Path& parent) {
   remove_abandoned(parent);
-  std::string name = parent / fmt::format("{}XXXXXX", kStagingPrefix);
-  if (!mkdtemp(name.data())) fail("cannot write to {}: {}; choose another output", parent.string(), strerror(errno));
-  path_ = name;
-  lock_ = lock_folder(path_);
+  const std::scoped_lock lock(live().mutex);
+  // Until it is locked, another process may take the new folder for abandoned.
+  for (bool is_taken = true; is_taken;) {
+    if (lock_ >= 0) close(lock_);
+    std::string name = parent / (own_prefix() + "XXXXXX");
+    if (!mkdtemp(name.data())) fail("cannot write to {}: {}; choose another output", parent.string(), strerror(errno));
+    path_ = name;
+    lock_ = lock_folder(path_, LOCK_EX | LOCK_NB);
+    is_taken = (lock_ < 0 && errno == EWOULDBLOCK) || !fs::exists(path_);
+  }
+  live().folders.insert(path_);
 }
 
 Staging::~Staging() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
   if (lock_ >= 0) close(lock_);
+  const std::scoped_lock lock(live().mutex);
+  live().folders.erase(path_);
+}
+
+void abandon_outputs() {
+  live().mutex.lock();
+  std::error_code ignored;
+  for (const Path& folder : live().folders) fs::remove_all(folder, ignored);
 }
 
 bool same_file(const Path& a, const Path& b) {
@@ -110,19 +184,25 @@ bool same_file(const Path& a, const Path& b) {
 }
 
 StagedFile::StagedFile(Path target, const std::vector<Path>& inputs)
-    : target_(std::move(target)), staging_(existing_folder(fs::absolute(target_).parent_path())) {
-  if (fs::is_directory(target_)) refuse_file(target_, "is a folder; name a file for the output");
+    : target_(std::move(target)), staging_(existing_folder(fs::absolute(through_links(target_)).parent_path())) {
+  if (fs::is_directory(target_) || !target_.has_filename())
+    refuse_file(target_, "is a folder; name a file for the output");
+  if (fs::is_other(target_)) refuse_file(target_, "is a pipe or device; name a file for the output");
   if (is_input(target_, inputs)) refuse_file(target_, "is also an input; choose another name for the output");
 }
 
 void StagedFile::commit() {
-  fs::create_directories(fs::absolute(target_).parent_path());
-  fs::rename(path(), target_);
+  const Path target = through_links(target_);
+  fs::create_directories(fs::absolute(target).parent_path());
+  inherit_permissions(path(), target);
+  move_out(path(), target);
 }
 
 ResultFolder::ResultFolder(Path folder) : folder_(std::move(folder)), staging_(existing_folder(folder_)) {
   fs::create_directory(staging_.path() / kReady);
-  if (fs::exists(folder_)) complete_commit(folder_);
+  if (!fs::exists(folder_ / kReady)) return;
+  const Turn turn(folder_);
+  complete_commit(folder_);
 }
 
 Path ResultFolder::file(const std::string& name) {
@@ -135,22 +215,29 @@ void ResultFolder::commit(const std::vector<Path>& inputs) {
   if (!fs::exists(folder_)) {
     const Path folder = fs::weakly_canonical(fs::absolute(folder_) / "").parent_path();
     fs::create_directories(folder.parent_path());
-    fs::rename(staged, folder);
-    return;
+    std::error_code error;
+    move_out(staged, folder, error);
+    if (!error) return;
+    // Unless another run has just made the folder.
+    if (!fs::is_directory(folder))
+      fail("cannot write to {}: {}; choose another output", folder.string(), error.message());
   }
+  const Turn turn(folder_);
+  complete_commit(folder_);
   const std::vector<std::string> earlier = files_of(folder_ / kRecord);
   for (const std::string& name : files_) {
-    if (fs::exists(fs::symlink_status(folder_ / name)) && std::ranges::count(earlier, name) == 0) {
-      refuse_file(folder_ / name, "exists and is not part of an earlier result; move it or choose another folder");
-    }
+    const Path file = folder_ / name;
+    if (fs::exists(fs::symlink_status(file)) && (std::ranges::count(earlier, name) == 0 || fs::is_directory(file)))
+      refuse_file(file, "exists and is not part of an earlier result; move it or choose another folder");
+    inherit_permissions(staged / name, file);
   }
   for (const std::string& name : earlier) {
-    if (is_input(folder_ / name, inputs) &&
-        !(fs::exists(staged / name) && read_bytes(staged / name) == read_bytes(folder_ / name))) {
+    const bool is_rewritten = holds_marks(name) && fs::exists(staged / name);
+    if (!is_rewritten && is_input(folder_ / name, inputs) && checksum_of(staged / name) != checksum_of(folder_ / name))
       refuse_file(folder_ / name, "is an input and would be replaced; choose another folder for the output");
-    }
   }
-  fs::rename(staged, folder_ / kReady);
+  kept_ = keep_users_work(folder_, staged, folder_);
+  move_out(staged, folder_ / kReady);
   complete_commit(folder_);
 }
 

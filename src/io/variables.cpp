@@ -25,13 +25,23 @@ std::string contents(std::vector<Variable> variables) {
 
 }  // namespace
 
-std::size_t choose_variable(const Path& path, const std::vector<Variable>& variables, std::string wanted) {
+std::size_t choose_variable(const Path& path, const std::vector<Variable>& variables, const ReadOptions& options) {
+  std::string wanted = options.variable;
   auto chosen = variables.end();
   if (wanted.empty()) {
-    const auto is_top_matrix = [](const Variable& v) { return is_matrix(v) && v.name.find('.') == std::string::npos; };
+    const auto is_top_matrix = [](const Variable& v) {
+      return is_matrix(v) && v.name.find_first_of(".{") == std::string::npos;
+    };
+    const auto suits = [&](const Variable& v) {
+      return is_top_matrix(v) && v.is_logical == (options.purpose == Purpose::labels);
+    };
+    const auto take_only = [&](const auto& fits) {
+      if (std::ranges::count_if(variables, fits) == 1) chosen = std::ranges::find_if(variables, fits);
+    };
     if (variables.size() == 1) chosen = variables.begin();
-    if (std::ranges::count_if(variables, is_matrix) == 1) chosen = std::ranges::find_if(variables, is_matrix);
-    if (std::ranges::count_if(variables, is_top_matrix) == 1) chosen = std::ranges::find_if(variables, is_top_matrix);
+    take_only(is_matrix);
+    take_only(is_top_matrix);
+    take_only(suits);
     if (chosen == variables.end()) refuse_file(path, "holds {}; choose an array with --variable", contents(variables));
   } else {
     if (wanted.starts_with('/')) wanted.erase(0, 1);

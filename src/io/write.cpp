@@ -16,10 +16,26 @@ void require_picture(const Path& path, const Array& array, Scalar widest) {
   }
 }
 
+/// A slice that lies outside the plane z = 0 needs a third axis to say where. DICOM always gives it one.
+Array in_space(Array array) {
+  const auto& placement = array.geometry.placement;
+  if (!placement || (array.shape.size() != 2 && volume_rank(array) != 2)) return array;
+  const bool is_flat = placement->origin_mm[2] == 0 && placement->axes[0][2] == 0 && placement->axes[1][2] == 0;
+  if (!is_flat || array.format.starts_with("DICOM")) array.shape.insert(array.shape.end() - 2, 1);
+  return array;
+}
+
 void append_cell(std::string& line, std::int64_t value) { fmt::format_to(std::back_inserter(line), "{}", value); }
 
+/// Up to 15 digits, but none beyond those of a value that was computed in single precision.
 void append_cell(std::string& line, double value) {
-  if (!std::isnan(value)) fmt::format_to(std::back_inserter(line), "{:.7g}", value);
+  if (std::isnan(value)) return;
+  const bool is_single = std::abs(value) < 1e4 && static_cast<float>(value) == value;
+  if (is_single) {
+    fmt::format_to(std::back_inserter(line), "{}", static_cast<float>(value));
+  } else {
+    fmt::format_to(std::back_inserter(line), "{:.15g}", value);
+  }
 }
 
 void append_cell(std::string& line, const std::string& text) {
@@ -44,7 +60,7 @@ void write(Context& context, const Path& path, const Array& array) {
   } else if (extension == ".h5" || extension == ".hdf5") {
     write_hdf5(path, array);
   } else if (extension == ".nii" || extension == ".nii.gz") {
-    write_nifti(context, path, array);
+    write_nifti(context, path, in_space(array));
   } else if (is_complex(array.scalar)) {
     refuse_file(path.filename(), "complex values need .npy, .mat, .h5 or .nii");
   } else if (extension == ".tif" || extension == ".tiff") {
@@ -56,9 +72,9 @@ void write(Context& context, const Path& path, const Array& array) {
     require_picture(path, array, Scalar::u8);
     write_bytes(path, encode_jpeg(array, 95));
   } else if (extension == ".nrrd") {
-    write_nrrd(context, path, array);
+    write_nrrd(context, path, in_space(array));
   } else if (extension == ".mha") {
-    write_metaimage(path, array);
+    write_metaimage(path, in_space(array));
   } else if (extension == ".dcm") {
     write_dicom(path, array);
   } else {

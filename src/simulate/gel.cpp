@@ -12,22 +12,35 @@ std::vector<GelSpot> place_spots(const GelOptions& options, Random& random) {
   const Index wanted = options.spots.value_or(std::llround(2000 * size * size / (2048 * 2048)));
   const double margin = std::min(5 * options.spot_sigma, size / 2);
   std::vector<GelSpot> spots;
+  // The spots by the square that they lie in. No spot crowds one beyond the squares next to its own.
+  const double side = 13 * options.spot_sigma;
+  const auto square_of = [&](double place) { return static_cast<Index>(place / side + 2); };
+  const Index across = square_of(size) + 3;
+  std::vector<std::vector<GelSpot>> squares(across * across);
+  const auto add = [&](const GelSpot& spot) {
+    spots.push_back(spot);
+    squares[square_of(spot.y) * across + square_of(spot.x)].push_back(spot);
+  };
   for (int misses = 0; std::ssize(spots) < wanted && misses < 1000;) {
     const double sigma = options.spot_sigma * random.uniform(0.6, 1.4);
     const GelSpot spot{random.uniform(margin, size - margin), random.uniform(margin, size - margin),
                        sigma * random.uniform(0.8, 1.5), sigma, 300 * std::pow(80, random.uniform())};
-    const bool crowds = std::ranges::any_of(spots, [&](const GelSpot& other) {
+    const auto is_near = [&](const GelSpot& other) {
       const double reach = 3 * (spot.sigma_x + other.sigma_x);
       return std::abs(other.x - spot.x) < reach && std::hypot(other.x - spot.x, other.y - spot.y) < reach;
-    });
+    };
+    bool crowds = false;
+    for (int i = 0; i < 9; ++i)
+      crowds |= std::ranges::any_of(squares[(square_of(spot.y) + i / 3 - 1) * across + square_of(spot.x) + i % 3 - 1],
+                                    is_near);
     misses = crowds ? misses + 1 : 0;
     if (crowds) continue;
-    spots.push_back(spot);
+    add(spot);
     if (std::ssize(spots) < wanted && random.uniform() < 0.11) {
       const double angle = random.uniform(0, 2 * std::numbers::pi);
       const double distance = random.uniform(2.8, 3.5);
-      spots.push_back({spot.x + distance * spot.sigma_x * std::cos(angle), spot.y + distance * sigma * std::sin(angle),
-                       spot.sigma_x, sigma, spot.height * random.uniform(0.6, 1)});
+      add({spot.x + distance * spot.sigma_x * std::cos(angle), spot.y + distance * sigma * std::sin(angle),
+           spot.sigma_x, sigma, spot.height * random.uniform(0.6, 1)});
     }
   }
   return spots;

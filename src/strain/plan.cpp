@@ -19,7 +19,7 @@ Cell resolve(Extent& extent, std::string_view name, Sizes sizes, Spacing spacing
     const int least = sizes == Sizes::any ? 0 : 1;
     if (!(size >= least && size <= 1e6) || size != std::floor(size) ||
         (sizes == Sizes::odd && std::fmod(size, 2) != 1)) {
-      refuse("{} is {}x{}; use {} numbers from {} up", name, extent.axial, extent.lateral,
+      refuse("{} is {}x{}; use {} numbers from {} to a million", name, extent.axial, extent.lateral,
              sizes == Sizes::odd ? "odd" : "whole", least);
     }
     return static_cast<int>(size);

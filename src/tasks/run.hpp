@@ -19,7 +19,7 @@ struct Output {
   bool record_paths = false;
 };
 
-/// `--output`, `--record-paths`, and `--no-report` if the task has a report.
+/// `--output`, `--identifiable`, and `--no-report` if the task has a report.
 [[nodiscard]] OptionList describe(Output& output, const Task& task);
 
 /// Collects inputs, timings, the summary and files; `save` adds result.json and puts all in place at once.

@@ -42,7 +42,7 @@ def content(path):
         record = json.loads(path.read_text())
         return {key: value for key, value in record.items() if key not in ("timings", "threads")}
     if path.name == "batch.json":
-        return json.loads(path.read_text())["recipe"]
+        return sorted(json.loads(path.read_text())["outputs"])
     # A MAT file starts with the time of its writing.
     return path.read_bytes()[116 if path.suffix == ".mat" else 0 :]
 

@@ -134,3 +134,44 @@ def test_mitochondria_give_one_answer_by_every_strategy(biokern, real_data):
     expected = biokern(*command, "--device=reference").stdout
     for strategy in "auto", "window", "band":
         assert biokern(*command, "--strategy", strategy).stdout == expected
+
+
+def sam_records(done):
+    return [line.split("\t") for line in done.stdout.splitlines() if not line.startswith("@")]
+
+
+def test_sam_has_one_primary_for_each_read_in_any_batches_or_shards(biokern, tmp_path):
+    reads = fasta(tmp_path / "q.fa", a="ACGTTGCAAC", b="GGGTTTCCAT")
+    command = ["align", reads, fasta(tmp_path / "t.fa", x="GGGTTTCCAT", y="ACGTTGCAAC", z="ACGTTGCAAC"), "--format=sam"]
+    whole = biokern(*command)
+    assert [record[1] for record in sam_records(whole)] == ["256", "0", "256", "0", "256", "256"]
+    assert biokern(*command, "--batch-size=2").stdout == whole.stdout
+    assert "".join(biokern(*command, "--shard", f"{i}/3").stdout for i in range(3)) == whole.stdout
+
+
+def test_sam_holds_only_what_bam_can(biokern, tmp_path):
+    target = fasta(tmp_path / "t.fa", t="ACGTNNACGTTGCA")
+    (record,) = sam_records(biokern("align", fasta(tmp_path / "q.fa", q="ACGUNNACGUUGCA"), target, "--format=sam"))
+    assert (record[9], record[-1]) == ("ACGTNNACGTTGCA", "NM:i:2")
+    protein = fasta(tmp_path / "p.fa", p="MKVLEFPQIW")
+    assert "only nucleotides" in biokern.refusal("align", protein, protein, "--format=sam")
+    for name in "chr1:100-114(+)", "a,b", "a@b", "é":
+        odd = fasta(tmp_path / "odd.fa", **{name: "ACGT"})
+        assert f"'{name}'" in biokern.refusal("align", odd, odd, "--format=sam")
+
+
+def test_a_name_is_no_formula_in_a_table(biokern, tmp_path):
+    odd = fasta(tmp_path / "odd.fa", **{"=1+1": "ACGT"})
+    assert rows(biokern("align", odd, odd))[0]["query"] == "'=1+1"
+
+
+@pytest.mark.parametrize("query", ["GTGYCAGCMGCCGCGGTAA", "CCXGAXUUXGCAXXGGAXUC"])
+def test_primers_and_modified_bases_are_nucleotides(biokern, tmp_path, query):
+    both = fasta(tmp_path / "q.fa", q=query)
+    assert rows(biokern("align", both, both))[0]["score"] == str(2 * len(query))
+
+
+def test_a_line_far_above_the_length_limit_is_not_read_to_its_end(biokern, tmp_path):
+    cut = tmp_path / "long.fa.gz"
+    cut.write_bytes(gzip.compress(b">a\n" + b"ACGT" * 2_000_000, 1)[:-100])
+    assert "--max-length" in biokern.refusal("align", cut, fasta(tmp_path / "t.fa", t="ACGT"), "--max-length=1000")

@@ -55,7 +55,8 @@ def test_unknown_spacing_stays_unknown(biokern, info, tmp_path, name):
     [
         ("a.tif", tifffile.imread, VOLUME),
         ("a.tif", tifffile.imread, VOLUME[0] / 3),
-        ("a.dcm", lambda path: pydicom.dcmread(path).pixel_array, VOLUME),
+        ("a.dcm", lambda path: pydicom.dcmread(path).pixel_array, VOLUME.astype("u2")),
+        ("a.dcm", lambda path: sitk.GetArrayFromImage(sitk.ReadImage(path)), VOLUME),
         ("a.png", Image.open, VOLUME[0].astype("u2")),
         ("a.mat", lambda path: loadmat(path)["data"], VOLUME),
         ("a.mat", lambda path: loadmat(path)["data"], COMPLEX),

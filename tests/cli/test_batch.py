@@ -82,7 +82,7 @@ def test_bad_rows_are_recorded_and_listed_first(biokern, tmp_path):
     rows = [good | {"id": odd_id}, {"id": "bloody", "command": "lumen", "input": "oct/pullback.dcm"}]
     rows += [good | {"id": name} | cells for name, (cells, _) in faults.items()]
     manifest, out = write_manifest(tmp_path / "cohort.csv", rows), tmp_path / "out"
-    done = biokern.attempt("batch", manifest, "-o", out)
+    done = biokern.attempt("batch", manifest, "-o", out, "--identifiable")
     assert done.returncode == 1
     assert "9 of 11 rows failed" in done.stderr
 
@@ -138,7 +138,7 @@ def test_a_spreadsheets_manifest_equals_the_clean_one(biokern, tmp_path):
     saved.write_bytes(text.encode("utf-8-sig"))
     assert computed(biokern("batch", saved, "-o", tmp_path / "out")) == 0
     saved.write_bytes(text.replace("g0;", "gé;").encode("latin-1"))
-    assert "row 4 is not UTF-8" in biokern.refusal("batch", saved, "-o", tmp_path / "out")
+    assert "line 1 is not UTF-8" in biokern.refusal("batch", saved, "-o", tmp_path / "out")
 
 
 def test_other_files_are_never_replaced(biokern, tmp_path):

@@ -119,12 +119,13 @@ def test_settings_versions_and_damaged_outputs_rerun_a_row(biokern, tmp_path, re
         lambda: flip_last_bit(out / "g0/spots.csv"),
         lambda: (out / "g0/result.json").write_text('{"sche'),
         lambda: (out / "g0/batch.json").write_text(""),
-        lambda: edit_json(out / "g0/batch.json", lambda state: state["recipe"].update(version="0.0.1")),
+        lambda: edit_json(out / ".batch/sources/g0.json", lambda state: state["recipe"].update(version="0.0.1")),
         lambda: edit_json(out / "g0/batch.json", lambda state: state.update(outputs=3)),
     ):
         damage()
         assert rerun(rows) == {"g0"}
-        assert contents(out) == whole
+        assert {name: data for name, data in contents(out).items() if "/kept-" not in name} == whole
+    assert [path.name for path in out.glob("g0/kept-*/*")] == ["spots.csv"]
     rows[1]["spot-sigma"] = "4"
     assert rerun(rows, "--summary-only", status=1) == set()
     assert statuses(out) == {"g0": "done", "g1": "pending"}
@@ -235,6 +236,16 @@ def test_a_request_to_stop_ends_a_long_row_and_leaves_a_true_summary(biokern, tm
     assert (done.returncode, "interrupted" in done.stderr) == (1, True)
     assert statuses(out) == {"g0": "done", "long": "pending"}
     assert not list((out / ".batch/running").iterdir())
+
+
+def test_a_row_that_hangs_is_ended_and_reported(biokern, tmp_path):
+    biokern("simulate", "sequences", "--pairs", 2000, "--length", 1000, "-o", tmp_path / "many")
+    long = {"id": "long", "command": "align", "input": "many/query.fa", "target": "many/target.fa"}
+    after = {"id": "after", "command": "simulate sequences", "pairs": 1}
+    manifest = write_manifest(tmp_path / "cohort.csv", [long | {"device": "reference", "score-only": 1}, after])
+    done = biokern.attempt("batch", manifest, "-o", tmp_path / "out", "--jobs=1", "--time-limit", 2)
+    assert (done.returncode, statuses(tmp_path / "out")) == (1, {"long": "failed", "after": "done"})
+    assert "time limit of 2 s" in summary(tmp_path / "out")["long"]["message"]
 
 
 def test_a_row_that_kills_the_process_fails_alone(biokern, tmp_path):

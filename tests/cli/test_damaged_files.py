@@ -68,7 +68,7 @@ def test_a_wrong_byte_is_read_or_refused(biokern, tmp_path, form, data):
         ("compressed.mat", b"IM", 600, None),
         ("mat", b"IM", 40, 0x7F),  # A dimension, which would take gigabytes.
         ("rle.dcm", b"\x01\0\0\0\x40\0\0\0", 3, 2),  # The count of segments.
-        ("rle.dcm", b"\xe0\x7f\x10\0OB", 4, 0xE0),  # The pixels' type, on which GDCM aborts.
+        ("rle.dcm", b"\xe0\x7f\x10\0OB", 4, 0xE0),  # The pixels' type.
     ],
 )
 def test_damage_that_the_libraries_miss_or_die_of_is_refused(biokern, tmp_path, form, data, marker, distance, value):

@@ -55,8 +55,7 @@ def test_the_shape_may_be_a_flag(biokern, tmp_path):
         ("a 3 4 7", "a 3 5 7", "line 6: nodes 3 and 5 are not neighbours"),
         ("a 3 4 7", "a 3 4 -7", "negative"),
         ("a 3 4 7", "a 3 4 0.5", "whole number"),
-        ("a 3 4 7", "a 3 4 20000000", "overflow"),
-        ("a 1 3 9", "a 1 3 2000000000", "overflow"),
+        ("9\na 3 4 7\na 4 5 2\na 5 2 8", "1e9\na 3 4 2e7\na 4 5 2e7\na 5 2 1e9", "overflow"),
         ("a 3 4 7", "a 3 9 7", "leaves the nodes"),
         ("a 1 2 1\n", "", "ends early"),
         ("grid 3 1", "grid 3 2", "3x2 grid"),
@@ -67,6 +66,13 @@ def test_refusals(biokern, tmp_path, old, new, message):
     (tmp_path / "g.max").write_text(SMALL.replace(old, new))
     assert message in biokern.refusal("maxflow", tmp_path / "g.max", "--cut", tmp_path / "cut.npy")
     assert not (tmp_path / "cut.npy").exists()
+
+
+@pytest.mark.parametrize("infinity", [20_000_000, 10**9, 10**15])
+def test_capacities_that_stand_for_infinity_leave_the_small_ones(biokern, tmp_path, infinity):
+    text = SMALL.replace("a 3 4 7", f"a 3 4 {infinity}").replace("a 1 3 9", f"a 1 3 {infinity}")
+    (tmp_path / "g.max").write_text(text.replace("a 5 2 8", f"a 5 2 {infinity}"))
+    assert biokern("maxflow", tmp_path / "g.max", "--verify").stdout.endswith("s 3\nn 3\nn 4\n")
 
 
 def test_the_size_limit_is_a_flag(biokern, tmp_path):

@@ -97,3 +97,32 @@ def test_runs_under_the_name_needle_and_names_its_file(biokern, folder):
 def test_what_cannot_be_honoured_is_named(biokern, folder, line, message):
     assert message in biokern.refusal("needle", *line.split(), cwd=folder)
     assert sorted(path.name for path in folder.iterdir()) == ["a.fa", "b.fa"]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "name"),
+    [
+        ("@M01:23:FC:1332 1:N:0\nACGT\n+\nIIII\n", [], "M01:23:FC:1332"),
+        (">chr1:100-200\nACGT\n", ["-sformat", "pearson"], "chr1:100-200"),
+        (">chr1:100-200\nACGT\n", [], "100-200"),
+    ],
+)
+def test_only_the_fasta_format_shortens_names(biokern, tmp_path, text, flags, name):
+    (tmp_path / "b").write_text(text)
+    done = biokern("needle", "asis:ACGT", tmp_path / "b", "-auto", "-stdout", "-aformat", "score", *flags)
+    assert done.stdout.split()[1] == name
+
+
+@pytest.mark.parametrize(
+    ("read", "flags", "expected"),
+    [
+        ("GTCCATGGATTACAGATTACA", "-sbegin1 10", "0 10 21M GTCCATGGATTACAGATTACA"),
+        ("AATCCATGGACTTGCAACGT", "-sreverse2 -send1 20", "16 1 20M ACGTTGCAAGTCCATGGATT"),
+        ("TAATCCATGGACGGG", "-sreverse1 -sbegin1 10 -send1 20 -sbegin2 2 -send2 12", "16 10 3H11M1H GTCCATGGATT"),
+    ],
+)
+def test_sam_places_parts_and_strands_on_the_whole_reference(biokern, read, flags, expected):
+    words = ["asis:ACGTTGCAAGTCCATGGATTACAGATTACA", f"asis:{read}", "-auto", "-stdout", "-aformat", "sam"]
+    lines = biokern("needle", *words, *flags.split()).stdout.splitlines()
+    assert "@SQ\tSN:asis\tLN:30" in lines
+    assert [lines[-1].split("\t")[column] for column in (1, 3, 5, 9)] == expected.split()

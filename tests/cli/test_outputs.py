@@ -89,8 +89,6 @@ def test_stopping_in_mid_write_leaves_the_earlier_result(biokern, gel, tmp_path,
     assert process.wait() == (1 if stop == signal.SIGINT else -signal.SIGKILL)
     assert contents(tmp_path) == before
 
-    for leftover in tmp_path.glob(".biokern-staging-*"):
-        os.utime(leftover, (0, 0))
     biokern("gel", "detect", gel, "-o", tmp_path)
     assert not list(tmp_path.glob(".*"))
 
@@ -129,7 +127,7 @@ def test_odd_names_and_numbers_stay_as_they_are_in_any_locale(biokern, gel, tmp_
     image = tmp_path / "凝胶 <b id='x'>&\".tif"
     image.write_bytes(gel.read_bytes())
     out = tmp_path / "结果 1"
-    biokern("gel", "detect", image, "--spot-sigma", 4.5, "-o", out, env=german)
+    biokern("gel", "detect", image, "--spot-sigma", 4.5, "--identifiable", "-o", out, env=german)
     biokern("gel", "detect", gel, "--spot-sigma", 4.5, "-o", tmp_path / "plain")
     assert (out / "spots.csv").read_bytes() == (tmp_path / "plain/spots.csv").read_bytes()
     result = json.loads((out / "result.json").read_text())

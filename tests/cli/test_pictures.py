@@ -113,7 +113,7 @@ def test_thumbnails_are_passed_over_but_odd_pages_refused(read, refused, tmp_pat
 def test_rare_forms_are_named(refused, tmp_path):
     Image.fromarray(COLOURS).save(tmp_path / "a.gif")
     assert "GIF is not supported" in refused(tmp_path / "a.gif")
-    for tag, value, words in ("BitsPerSample", 12, "12-bit TIFF"), ("Compression", 34712, "JPEG 2000"):
+    for tag, value, words in ("BitsPerSample", 24, "24-bit TIFF"), ("Compression", 34712, "JPEG 2000"):
         tifffile.imwrite(tmp_path / "a.tif", WORDS)
         with tifffile.TiffFile(tmp_path / "a.tif", mode="r+b") as file:
             file.pages[0].tags[tag].overwrite(value)

@@ -68,6 +68,16 @@ def test_the_local_profile_follows_failures_and_changes(biokern, tmp_path):
     study.assert_as_one_process("--format sam --paired")
 
 
+def test_alignments_are_never_stale_from_another_working_folder(biokern, tmp_path):
+    study = Study(biokern, tmp_path)
+    subprocess.run(study.command("local", "--format sam"), timeout=600, check=True)
+    biokern("simulate", "sequences", "--pairs", 5, "--seed", 2, "-o", study.data / "reads")
+    study.work = tmp_path / "other"
+    study.work.mkdir()
+    subprocess.run(study.command("local", "--format sam"), timeout=600, check=True)
+    study.assert_as_one_process("--format sam")
+
+
 def test_slurm_retries_a_killed_job_and_ends_as_one_process_does(biokern, tmp_path, tmp_path_factory):
     study = Study(biokern, tmp_path)
     (study.out / ".batch").mkdir(parents=True)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <numeric>
 
 #include "biokern/align.hpp"
 #include "biokern/io.hpp"
@@ -14,6 +15,8 @@
 #include "biokern/io/tumor.hpp"
 #include "core/text.hpp"
 #include "io/formats.hpp"
+#include "io/formats/tiff_description.hpp"
+#include "io/record.hpp"
 #include "io/sheet.hpp"
 
 namespace biokern::test {
@@ -51,7 +54,36 @@ void npy(const Path& path) {
   (void)io::to_grey(context(), array);
 }
 
-void ultrasonix(const Path& path) { (void)io::read_rf(context(), path); }
+/// Ultrasonix or Clarius, by the extension.
+void scanner(const Path& path) { (void)io::read_rf(context(), path); }
+
+/// Formats of which we parse a part ourselves. Each is read for every purpose.
+template <io::Format Wanted>
+void image(const Path& path) {
+  if (io::identify(path) != Wanted) refuse("another format");
+  for (const io::Purpose purpose : {io::Purpose::any, io::Purpose::measuring, io::Purpose::labels}) {
+    const io::Array array = io::read(context(), path, {.max_pixels = 1 << 16, .purpose = purpose});
+    const auto frames = static_cast<std::size_t>(array.extent().z);
+    require(!array.polar || array.polar->depth_offset.size() == frames, "a depth offset for each frame");
+    require(std::ranges::is_sorted(array.motion.positions_mm), "the catheter moves one way");
+  }
+}
+
+/// The text is that of a file with six pages.
+void tiff_description(const Path& path) {
+  const io::TiffDescription stack = io::describe_tiff(context(), io::read_bytes(path), {path, 6, 1, {2, 2}, 64}, {});
+  require(std::reduce(stack.axes.begin(), stack.axes.end(), Index{1}, std::multiplies()) == std::ssize(stack.pages),
+          "a page for each plane");
+  require(!stack.pages.empty() && std::ranges::min(stack.pages) >= 0 && std::ranges::max(stack.pages) < 64,
+          "the pages exist");
+}
+
+/// A result.json that the user may have edited, as a rerun into its folder reads it.
+void record(const Path& path) {
+  const std::vector<std::string> names = io::files_of(path);
+  if (names.empty()) refuse("not a result");
+  for (const std::string& name : names) require(name.find('/') == std::string::npos, "files lie in the folder");
+}
 
 void sequences(const Path& path) {
   io::SequenceReader reader(path, 1000);
@@ -63,6 +95,7 @@ void sequences(const Path& path) {
 void sheet(const Path& path) {
   for (const io::SheetRow& row : io::read_sheet(path, {"x", "y"})) require(!row.cells.empty(), "no row is empty");
   Table table = gel::to_table({.spots = {{.x = 3, .y = 4}}});
+  io::warn_of_unused_columns(context(), path, {"x", "y"});
   gel::calibrate(table, io::read_known_spots(path));
 }
 
@@ -148,6 +181,7 @@ void flags(const Path& path) {
 
 bool accepts(std::string_view name, std::string_view bytes) {
   static const std::map<std::string_view, void (*)(const Path&)> parsers{{"corrections", corrections},
+                                                                         {"dicom", image<io::Format::dicom>},
                                                                          {"dimacs", dimacs},
                                                                          {"flags", flags},
                                                                          {"gel-edits", gel_edits},
@@ -157,7 +191,12 @@ bool accepts(std::string_view name, std::string_view bytes) {
                                                                          {"memory", memory},
                                                                          {"npy", npy},
                                                                          {"prompt", prompt},
-                                                                         {"rf", ultrasonix},
+                                                                         {"nrrd", image<io::Format::nrrd>},
+                                                                         {"raw", scanner},
+                                                                         {"record", record},
+                                                                         {"rf", scanner},
+                                                                         {"tiff", image<io::Format::tiff>},
+                                                                         {"tiff-description", tiff_description},
                                                                          {"sequences", sequences},
                                                                          {"sheet", sheet}};
   // The parser's name is also the extension, which some formats need.

@@ -44,6 +44,16 @@ TEST(GelCompare, FalseDiscoveriesAreControlledOver200Studies) {
   EXPECT_GT(found_share, 0.9);
 }
 
+TEST(GelCompare, SpotsWhoseVariancesDoNotDifferShareTheirMean) {
+  Matrix volumes(60, std::vector<double>(4, 1));
+  for (int spot = 0; spot < 50; ++spot) {
+    for (int i = 0; i < 4; ++i)
+      volumes[spot][i] = std::exp2(((spot + i) % 2 == 0 ? 0.1 : -0.1) + (spot == 0 && i >= 2 ? 0.5 : 0));
+  }
+  // Student's t of 0.5 / sqrt(0.02 * 50 / 60) with all 120 degrees of freedom, from SciPy.
+  EXPECT_NEAR(test_differences(two_groups(2), volumes).differences[0].p, 0.000175591, 1e-8);
+}
+
 TEST(GelCompare, APooledStandardCancelsWhatAGelDoesToASpot) {
   std::vector<Sample> samples;
   Matrix volumes(5);

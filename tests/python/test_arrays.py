@@ -153,8 +153,11 @@ def test_what_keeps_a_header(scan):
 def test_labels_on_a_flipped_grid_are_turned_back(scan, tmp_path):
     biokern.write(tmp_path / "flipped.nii.gz", scan[::-1, :, ::-1])
     assert_array_equal(biokern.read_labels(tmp_path / "flipped.nii.gz", scan), scan)
+    cropped = np.array(scan)
+    cropped[:, 0] = 0
+    assert_array_equal(biokern.read_labels(scan[:, :0:-1], scan), cropped)
     with pytest.raises(ValueError, match="add resample"):
-        biokern.read_labels(scan[:, 1:], scan)
+        biokern.read_labels(scan[:, ::2], scan)
     with pytest.raises(ValueError, match="must be equal"):
         biokern.write(tmp_path / "mask.nii.gz", scan[1:], like=scan)
 

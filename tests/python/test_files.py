@@ -26,7 +26,7 @@ assert locale.str(0.5) == "0,5"
     assert biokern.read(tmp_path / "a.nrrd").spacing == biokern.read(tmp_path / "a.mha").spacing == (2.5, 0.75, 0.5)
 
 
-def test_a_dicom_file_that_gdcm_aborts_on_raises_each_time(tmp_path):
+def test_a_dicom_file_with_a_damaged_header_raises_each_time(tmp_path):
     biokern.write(tmp_path / "whole.dcm", np.ones((2, 8, 8), np.uint8))
     data = (tmp_path / "whole.dcm").read_bytes()
     # The pixels get an unknown type and no length.

@@ -151,8 +151,8 @@ def files(tmp_path_factory):
     for name, values in arrays.items():
         np.save(folder / f"{name}.npy", values)
     biokern.write(folder / "coarse.nii", biokern.Image(np.array(frames), spacing=(1, 1, 1)))
-    biokern.write(folder / "part.nii", biokern.read(folder / "ct/seeds.nii.gz")[:, 1:])
-    biokern.write(folder / "part_truth.nii", ct.truth[:, 1:])
+    biokern.write(folder / "part.nii", biokern.read(folder / "ct/seeds.nii.gz")[:, ::2])
+    biokern.write(folder / "part_truth.nii", ct.truth[:, ::2])
     write_series(folder / "two")
     texts = {"fir.dfg": FIR, "fir.mem": "biokern.cgra.memory/1\nwords 32\n0: 1 2 3\n", "grid.max": GRID}
     for name, text in {**texts, "a.fa": ">a\nGATTACAGATTACA\n", "b.fa": ">b\nGATTCAGATTTCA\n"}.items():
@@ -178,7 +178,7 @@ def content(folder):
     """Each file's bytes, and the record without what differs from run to run."""
     found = {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "batch.json"}
     record = json.loads(found.pop("result.json"))
-    del record["timings"], record["threads"]
+    del record["timings"], record["threads"], record["checksums"]
     assert {*record.pop("files")} - {"batch.json", "result.json"} == found.keys()
     # A MAT file starts with the time of writing, and each DICOM file gets new UIDs.
     steady = {".mat": lambda name: found[name][128:], ".dcm": lambda name: biokern.read(folder / name).tobytes()}
@@ -205,13 +205,15 @@ def python_calls(case):
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_all_front_ends_agree(program, case, tmp_path):
+    printed = {"align": "alignments.sam", "maxflow": "solution.txt"}.get(case.command)
+    if not printed:  # Stored messages then name the files, as printed ones do.
+        case = case._replace(flags={**case.flags, "identifiable": True})
     words = [*case.command.split(), *case.inputs.split()]
     words += [
         f"--{name.replace('_', '-')}={each}".replace("=True", "")
         for name, value in case.flags.items()
         for each in listed(value)
     ]
-    printed = {"align": "alignments.sam", "maxflow": "solution.txt"}.get(case.command)
     done = program(*words, *([] if printed else ["-o", tmp_path / "command"]))
     row = through_batch(program, case, tmp_path / "batch")
 

@@ -162,7 +162,7 @@ def test_a_file_name_stays_text(visit, tmp_path):
     name = "<img src=x onerror=alert(1)> &amp; 'é'.tif"
     biokern("simulate", "gel", "--size", "200", "-o", ".", cwd=tmp_path)
     (tmp_path / "gel.tif").rename(tmp_path / name)
-    biokern("gel", "detect", name, "-o", "out", cwd=tmp_path)
+    biokern("gel", "detect", name, "--identifiable", "-o", "out", cwd=tmp_path)
     tab, faults = visit(tmp_path / "out/report.html")
     assert name in tab.inner_text("body")
     assert faults == []

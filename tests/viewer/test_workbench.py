@@ -99,8 +99,11 @@ def test_a_result_finds_its_input_or_says_why_not(user, program, gel, tmp_path):
     assert user.open(out).inputs == [tmp_path / "study/<b>a b.tif"]
 
     shutil.copy(gel, tmp_path / "<b>a b.tif")
+    assert user.open(out).inputs == [tmp_path / "study/<b>a b.tif"]
+    for changed in tmp_path.rglob("<b>a b.tif"):
+        changed.write_bytes(gel.read_bytes() + b"more")
     user.press("Files…", out / "result.json")
-    assert "could be" in user.bench.message.text()
+    assert "not found, or has changed" in user.bench.message.text()
     assert user.open(out, gel).inputs == [gel]
 
     (out / "viewer.json").write_text(json.dumps({"schema": "biokern.viewer/2"}))
@@ -134,6 +137,18 @@ def test_the_reader_keeps_the_spacing_and_its_layer_can_be_worked_on(user, progr
     assert layer.scale == pytest.approx([5, 2.8125, 2.8125])
     user.press("Layer")
     assert (user.panel.command, user.panel.inputs) == ("tumor", [scan])
+
+
+def test_the_reader_lays_a_cropped_and_flipped_scan_on_the_whole_one(user, tmp_path):
+    values = np.arange(4 * 6 * 8, dtype=np.uint16).reshape(4, 6, 8)
+    scan = biokern.Image(values, header=biokern.Header(spacing=(3, 2, 1), origin=(10, 20, 30)))
+    biokern.write(tmp_path / "whole.dcm", scan)
+    biokern.write(tmp_path / "part.nii", scan[1:, ::-1, 2:])
+    (whole,) = user.viewer.open((tmp_path / "whole.dcm").rename(tmp_path / "IM0001"), plugin="biokern")
+    (part,) = user.viewer.open(tmp_path / "part.nii", plugin="biokern")
+    assert whole.data_to_world((1, 5, 2)) == pytest.approx((33, 30, 12))
+    assert part.data_to_world((0, 0, 0)) == pytest.approx((33, 30, 12))
+    assert part.data_to_world((0, 1, 0)) == pytest.approx((33, 28, 12))
 
 
 def test_the_command_opens_a_window(display, gel):

@@ -14,5 +14,4 @@ contributions:
   readers:
     - command: biokern.read
       accepts_directories: true
-      filename_patterns:
-        ["*.dcm", "*.nii", "*.nii.gz", "*.nrrd", "*.nhdr", "*.mha", "*.mhd", "*.mat", "*.h5", "*.hdf5", "*.gel", "*.tif", "*.tiff", "*.rf"]
+      filename_patterns: ["*"]

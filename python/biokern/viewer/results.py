@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from biokern import _core
 from biokern._options import described, options_of
 
 RECORD, NOTES = "result.json", "viewer.json"
@@ -35,9 +36,16 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256((folder / RECORD).read_bytes()).hexdigest()
 
 
+def _file_options(command: str) -> set[str]:
+    return {option.name for option in options_of(command) if option.kind == "path"} - _MARKS.keys()
+
+
 def write_notes(folder: Path, options: Mapping[str, Any]) -> None:
-    """Keeps the options as they were given; result.json has the automatic values filled in."""
-    notes = {"schema": _SCHEMA, "result_sha256": _digest(folder), "options": options}
+    """Keeps the options as they were given; result.json has the automatic values filled in, and knows the files."""
+    record = json.loads((folder / RECORD).read_bytes())
+    files = _file_options(record["command"])
+    given = {name: f"<{name}>" if name in files else value for name, value in options.items()}
+    notes = {"schema": _SCHEMA, "result_sha256": _digest(folder), "options": given}
     (folder / NOTES).write_text(json.dumps(notes, indent=2) + "\n")
 
 
@@ -58,6 +66,17 @@ def _locate(name: str, folder: Path) -> Path:
         fault = f"could be {' or '.join(sorted(map(str, found)))}" if found else "was not found"
         raise ValueError(f"the input {name} {fault}; name it after the result, as in biokern-view {folder} FILE")
     return found.pop()
+
+
+def _find(entry: Mapping[str, Any], folder: Path) -> Path:
+    """The file of an entry of `inputs`, which has its name only if the result is identifiable or of release 0.1.0."""
+    if found := _core.locate(entry.get("locator", ""), folder):
+        return Path(found)
+    if entry["path"] != f"<{entry['role']}>":
+        return _locate(entry["path"], folder)
+    remedy = f"name it after the result, as in biokern-view {folder} FILE"
+    remedy = remedy if entry["role"] in _IMAGE_ROLES else "put it back as it was"
+    raise ValueError(f"the {entry['role']} file was not found, or has changed; {remedy}")
 
 
 def _options_used(record: dict[str, Any], image: dict[str, Any]) -> dict[str, Any]:
@@ -89,7 +108,8 @@ def reopen(folder: Path, inputs: Sequence[Path] = ()) -> Task:
     notes = _document(folder / NOTES, _SCHEMA) if (folder / NOTES).exists() else {}
     # The notes are void once the program has replaced the result.
     options = notes["options"] if notes.get("result_sha256") == _digest(folder) else _options_used(record, images[0])
-    files = {option.name for option in options_of(record["command"]) if option.kind == "path"} - _MARKS.keys()
-    options.update({name: str(_locate(options[name], folder)) for name in files & options.keys()})
+    entries = {entry["role"].replace(" ", "_"): entry for entry in record["inputs"] if entry["path"]}
+    for name in _file_options(record["command"]) & options.keys():
+        options[name] = str(_find(entries.get(name, {"role": name, "path": options[name]}), folder))
     options.update({flag: folder / name for flag, name in _MARKS.items() if name in record["files"]})
-    return Task(record["command"], inputs or [_locate(entry["path"], folder) for entry in images], options)
+    return Task(record["command"], inputs or [_find(entry, folder) for entry in images], options)

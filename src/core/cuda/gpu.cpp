@@ -4,8 +4,10 @@
 #include <limits>
 
 #include "core/block_pool.hpp"
+#include "core/cuda/probe.hpp"
 #include "core/dispatch.hpp"
 #include "core/fail.hpp"
+#include "core/gpu_census.hpp"
 #include "core/runtime.hpp"
 
 namespace biokern {
@@ -18,6 +20,21 @@ int attribute(cudaDeviceAttr which, int index) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, index));
   return value;
+}
+
+int capability_of(int index) {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor, index) + attribute(cudaDevAttrComputeCapabilityMinor, index);
+}
+
+/// Why the devices cannot be counted; empty on a machine that simply has none.
+std::string obstacle_of(cudaError_t status) {
+  int driver = 0;
+  if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary || cudaDriverGetVersion(&driver) != cudaSuccess ||
+      driver == 0)
+    return "";
+  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
+  return fmt::format("the driver serves CUDA {}.{} but this build needs CUDA {}", driver / 1000, driver % 1000 / 10,
+                     CUDART_VERSION / 1000);
 }
 
 /// The block, or null with CUDA's error state cleared.
@@ -87,15 +104,22 @@ Owned<cudaEvent_t> make_event() {
 Gpu::Gpu(int index) : index_(index) {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    refuse("no usable GPU was found ({}); use the device cpu or auto", cudaGetErrorString(status));
+    const std::string obstacle = obstacle_of(status);
+    refuse("no usable GPU was found ({}); use the device cpu or auto",
+           obstacle.empty() ? cudaGetErrorString(status) : obstacle);
   }
   if (index >= count) refuse("there is no GPU {}; the visible ones are 0 to {}", index, count - 1);
-  capability_ =
-      10 * attribute(cudaDevAttrComputeCapabilityMajor, index) + attribute(cudaDevAttrComputeCapabilityMinor, index);
+  capability_ = capability_of(index);
   if (capability_ < kOldestCapability) {
     refuse("GPU {} has compute capability {:.1f} but 8.0 is needed; use the device cpu", index, capability_ / 10.0);
   }
   check(cudaSetDevice(index));
+  if (!has_kernels()) {
+    refuse(
+        "this build has no kernels for GPU {}, of compute capability {:.1f}; rebuild it for that, or use the device "
+        "cpu",
+        index, capability_ / 10.0);
+  }
   multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, index);
   shared_bytes_per_block_ = static_cast<std::size_t>(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index));
   pool_ = make_stream_pool(index);
@@ -146,9 +170,18 @@ std::shared_ptr<std::byte> Gpu::allocate_shared(std::size_t bytes, Memory memory
 
 }  // namespace cuda
 
-int gpu_count() {
+GpuCensus gpu_census() {
   int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess)
+    return {{}, cuda::obstacle_of(status)};
+  GpuCensus census;
+  for (int index = 0; index < count; ++index) {
+    if (cuda::capability_of(index) >= cuda::kOldestCapability) census.usable.push_back(index);
+  }
+  if (count > 0 && census.usable.empty())
+    census.obstacle =
+        fmt::format("the GPU has compute capability {:.1f} but 8.0 is needed", cuda::capability_of(0) / 10.0);
+  return census;
 }
 
 cuda::Gpu& gpu_of(Context& context) {

@@ -5,6 +5,7 @@
 #include "core/parallel.hpp"
 #include "core/quantile.hpp"
 #include "gel/backends.hpp"
+#include "gel/blemishes.hpp"
 #include "gel/inputs.hpp"
 #include "gel/survey.hpp"
 #include "ops/resample.hpp"
@@ -28,6 +29,7 @@ Signal signal_of(Context& context, Image<float> image, Options& options, const S
     refuse("{} is {} but a gel is one slice", sample.name, to_string(image.shape()));
   require_finite(image, sample.name);
   Signal signal{options.white ? optical_densities(context, image, *options.white) : Image<float>::copy_of(image)};
+  mend_hot_pixels(signal.values);
   if (options.polarity == Polarity::automatic || !options.spot_sigma) options = survey(context, signal.values, options);
   options.threshold = 0;
   remove_dust(context, signal.values, plan_for(context, signal.values, options, {}, Box::whole(image.shape())));

@@ -114,6 +114,8 @@ double tail(double signal, double noise, double above, double below) {
 struct Prior {
   double freedom = 0;
   double variance = 0;
+  /// What all spots together have; no test has more.
+  double pooled_freedom = INFINITY;
 };
 
 Prior fit_prior(const std::vector<Moments>& spots) {
@@ -128,11 +130,18 @@ Prior fit_prior(const std::vector<Moments>& spots) {
   const double mean = std::reduce(logs.begin(), logs.end()) / static_cast<double>(logs.size());
   double excess = -trigamma(half);
   for (const double value : logs) excess += std::pow(value - mean, 2) / static_cast<double>(logs.size() - 1);
-  // trigamma falls, so bisection finds half the prior's freedom; it cannot exceed what all spots together have.
+  const double pooled = 2 * half * static_cast<double>(spots.size());
+  if (excess <= 0) {
+    // The variances differ no more than chance explains, so all spots share their mean.
+    double sum = 0;
+    for (const Moments& spot : spots) sum += spot.within;
+    return {INFINITY, sum / static_cast<double>(spots.size()), pooled};
+  }
+  // trigamma falls, so bisection finds half the prior's freedom.
   double low = 1e-3;
-  double high = half * static_cast<double>(logs.size());
+  double high = 1e9;
   for (int i = 0; i < 60; ++i) (trigamma(std::sqrt(low * high)) > excess ? low : high) = std::sqrt(low * high);
-  return {2 * low, std::exp(mean - digamma(half) + std::log(half) + digamma(low) - std::log(low))};
+  return {2 * low, std::exp(mean - digamma(half) + std::log(half) + digamma(low) - std::log(low)), pooled};
 }
 
 double p_value(const Moments& spot, const Members& members, Test test, Prior prior) {
@@ -144,8 +153,8 @@ double p_value(const Moments& spot, const Members& members, Test test, Prior pri
                 (a + b) * (a + b) / (a * a / (size(0) - 1) + b * b / (size(1) - 1)));
   }
   const double freedom = spot.freedom + prior.freedom;
-  return tail(spot.between, (spot.freedom * spot.within + prior.freedom * prior.variance) / freedom,
-              static_cast<double>(members.size() - 1), freedom);
+  const double variance = prior.variance + spot.freedom / freedom * (spot.within - prior.variance);
+  return tail(spot.between, variance, static_cast<double>(members.size() - 1), std::min(freedom, prior.pooled_freedom));
 }
 
 void add_components(Statistics& statistics, const Members& members, std::size_t samples) {

@@ -43,13 +43,15 @@ void append_cigar(std::string& text, align::CigarView cigar, bool uses_m) {
   }
 }
 
-/// A name with a quotation mark is quoted, as readers of TSV expect.
+/// A name with a quotation mark is quoted, as readers of TSV expect. One that a spreadsheet would run gets a leading '.
 void append_name(std::string& text, std::string_view name) {
-  if (name.find('"') == std::string_view::npos) {
+  const bool quoted = name.find('"') != std::string_view::npos;
+  if (quoted) text += '"';
+  if (name.substr(0, 1).find_first_of("=+-@") == 0) text += '\'';
+  if (!quoted) {
     text += name;
     return;
   }
-  text += '"';
   for (const char letter : name) text.append(letter == '"' ? 2 : 1, letter);
   text += '"';
 }
@@ -89,6 +91,46 @@ void append_score_tag(std::string& text, double score) {
   append_score(text, score);
 }
 
+bool is_printable_without(std::string_view name, std::string_view forbidden) {
+  return std::ranges::all_of(name, [](char c) { return c >= '!' && c <= '~'; }) &&
+         name.find_first_of(forbidden) == std::string_view::npos;
+}
+
+/// For each byte, the letter that SAM's SEQ has for it, or 0. BAM would turn any other into N.
+constexpr std::array<char, 256> kSamLetters = [] {
+  constexpr std::string_view kGiven = "ACGTMRSVWYHKDBNUXacgtmrsvwyhkdbnux";
+  constexpr std::string_view kWritten = "ACGTMRSVWYHKDBNTNacgtmrsvwyhkdbntn";
+  std::array<char, 256> letters{};
+  for (std::size_t i = 0; i < kGiven.size(); ++i) letters.at(static_cast<unsigned char>(kGiven[i])) = kWritten[i];
+  return letters;
+}();
+
+char sam_letter(char letter) { return kSamLetters[static_cast<unsigned char>(letter)]; }
+
+void require_nucleotides(const Sequence& record) {
+  const auto other = std::ranges::find(record.letters, '\0', sam_letter);
+  if (other != record.letters.end()) {
+    refuse("SAM holds only nucleotides, but {} has '{}' at position {}; use another format", record.id, *other,
+           other - record.letters.begin() + 1);
+  }
+}
+
+/// SAM's NM counts only A, C, G and T as equal to themselves.
+Index equal_ambiguities(const Clipped& part, std::string_view letters) {
+  const auto is_ambiguous = [](char letter) {
+    const int base = sam_letter(letter) | ' ';
+    return base != 'a' && base != 'c' && base != 'g' && base != 't';
+  };
+  Index count = 0;
+  Index at = part.query.begin;
+  for (const Run run : part.runs) {
+    if (run.operation() == Operation::equal)
+      count += std::ranges::count_if(letters.substr(at, run.length()), is_ambiguous);
+    if (run.operation() != Operation::deletion) at += run.length();
+  }
+  return count;
+}
+
 }  // namespace
 
 void append_tsv(std::string& text, const Aligned& aligned, CigarStyle style) {
@@ -114,41 +156,60 @@ void append_paf(std::string& text, const Aligned& aligned, CigarStyle style) {
   text += '\n';
 }
 
-void append_sam(std::string& text, const Aligned& aligned, CigarStyle style) {
+void append_sam(std::string& text, const Aligned& aligned, CigarStyle style, const SamPlace& place) {
   const Sequence& query = aligned.query;
-  if (query.id.size() > 254 || query.id.starts_with('@')) {
-    refuse("SAM cannot name the query '{}'; a name has up to 254 letters and no leading @", query.id);
+  if (query.id.size() > 254 || !is_printable_without(query.id, "@")) {
+    refuse(
+        "SAM cannot name the query '{}': a name has up to 254 ASCII characters and no @; rename it, or use another "
+        "format",
+        query.id);
   }
+  require_nucleotides(query);
   const Clipped part(aligned, style.clipped);
   const bool is_mapped = !std::ranges::all_of(part.runs, is_gap);
+  const int flag = (is_mapped ? 0 : 4) | (place.is_reversed ? 16 : 0) | (place.is_secondary ? 256 : 0);
   const auto out = std::back_inserter(text);
+  const auto append_clip = [&](Index letters, char kind) {
+    if (letters > 0) fmt::format_to(out, "{}{}", letters, kind);
+  };
+  fmt::format_to(out, "{}\t{}\t", or_star(query.id), flag);
   if (is_mapped) {
-    fmt::format_to(out, "{}\t0\t{}\t{}\t255\t", or_star(query.id), aligned.target.id, part.target.begin + 1);
-    if (part.query.begin > 0) fmt::format_to(out, "{}S", part.query.begin);
+    fmt::format_to(out, "{}\t{}\t255\t", aligned.target.id, place.target_offset + part.target.begin + 1);
+    append_clip(place.cut[0], 'H');
+    append_clip(part.query.begin, 'S');
     append_cigar(text, part.runs, style.uses_m);
-    if (const Index rest = std::ssize(query.letters) - part.query.end; rest > 0) fmt::format_to(out, "{}S", rest);
+    append_clip(std::ssize(query.letters) - part.query.end, 'S');
+    append_clip(place.cut[1], 'H');
   } else {
-    fmt::format_to(out, "{}\t4\t*\t0\t0\t*", or_star(query.id));
+    text += "*\t0\t0\t*";
   }
-  text += "\t*\t0\t0\t";
-  text.append(or_star(query.letters)).append("\t").append(or_star(query.qualities));
+  text += query.letters.empty() ? "\t*\t0\t0\t*" : "\t*\t0\t0\t";
+  text += query.letters;
+  const auto letters = text.end() - std::ssize(query.letters);
+  std::transform(letters, text.end(), letters, sam_letter);
+  text.append("\t").append(or_star(query.qualities));
   append_score_tag(text, aligned.score);
-  if (is_mapped) fmt::format_to(out, "\tNM:i:{}", part.edits);
+  if (is_mapped) fmt::format_to(out, "\tNM:i:{}", part.edits + equal_ambiguities(part, query.letters));
   text += '\n';
 }
 
-void SamHeader::add(const Sequence& target) {
+void SamHeader::add(const Sequence& target, Index length) {
   if (target.letters.empty()) return;
-  if (target.id.empty() || target.id.starts_with('*') || target.id.starts_with('=')) {
-    refuse("SAM cannot name the target '{}'; rename it, or use another format", target.id);
+  constexpr std::string_view kForbidden = "\\,\"`'()[]{}<>";
+  if (target.id.empty() || target.id.find_first_of("*=") == 0 || !is_printable_without(target.id, kForbidden)) {
+    refuse(
+        "SAM cannot name the target '{}': a name is in ASCII, has none of {} and starts with neither * nor =; rename "
+        "it, or use another format",
+        target.id, kForbidden);
   }
+  require_nucleotides(target);
   const std::size_t hash = std::hash<std::string>()(target.letters);
   const auto [place, is_new] = hashes_.try_emplace(target.id, hash);
   if (place->second != hash) {
     refuse("two different targets are named '{}', which SAM cannot tell apart; rename them, or use another format",
            target.id);
   }
-  if (is_new) lines_ += fmt::format("@SQ\tSN:{}\tLN:{}\n", target.id, target.letters.size());
+  if (is_new) lines_ += fmt::format("@SQ\tSN:{}\tLN:{}\n", target.id, length);
 }
 
 std::string SamHeader::text(std::string_view program) const {

@@ -1,6 +1,7 @@
 // One alignment as a line of TSV, PAF or SAM.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "biokern/io/align.hpp"
@@ -23,16 +24,29 @@ struct CigarStyle {
   bool uses_m = false;
 };
 
+/// Where a SAM record stands among the others, and within sequences of which only parts were aligned.
+struct SamPlace {
+  bool is_secondary = false;
+  /// The query's letters are the reverse complement of the read.
+  bool is_reversed = false;
+  /// The reference's letters before the target.
+  Index target_offset = 0;
+  /// The read's letters before and after the query.
+  std::array<Index, 2> cut{};
+};
+
 inline constexpr std::string_view kTsvHeader = "query\ttarget\tscore\tcigar\n";
 
 void append_tsv(std::string& text, const Aligned& aligned, CigarStyle style);
 void append_paf(std::string& text, const Aligned& aligned, CigarStyle style);
-void append_sam(std::string& text, const Aligned& aligned, CigarStyle style);
+/// Throws InvalidInput for a name or a letter that SAM cannot hold.
+void append_sam(std::string& text, const Aligned& aligned, CigarStyle style, const SamPlace& place);
 
 class SamHeader {
  public:
-  /// Throws InvalidInput if the target's name is not allowed, or already belongs to other letters.
-  void add(const Sequence& target);
+  /// `length` is that of the whole reference. Throws InvalidInput if the target's name is not allowed, or already
+  /// belongs to other letters.
+  void add(const Sequence& target, Index length);
   [[nodiscard]] std::string text(std::string_view program) const;
 
  private:

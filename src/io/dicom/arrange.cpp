@@ -40,7 +40,7 @@ std::string difference(const Slice& slice, const Slice& first) {
 
 /// Splits slices that are sorted by depth into the volumes that share each position.
 void separate_volumes(const Path& source, Stack& stack) {
-  const std::vector<Slice> sorted = stack.slices;
+  std::vector<Slice> sorted = stack.slices;
   const auto together = [&](Index a, Index b) { return sorted[b].offset[2] - sorted[a].offset[2] < kSamePlaceMm; };
   const Index count = std::ssize(sorted);
   while (stack.volumes < count && together(0, stack.volumes)) ++stack.volumes;
@@ -52,6 +52,9 @@ void separate_volumes(const Path& source, Stack& stack) {
                   name_of(sorted[twin - 1]), name_of(sorted[twin]));
     }
   }
+  for (auto place = sorted.begin(); place != sorted.end(); place += stack.volumes)
+    std::stable_sort(place, place + stack.volumes,
+                     [](const Slice& a, const Slice& b) { return a.frame->order < b.frame->order; });
   for (Index i = 0; i < count; ++i)
     stack.slices[i % stack.volumes * (count / stack.volumes) + i / stack.volumes] = sorted[i];
 }

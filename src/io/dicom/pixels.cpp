@@ -1,60 +1,36 @@
 // From a frame's stored bytes to plain grey or RGB values.
-#include <gdcmImage.h>
-#include <gdcmSequenceOfFragments.h>
-
 #include <cmath>
 #include <cstring>
 
-#include "io/dicom/guard.hpp"
-#include "io/dicom/instance.hpp"
+#include "io/dicom/codecs.hpp"
 #include "io/layout.hpp"
 
 namespace biokern::io::dicom {
 namespace {
 
-/// GDCM follows a run-length header's count of segments without looking at it.
-bool has_sound_segments(const Encoding& encoding, std::string_view stream) {
-  if (encoding.transfer_syntax != "1.2.840.10008.1.2.5") return true;
-  std::array<std::uint32_t, 16> header{};
-  if (stream.size() < sizeof header) return false;
-  std::memcpy(header.data(), stream.data(), sizeof header);
-  return std::cmp_equal(header[0], encoding.samples * encoding.bits_allocated / 8);
-}
-
-/// Decompresses with GDCM, and returns whether the colours came out in planes.
-bool decompress(const Instance& instance, const Frame& frame, std::span<std::byte> target) {
-  const Encoding& encoding = instance.encoding;
+std::string stream_of(const Instance& instance, const Frame& frame) {
   std::string stream;
   for (const Extent& part : frame.parts) {
-    stream.resize(stream.size() + part.size);
-    read_part(instance, part, &*(stream.end() - static_cast<Index>(part.size)));
+    const std::size_t start = stream.size();
+    stream.resize(start + part.size);
+    read_part(instance, part, &stream[start]);
   }
-  gdcm::Fragment fragment;
-  fragment.SetByteValue(stream.data(), static_cast<std::uint32_t>(stream.size()));
-  const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
-  fragments->AddFragment(fragment);
-  gdcm::DataElement element(gdcm::Tag(0x7fe0, 0x0010));
-  element.SetValue(*fragments);
+  return stream;
+}
 
-  gdcm::Image image;
-  image.SetNumberOfDimensions(2);
-  image.SetColumns(instance.header.extent().x);
-  image.SetRows(instance.header.extent().y);
-  image.SetPixelFormat(gdcm::PixelFormat(encoding.samples, encoding.bits_allocated, encoding.bits_stored,
-                                         encoding.bits_stored - 1, encoding.is_signed ? 1 : 0));
-  using Photometric = gdcm::PhotometricInterpretation;
-  image.SetPhotometricInterpretation(encoding.samples == 1 ? Photometric::MONOCHROME2
-                                                           : Photometric::GetPIType(encoding.photometric.c_str()));
-  image.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(encoding.transfer_syntax.c_str()));
-  image.SetDataElement(element);
-  if (!has_sound_segments(encoding, stream) || image.GetBufferLength() != target.size() ||
-      !image.GetBuffer(reinterpret_cast<char*>(target.data()))) {
-    refuse_file(
-        instance.header.source,
-        "its compressed pixels (transfer syntax {}) cannot be decoded; copy it again, or export it uncompressed",
-        encoding.transfer_syntax);
+void read_plain(const Instance& instance, Extent part, std::byte* target) {
+  const Encoding& encoding = instance.encoding;
+  if (!encoding.swaps_pairs) {
+    read_part(instance, part, target);
+    if (encoding.big_endian) swap_bytes(target, part.size, encoding.stored);
+    return;
   }
-  return image.GetPlanarConfiguration() == 1;
+  // A frame may start or end within a pair.
+  const std::size_t before = (part.offset - instance.frames[0].parts[0].offset) % 2;
+  std::vector<std::byte> pairs((before + part.size + 1) / 2 * 2);
+  read_part(instance, {part.offset - before, pairs.size()}, pairs.data());
+  swap_bytes(pairs.data(), pairs.size(), Scalar::u16);
+  std::memcpy(target, &pairs[before], part.size);
 }
 
 /// Drops the bits outside the stored ones, which may hold overlays, and extends the sign.
@@ -98,23 +74,24 @@ void ybr_to_rgb(std::span<std::byte> values) {
   }
 }
 
-/// Backwards, so that the colours can overwrite the indices.
-void apply_palette(std::byte* values, Index pixels, const Encoding& encoding) {
+/// Backwards, so that the entries can overwrite the stored values, which are no wider.
+template <class Entry>
+void look_up(std::byte* values, Index pixels, const Encoding& encoding, const std::vector<Entry>& table) {
   const Index bytes = encoding.bits_allocated / 8;
   for (Index i = pixels - 1; i >= 0; --i) {
     std::uint16_t index = 0;
     std::memcpy(&index, values + i * bytes, bytes);
-    std::memcpy(values + 3 * i, &encoding.palette[index], 3);
+    std::memcpy(values + sizeof(Entry) * i, &table[index], sizeof(Entry));
   }
 }
 
 }  // namespace
 
 void read_part(const Instance& instance, Extent part, void* target) {
-  if (instance.inflated.empty()) {
+  if (!instance.inflated) {
     InputFile(instance.header.source).read(part.offset, part.size, target);
-  } else {
-    std::memcpy(target, instance.inflated.data() + part.offset, part.size);
+  } else if (instance.inflated->copy(static_cast<char*>(target), part.size, part.offset) < part.size) {
+    refuse_truncated(instance.header.source);
   }
 }
 
@@ -122,26 +99,23 @@ void decode_frame(const Instance& instance, const Frame& frame, std::byte* targe
   const Encoding& encoding = instance.encoding;
   const Index pixels = instance.header.extent().size();
   const std::span stored(target, pixels * encoding.samples * (encoding.bits_allocated / 8));
-  bool planar = encoding.planar;
+  Colours colours{.planar = encoding.planar};
   if (encoding.compressed) {
-    guarded(instance.header.source, [&] { planar = decompress(instance, frame, stored); });
+    colours = decompress({stream_of(instance, frame), instance, stored});
   } else {
-    read_part(instance, frame.parts[0], target);
-    if (encoding.big_endian)
-      swap_bytes(target, stored.size(), encoding.palette.size() > 256 ? Scalar::u16 : instance.header.scalar);
-    if (encoding.photometric == "YBR_FULL_422") repeat_chroma(stored);
+    read_plain(instance, frame.parts[0], target);
+    if (encoding.samples == 3 && encoding.photometric == "YBR_FULL_422") repeat_chroma(stored);
   }
-  if (!encoding.palette.empty()) {
-    apply_palette(target, pixels, encoding);
-  } else if (encoding.samples == 3) {
-    if (planar) interleave(stored, encoding.bits_allocated / 8);
-    // JPEG 2000 undoes its own YBR_ICT and YBR_RCT.
-    if (encoding.photometric.starts_with("YBR_FULL")) ybr_to_rgb(stored);
+  if (encoding.samples == 3) {
+    if (colours.planar) interleave(stored, encoding.bits_allocated / 8);
+    if (!colours.converted && encoding.photometric.starts_with("YBR_FULL")) ybr_to_rgb(stored);
   } else if (encoding.bits_stored < encoding.bits_allocated) {
-    with_type(instance.header.scalar, [&]<class T>(T) {
+    with_type(encoding.stored, [&]<class T>(T) {
       if constexpr (std::is_integral_v<T>) keep_stored_bits<T>(stored, encoding);
     });
   }
+  if (!encoding.palette.empty()) look_up(target, pixels, encoding, encoding.palette);
+  if (!encoding.modality_table.empty()) look_up(target, pixels, encoding, encoding.modality_table);
 }
 
 }  // namespace biokern::io::dicom

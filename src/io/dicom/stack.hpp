@@ -27,8 +27,17 @@ struct Stack {
 [[nodiscard]] std::vector<Instance> choose_series(Context& context, const Path& source, std::vector<Instance> instances,
                                                   const ReadOptions& options);
 
+/// Where the acquisitions of a series overlap, each is a volume with a grid of its own. Keeps the one that
+/// `options.volume` names, and returns whether there was such a choice.
+[[nodiscard]] bool choose_acquisition(const Path& source, std::vector<Instance>& series, const ReadOptions& options);
+
 /// Refuses frames of different size or orientation, and uneven gaps unless `options.resample` allows them.
 [[nodiscard]] Stack arrange(const Path& source, std::vector<Instance> series, const ReadOptions& options);
+
+/// Gives a pullback's header its frame pitch and `motion`, as far as the file tells them.
+void add_motion(const Stack& stack, Header& header);
+/// Fills in what `header.polar` lists for each frame.
+void add_polar_frames(const Stack& stack, Header& header);
 
 /// The decoded slices of `stack`, interpolated linearly onto an orthogonal, evenly spaced grid that holds them all.
 [[nodiscard]] Array regrid(Context& context, const Array& decoded, const Stack& stack, const ReadOptions& options);

@@ -1,86 +1,165 @@
 // One multi-frame DICOM file with new UIDs, and nothing about a patient.
 #include "biokern/io/write.hpp"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 #include <gdcmUIDGenerator.h>
 #include <gdcmWriter.h>
 
+#include <numeric>
 #include <sstream>
 
-#include "io/dicom/fields.hpp"
+#include "io/dicom/builder.hpp"
 #include "io/formats.hpp"
 #include "io/vector3.hpp"
 
 namespace biokern::io {
 namespace {
 
+using dicom::Builder;
 using dicom::Tag;
 using gdcm::VR;
 
-class Builder {
- public:
-  Builder& bytes(Tag tag, VR type, std::string_view value) {
-    gdcm::DataElement element(to_gdcm(tag), 0, type);
-    element.SetByteValue(std::to_address(value.begin()), static_cast<std::uint32_t>(value.size()));
-    set.Replace(element);
-    return *this;
-  }
-  /// Values have an even length: UIDs are padded with NUL, other text with a space.
-  Builder& text(Tag tag, VR type, std::string value) {
-    if (value.size() % 2 == 1) value += type == VR::UI ? '\0' : ' ';
-    return bytes(tag, type, value);
-  }
-  Builder& decimals(Tag tag, const std::vector<double>& values) {
-    return text(tag, VR::DS, fmt::format("{:.9g}", fmt::join(values, "\\")));
-  }
-  template <class T>
-  Builder& binary(Tag tag, T value) {
-    const VR type = std::is_floating_point_v<T> ? VR::FD : std::is_signed_v<T> ? VR::SS : VR::US;
-    return bytes(tag, type, {reinterpret_cast<const char*>(&value), sizeof value});
-  }
-  Builder& sequence(Tag tag, const std::vector<Builder>& items) {
-    const gdcm::SmartPointer<gdcm::SequenceOfItems> value = new gdcm::SequenceOfItems;
-    for (const Builder& item : items) value->AddNewUndefinedLengthItem().SetNestedDataSet(item.set);
-    gdcm::DataElement element(to_gdcm(tag), 0, VR::SQ);
-    element.SetValue(*value);
-    element.SetVLToUndefined();
-    set.Replace(element);
-    return *this;
-  }
-
-  gdcm::DataSet set;
+/// An attribute that the standard asks for and that we never read.
+struct Formality {
+  std::uint32_t tag;
+  VR::VRType type;
+  const char* value;
 };
 
-void add_geometry(Builder& top, const Array& array) {
+/// Patient, study and series, left empty where that is allowed.
+constexpr std::array<Formality, 13> kCommon{{{0x00080020, VR::DA, ""},
+                                             {0x00080030, VR::TM, ""},
+                                             {0x00080050, VR::SH, ""},
+                                             {0x00080090, VR::PN, ""},
+                                             {0x00100010, VR::PN, ""},
+                                             {0x00100020, VR::LO, ""},
+                                             {0x00100030, VR::DA, ""},
+                                             {0x00100040, VR::CS, ""},
+                                             {0x00200010, VR::SH, ""},
+                                             {0x00200011, VR::IS, "1"},
+                                             {0x00200013, VR::IS, "1"},
+                                             {0x00200020, VR::CS, ""},
+                                             {0x00200060, VR::CS, ""}}};
+constexpr Tag kContentDate{0x00080023};
+constexpr Tag kContentTime{0x00080033};
+constexpr Tag kConversionType{0x00080064};
+constexpr Tag kPageNumbers{0x00182001};
+constexpr Tag kFrameOfReference{0x00200052};
+constexpr Tag kPositionReference{0x00201040};
+constexpr Tag kFrameIncrement{0x00280009};
+constexpr Tag kRescaleType{0x00281054};
+constexpr Tag kPresentationShape{0x20500020};
+
+std::string new_uid() { return gdcm::UIDGenerator().Generate(); }
+
+void add_identity(Builder& top) {
+  for (const auto& [tag, type, value] : kCommon) top.text(Tag{tag}, type, value);
+  for (const Tag tag : {Tag::sop_instance, Tag::study, Tag::series}) top.text(tag, VR::UI, new_uid());
+  const std::tm now = fmt::gmtime(std::time(nullptr));
+  top.text(kContentDate, VR::DA, fmt::format("{:%Y%m%d}", now))
+      .text(kContentTime, VR::TM, fmt::format("{:%H%M%S}", now));
+}
+
+/// The multi-frame secondary capture classes, for colour, words and bytes.
+void add_capture(Builder& top, const Array& array, double intercept) {
+  top.text(Tag::sop_class, VR::UI,
+           fmt::format("1.2.840.10008.5.1.4.1.1.7.{}", array.channels == 3 ? 4 : size_of(array.scalar) + 1))
+      .text(Tag::modality, VR::CS, "OT")
+      .text(kConversionType, VR::CS, "WSD");
+  if (array.channels == 1) {
+    top.text(kPresentationShape, VR::CS, array.white_is_zero ? "INVERSE" : "IDENTITY")
+        .decimals(Tag::intercept, {intercept})
+        .decimals(Tag::slope, {1})
+        .text(kRescaleType, VR::LO, "US");
+  }
+  std::vector<int> pages(array.extent().z);
+  std::iota(pages.begin(), pages.end(), 1);
+  if (pages.size() > 1) {
+    top.bytes(kFrameIncrement, VR::AT, {"\x18\0\x01\x20", 4})
+        .text(kPageNumbers, VR::IS, fmt::to_string(fmt::join(pages, "\\")));
+  }
+}
+
+void add_polar_scan(Builder& top, std::vector<Builder>& frames, const Array& array) {
+  const PolarScan& scan = *array.polar;
+  top.text(Tag::sop_class, VR::UI, std::string(dicom::kPolarOctClass))
+      .text(Tag::modality, VR::CS, "IVOCT")
+      .binary(Tag::a_line_spacing, scan.sample_spacing_mm)
+      .binary(Tag::first_a_line, scan.first_line_degrees)
+      .text(Tag::rotation, VR::CS, scan.clockwise ? "CW" : "CC")
+      .text(Tag::refractive_index_applied, VR::CS, "YES")
+      .text(Tag::z_offset_applied, VR::CS, "NO");
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    Builder content;
+    content.binary(Tag::z_offset, static_cast<std::int16_t>(std::lround(scan.depth_offset.at(i))))
+        .whole(Tag::seam_line, scan.seam.empty() ? 0 : scan.seam.at(i));
+    if (!scan.lines.empty()) content.whole(Tag::padded_a_lines, array.extent().y - scan.lines.at(i));
+    frames[i].sequence(Tag::oct_frame, {content});
+  }
+}
+
+void add_motion(Builder& top, std::vector<Builder>& frames, const Array& array) {
+  const auto& [positions_mm, moving] = array.motion;
+  for (std::size_t i = 0; i < positions_mm.size(); ++i) {
+    const double step_mm = i == 0 ? 0 : positions_mm[i] - positions_mm[i - 1];
+    frames.at(i).sequence(Tag::intravascular_frame, {Builder().binary(Tag::longitudinal_distance, step_mm)});
+  }
+  if (moving) {
+    top.text(Tag::pullback_start, VR::IS, std::to_string(moving->begin + 1))
+        .text(Tag::pullback_stop, VR::IS, std::to_string(moving->end));
+  }
+  if (array.linear_intensity) top.text(Tag::intensity_relation, VR::CS, "LIN");
+}
+
+void add_geometry(Builder& top, std::vector<Builder>& frames, const Array& array) {
   const auto& [spacing, placement] = array.geometry;
-  Builder measures;
+  // Functional groups that give a spacing must give a place too.
+  Builder shared;
+  Builder grouped;
+  Builder& measures = placement ? grouped : top;
   if (spacing.x && spacing.y) measures.decimals(Tag::pixel_spacing, {*spacing.y, *spacing.x});
   if (spacing.z) measures.decimals(Tag::spacing_between_slices, {*spacing.z});
-  Builder shared;
-  shared.sequence(Tag::pixel_measures, {measures});
   if (placement) {
+    if (spacing.z) measures.decimals(Tag::slice_thickness, {*spacing.z});
+    shared.sequence(Tag::pixel_measures, {measures});
     const auto& [x, y, z] = placement->axes;
     shared.sequence(Tag::plane_orientation,
                     {Builder().decimals(Tag::orientation, {x[0], x[1], x[2], y[0], y[1], y[2]})});
-  }
-  std::vector<Builder> frames(array.extent().z);
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    if (placement) {
+    top.text(kFrameOfReference, VR::UI, new_uid()).text(kPositionReference, VR::LO, "");
+    for (std::size_t i = 0; i < frames.size(); ++i) {
       const Vector3 place = placement->origin_mm + static_cast<double>(i) * step_along(array.geometry, 2);
       frames[i].sequence(Tag::plane_position, {Builder().decimals(Tag::position, {place.begin(), place.end()})});
     }
-    if (array.polar) {
-      const auto offset = static_cast<std::int16_t>(std::lround(array.polar->depth_offset.at(i)));
-      frames[i].sequence(Tag::oct_frame, {Builder().binary(Tag::z_offset, offset)});
-    }
   }
-  top.sequence(Tag::shared_groups, {shared}).sequence(Tag::frame_groups, frames);
-  if (!array.polar) return;
-  top.binary(Tag::a_line_spacing, array.polar->sample_spacing_mm)
-      .binary(Tag::first_a_line, array.polar->first_line_degrees)
-      .text(Tag::rotation, VR::CS, array.polar->clockwise ? "CW" : "CC")
-      .text(Tag::refractive_index_applied, VR::CS, "YES")
-      .text(Tag::z_offset_applied, VR::CS, "NO");
+  top.sequence(Tag::shared_groups, {shared});
+}
+
+/// These classes hold no signed pixels, so negative values are stored 32,768 higher. Returns the rescale intercept.
+double add_pixels(Builder& top, const Array& array) {
+  const Index bits = 8 * static_cast<Index>(size_of(array.scalar));
+  top.text(Tag::photometric, VR::CS,
+           array.channels == 3   ? "RGB"
+           : array.white_is_zero ? "MONOCHROME1"
+                                 : "MONOCHROME2")
+      .text(Tag::frames, VR::IS, std::to_string(array.extent().z))
+      .text(Tag::burned_in, VR::CS, array.burned_in_text ? "YES" : "NO")
+      .whole(Tag::samples, array.channels)
+      .whole(Tag::rows, array.extent().y)
+      .whole(Tag::columns, array.extent().x)
+      .whole(Tag::bits_allocated, bits)
+      .whole(Tag::bits_stored, bits)
+      .whole(Tag::high_bit, bits - 1)
+      .whole(Tag::is_signed, 0);
+  if (array.channels == 3) top.whole(Tag::planar, 0);
+  if (array.scalar != Scalar::i16 || std::ranges::min(array.values<std::int16_t>()) >= 0) {
+    top.bytes(Tag::pixels, bits == 16 ? VR::OW : VR::OB, {array.values<char>().data(), array.bytes()});
+    return 0;
+  }
+  std::vector<std::uint16_t> raised(array.extent().size());
+  std::ranges::transform(array.values<std::int16_t>(), raised.begin(),
+                         [](int value) { return static_cast<std::uint16_t>(value + 32768); });
+  top.bytes(Tag::pixels, VR::OW, {reinterpret_cast<const char*>(raised.data()), array.bytes()});
+  return -32768;
 }
 
 }  // namespace
@@ -93,29 +172,19 @@ void write_dicom(const Path& path, const Array& array) {
     refuse_file(path.filename(), "DICOM cannot hold {} {} values; use .nii.gz", shape_text(array.shape),
                 to_string(array.scalar));
   }
-  const auto short_value = [](auto value) { return static_cast<std::uint16_t>(value); };
-  // The multi-frame secondary capture classes, for colour, words and bytes.
-  const std::string capture = fmt::format("1.2.840.10008.5.1.4.1.1.7.{}", array.channels == 3 ? 4 : words ? 3 : 2);
   Builder top;
-  top.text(Tag::sop_class, VR::UI, array.polar ? std::string(dicom::kPolarOctClass) : capture)
-      .text(Tag::modality, VR::CS, array.polar ? "IVOCT" : "OT")
-      .text(Tag::photometric, VR::CS,
-            array.channels == 3   ? "RGB"
-            : array.white_is_zero ? "MONOCHROME1"
-                                  : "MONOCHROME2")
-      .text(Tag::frames, VR::IS, std::to_string(extent.z))
-      .binary(Tag::samples, short_value(array.channels))
-      .binary(Tag::rows, short_value(extent.y))
-      .binary(Tag::columns, short_value(extent.x))
-      .binary(Tag::bits_allocated, short_value(words ? 16 : 8))
-      .binary(Tag::bits_stored, short_value(words ? 16 : 8))
-      .binary(Tag::high_bit, short_value(words ? 15 : 7))
-      .binary(Tag::is_signed, short_value(array.scalar == Scalar::i16))
-      .bytes(Tag::pixels, words ? VR::OW : VR::OB, {array.values<char>().data(), array.bytes()});
-  if (array.channels == 3) top.binary(Tag::planar, short_value(0));
-  for (const Tag tag : {Tag::sop_instance, Tag::study, Tag::series})
-    top.text(tag, VR::UI, gdcm::UIDGenerator().Generate());
-  add_geometry(top, array);
+  std::vector<Builder> frames(extent.z);
+  add_identity(top);
+  const double intercept = add_pixels(top, array);
+  if (array.polar) {
+    add_polar_scan(top, frames, array);
+    if (intercept != 0) top.decimals(Tag::intercept, {intercept}).decimals(Tag::slope, {1});
+  } else {
+    add_capture(top, array, intercept);
+  }
+  add_motion(top, frames, array);
+  add_geometry(top, frames, array);
+  top.sequence(Tag::frame_groups, frames);
 
   std::ostringstream stream;  // GDCM aborts if a write to a file fails.
   gdcm::Writer writer;

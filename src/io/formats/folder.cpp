@@ -1,6 +1,7 @@
 // A folder as one volume: a DICOM series, or numbered frames.
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -81,6 +82,7 @@ Decoder open_frames(Context& context, const Path& folder, const std::vector<Fram
   const Header first = open_file(context, frames[0].path, options).header;
   if (first.extent().z > 1) refuse_file(frames[0].path, "is itself a stack; name that file in place of its folder");
   Header header = first;
+  header.shape = {first.extent().y, first.extent().x};
   header.source = folder;
   header.format = "folder of " + first.format + " frames";
   header.shape.insert(header.shape.begin(), std::ssize(frames));
@@ -103,11 +105,21 @@ bool is_named_as_image(const Path& path) {
   return std::ranges::count(std::array{".png", ".jpg", ".jpeg", ".tif", ".tiff", ".dcm"}, extension_of(path)) > 0;
 }
 
+bool is_picture(Format format) { return format == Format::png || format == Format::jpeg || format == Format::tiff; }
+
 Format format_of(const Path& path) {
   return fs::is_regular_file(path) && !fs::is_empty(path) ? identify(path) : Format::unknown;
 }
 
-bool is_image(const Path& path) { return format_of(path) != Format::unknown && path.filename() != "DICOMDIR"; }
+/// Whether a folder's own files are its data, and not the index, logo and viewer that lie beside a study's folders.
+bool holds_data(const std::vector<Path>& files) {
+  std::set<std::string> patterns;
+  return std::ranges::any_of(files, [&](const Path& path) {
+    const Format format = format_of(path);
+    if (format == Format::dicom) return is_dicom_image(path);
+    return is_picture(format) && !patterns.insert(frame_of(path).pattern).second;
+  });
+}
 
 /// The DICOM files in the folders below `folder`, as scanners and archives export a study.
 std::vector<Path> dicom_below(const Path& folder) {
@@ -136,7 +148,7 @@ Decoder open_folder(Context& context, const Path& path, const ReadOptions& optio
   if (error) refuse_file(path, "cannot be read: {}; check its permissions", error.message());
   std::ranges::sort(files);
   std::ranges::sort(folders);
-  if (std::ranges::none_of(files, is_image)) std::ranges::copy(dicom_below(path), std::back_inserter(files));
+  if (!folders.empty() && !holds_data(files)) std::ranges::copy(dicom_below(path), std::back_inserter(files));
 
   std::vector<Path> dicom;
   std::vector<Path> pictures;
@@ -145,7 +157,7 @@ Decoder open_folder(Context& context, const Path& path, const ReadOptions& optio
     const Format format = format_of(file);
     if (format == Format::dicom) {
       dicom.push_back(file);
-    } else if (format == Format::png || format == Format::jpeg || format == Format::tiff) {
+    } else if (is_picture(format)) {
       pictures.push_back(file);
     } else if (is_named_as_image(file)) {
       refuse_file(file, "is damaged, or not the image that its name says; replace it or move it away");

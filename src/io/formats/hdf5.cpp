@@ -1,8 +1,10 @@
-// Plain HDF5 datasets, in their declared shape.
+// HDF5 datasets: plain ones in their declared shape, and those of MAT 7.3 in MATLAB's.
 #include <hdf5.h>
 
 #include "biokern/io/write.hpp"
+#include "core/text.hpp"
 #include "io/formats.hpp"
+#include "io/layout.hpp"
 #include "io/variables.hpp"
 
 namespace biokern::io {
@@ -50,42 +52,85 @@ std::optional<Scalar> scalar_for(hid_t type) {
   return static_cast<Scalar>(2 * width + (H5Tget_sign(type) == H5T_SGN_2 ? 1 : 0));
 }
 
+/// MATLAB's name for what a dataset holds; empty if it has none.
+std::string class_of(hid_t dataset) {
+  const Id attribute(H5Aopen(dataset, "MATLAB_class", H5P_DEFAULT));
+  const Id type(H5Aget_type(attribute));
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))) != 1) return "";
+  if (H5Tis_variable_str(type) > 0) {
+    char* text = nullptr;
+    H5Aread(attribute, type, static_cast<void*>(&text));
+    const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
+    return text ? text : "";
+  }
+  std::string text(H5Tget_size(type), '\0');
+  H5Aread(attribute, type, text.data());
+  return std::string(trim(text));
+}
+
 struct Contents {
+  bool is_matlab = false;
   std::vector<Variable> variables;
-  std::vector<std::string> links;
+  std::vector<hobj_ref_t> references;
+
+  void add(hid_t root, hobj_ref_t reference, const std::string& name, int depth) {
+    const Id dataset(H5Rdereference2(root, H5P_DEFAULT, H5R_OBJECT, &reference));
+    if (H5Iget_type(dataset) != H5I_DATASET) return;
+    std::array<hsize_t, H5S_MAX_RANK> sizes{};
+    const Id space(H5Dget_space(dataset));
+    const Id type(H5Dget_type(dataset));
+    const int rank = std::max(H5Sget_simple_extent_dims(space, sizes.data(), nullptr), 0);
+    Variable variable{name, {sizes.begin(), sizes.begin() + rank}, scalar_for(type), "not numeric"};
+    if (is_matlab) {
+      std::ranges::reverse(variable.shape);
+      variable.kind = H5Aexists(dataset, "MATLAB_empty") > 0 ? "empty" : class_of(dataset);
+      variable.is_logical = variable.kind == "logical";
+      if (variable.kind == "empty" || variable.kind == "char" || H5Aexists(dataset, "MATLAB_object_decode") > 0)
+        variable.scalar.reset();
+    }
+    variables.push_back(variable);
+    references.push_back(reference);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    if (!is_matlab || H5Tequal(type, H5T_STD_REF_OBJ) <= 0 || count < 1 || count > kMostElements ||
+        depth == kDeepestVariable)
+      return;
+    std::vector<hobj_ref_t> cells(count);
+    if (H5Dread(dataset, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells.data()) < 0) return;
+    for (Index i = 0; i < count && std::ssize(variables) < 16 * kMostElements; ++i)
+      add(root, cells[i], fmt::format("{}{{{}}}", name, i + 1), depth + 1);
+  }
 };
 
-herr_t add_dataset(hid_t root, const char* link, const H5L_info_t* info, void* contents) {
-  const Id dataset(info->type == H5L_TYPE_HARD ? H5Dopen2(root, link, H5P_DEFAULT) : -1);
-  if (dataset < 0) return 0;
-  std::array<hsize_t, H5S_MAX_RANK> sizes{};
-  const int rank = std::max(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), sizes.data(), nullptr), 0);
-  Variable variable{link, {sizes.begin(), sizes.begin() + rank}, scalar_for(Id(H5Dget_type(dataset))), "not numeric"};
-  std::ranges::replace(variable.name, '/', '.');
-  static_cast<Contents*>(contents)->variables.push_back(variable);
-  static_cast<Contents*>(contents)->links.emplace_back(link);
+herr_t add_dataset(hid_t root, const char* link, const H5L_info_t* info, void* user) {
+  Contents& contents = *static_cast<Contents*>(user);
+  hobj_ref_t reference{};
+  // MATLAB keeps the contents of cells in "#refs#".
+  if (info->type != H5L_TYPE_HARD || (contents.is_matlab && *link == '#') ||
+      H5Rcreate(&reference, root, link, H5R_OBJECT, -1) < 0)
+    return 0;
+  std::string name = link;
+  std::ranges::replace(name, '/', '.');
+  contents.add(root, reference, name, 0);
   return 0;
 }
 
-}  // namespace
-
-Decoder open_hdf5(Context& context, const Path& path, const ReadOptions& options) {
+/// The values lie as they are stored, which for MATLAB is not the order of the shape.
+Array read_dataset(Context& context, const Path& path, const ReadOptions& options, bool is_matlab) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Id file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-  Contents contents;
+  Contents contents{is_matlab};
   if (file < 0 || H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_dataset, &contents) < 0) {
     refuse_file(path, "the data ends early or is damaged, or another program is writing it; copy or save it again");
   }
-  const std::size_t chosen = choose_variable(path, contents.variables, options.variable);
+  const std::size_t chosen = choose_variable(path, contents.variables, options);
   const Variable& variable = contents.variables[chosen];
-  const Array array = allocate_array(
-      context,
-      {.source = path, .format = "HDF5, dataset " + variable.name, .scalar = *variable.scalar, .shape = variable.shape},
-      options);
-  const Id dataset(H5Dopen2(file, contents.links[chosen].c_str(), H5P_DEFAULT));
+  const std::string format = (is_matlab ? "MAT, variable " : "HDF5, dataset ") + variable.name;
+  Array array = allocate_array(
+      context, {.source = path, .format = format, .scalar = *variable.scalar, .shape = variable.shape}, options);
+  const Id dataset(H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &contents.references[chosen]));
   const bool long_names = has_members(Id(H5Dget_type(dataset)), "real", "imag");
   const Id type = long_names ? memory_type(array.scalar, "real", "imag") : memory_type(array.scalar);
-  if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.storage.get()) >= 0) return decoded(array);
+  if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.storage.get()) >= 0) return array;
 
   const Id creation(H5Dget_create_plist(dataset));
   for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
@@ -96,6 +141,20 @@ Decoder open_hdf5(Context& context, const Path& path, const ReadOptions& options
     }
   }
   refuse_file(path, "the dataset {} is damaged; copy or save it again", variable.name);
+}
+
+}  // namespace
+
+Decoder open_hdf5(Context& context, const Path& path, const ReadOptions& options) {
+  return decoded(read_dataset(context, path, options, false));
+}
+
+Decoder open_mat_73(Context& context, const Path& path, const ReadOptions& options) {
+  const Array stored = read_dataset(context, path, options, true);
+  const Array array{stored, context.allocate(stored.bytes())};
+  reverse_axes(stored.storage.get(), array.storage.get(), {array.shape.rbegin(), array.shape.rend()},
+               size_of(array.scalar));
+  return decoded(array);
 }
 
 void write_hdf5(const Path& path, const Array& array) {

@@ -1,7 +1,8 @@
-// MATLAB files of versions 4 to 7.3, through matio.
+// MATLAB files of versions 4 to 7, through matio.
 #include <matio.h>
 
 #include <cstring>
+#include <numeric>
 
 #include "biokern/io/write.hpp"
 #include "core/parallel.hpp"
@@ -61,19 +62,26 @@ std::optional<Scalar> part_type(const matvar_t& variable) {
   return known == kClasses.end() ? std::nullopt : std::optional(static_cast<Scalar>(known - kClasses.begin()));
 }
 
-/// Lists `variable` and, if it is a single struct, its fields, with matio's handle to each.
-void collect(matvar_t& variable, const std::string& name, std::vector<Variable>& found,
-             std::vector<matvar_t*>& handles) {
+/// Lists `variable` and what its cells and fields hold, with matio's handle to each.
+void collect(matvar_t& variable, const std::string& name, std::vector<Variable>& found, std::vector<matvar_t*>& handles,
+             int depth = 0) {
   Variable entry{name, {variable.dims, variable.dims + (variable.dims ? variable.rank : 0)}, part_type(variable)};
   if (entry.scalar && variable.isComplex != 0) entry.scalar = entry.scalar == Scalar::f32 ? Scalar::c64 : Scalar::c128;
   constexpr std::array kKinds{"empty", "cell", "struct", "object", "char", "sparse"};
   entry.kind = variable.class_type < kKinds.size() ? kKinds.at(variable.class_type) : "object";
+  entry.is_logical = variable.isLogical != 0;
   found.push_back(entry);
   handles.push_back(&variable);
-  if (variable.class_type != MAT_C_STRUCT || std::ranges::count(entry.shape, 1) != std::ssize(entry.shape)) return;
-  for (unsigned i = 0; i < Mat_VarGetNumberOfFields(&variable) && variable.data; ++i) {
-    matvar_t* field = Mat_VarGetStructFieldByIndex(&variable, i, 0);
-    if (field) collect(*field, name + "." + Mat_VarGetStructFieldnames(&variable)[i], found, handles);
+  const double count = std::accumulate(entry.shape.begin(), entry.shape.end(), 1.0, std::multiplies<double>());
+  if (!variable.data || count > kMostElements || depth == kDeepestVariable) return;
+  for (int k = 0; k < count; ++k) {
+    matvar_t* cell = variable.class_type == MAT_C_CELL ? Mat_VarGetCell(&variable, k) : nullptr;
+    if (cell) collect(*cell, fmt::format("{}{{{}}}", name, k + 1), found, handles, depth + 1);
+    for (unsigned i = 0; variable.class_type == MAT_C_STRUCT && i < Mat_VarGetNumberOfFields(&variable); ++i) {
+      const std::string owner = count == 1 ? name : fmt::format("{}({})", name, k + 1);
+      matvar_t* field = Mat_VarGetStructFieldByIndex(&variable, i, k);
+      if (field) collect(*field, owner + "." + Mat_VarGetStructFieldnames(&variable)[i], found, handles, depth + 1);
+    }
   }
 }
 
@@ -109,6 +117,9 @@ Array read_values(Context& context, const Header& header, const matvar_t& variab
 }  // namespace
 
 Decoder open_mat(Context& context, const Path& path, const ReadOptions& options) {
+  // matio misreads the names of classes as other writers than MATLAB store them.
+  if (const std::string head = InputFile(path).head(516); head.size() == 516 && head.ends_with("\x89HDF"))
+    return open_mat_73(context, path, options);
   watch_for_faults();
   const File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) refuse_file(path, "is not a whole MAT file: the data ends early or is in another format; save it again");
@@ -121,13 +132,14 @@ Decoder open_mat(Context& context, const Path& path, const ReadOptions& options)
     if (root->name && *root->name != '\0') collect(*root, root->name, variables, handles);
   }
   faulted = false;  // Objects that matio cannot describe do not spoil the arrays beside them.
-  const Variable& variable = variables[choose_variable(path, variables, options.variable)];
+  const Variable& variable = variables[choose_variable(path, variables, options)];
   const Header header{
       .source = path, .format = "MAT, variable " + variable.name, .scalar = *variable.scalar, .shape = variable.shape};
   check_size(header, options);
   check(path, header.bytes() / size_of(header.scalar) <= most_values);
 
-  const Owned root(Mat_VarRead(file.get(), variable.name.substr(0, variable.name.find('.')).c_str()), Mat_VarFree);
+  const Owned root(Mat_VarRead(file.get(), variable.name.substr(0, variable.name.find_first_of(".{(")).c_str()),
+                   Mat_VarFree);
   check(path, root != nullptr);
   std::vector<Variable> loaded;
   handles.clear();

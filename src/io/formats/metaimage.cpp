@@ -41,6 +41,9 @@ class MetaHeader : public MetaImage {
 
 Geometry geometry_of(MetaHeader& meta) {
   Geometry geometry;
+  const double to_mm = meta.DistanceUnits() == MET_DISTANCE_UNITS_UM   ? 1e-3
+                       : meta.DistanceUnits() == MET_DISTANCE_UNITS_CM ? 10
+                                                                       : 1;
   const int axes = std::min(meta.NDims(), 3);
   const bool placed = std::ranges::any_of(std::array{"Offset", "Position", "Origin", "TransformMatrix"},
                                           [&](const char* name) { return meta.gives(name); });
@@ -49,11 +52,11 @@ Geometry geometry_of(MetaHeader& meta) {
     Vector3 direction{};
     for (int i = 0; i < axes; ++i) direction.at(i) = meta.TransformMatrix(axis, i);
     if (placed) {
-      geometry.placement->origin_mm.at(axis) = meta.Position(axis);
+      geometry.placement->origin_mm.at(axis) = to_mm * meta.Position(axis);
       if (length(direction) > 0) geometry.placement->axes.at(axis) = (1 / length(direction)) * direction;
     }
     if ((meta.gives("ElementSpacing") || meta.gives("ElementSize")) && meta.ElementSpacing(axis) > 0) {
-      spacing_along(geometry.spacing_mm, axis) = meta.ElementSpacing(axis);
+      spacing_along(geometry.spacing_mm, axis) = to_mm * meta.ElementSpacing(axis);
     }
   }
   return geometry;
@@ -63,15 +66,19 @@ Header header_of(const Path& path, MetaHeader& meta) {
   const MET_ValueEnumType stored = meta.ElementType();
   const auto* type = std::ranges::find(kTypes, stored == MET_LONG ? MET_INT : stored == MET_ULONG ? MET_UINT : stored);
   const int channels = meta.ElementNumberOfChannels();
-  if (type == kTypes.end() || (channels != 1 && channels != 3) || !meta.BinaryData()) {
-    refuse_file(path, "only binary numbers in 1 or 3 channels are supported; save it that way");
-  }
+  if (type == kTypes.end() || !meta.BinaryData())
+    refuse_file(path, "only binary numbers are supported; save it that way");
   Header header{.source = path,
                 .format = "MetaImage",
                 .scalar = static_cast<Scalar>(type - kTypes.begin()),
-                .channels = channels,
                 .geometry = geometry_of(meta)};
   for (int axis = meta.NDims(); axis > 0; --axis) header.shape.push_back(meta.DimSize(axis - 1));
+  if (channels == 3 && (header.scalar == Scalar::u8 || header.scalar == Scalar::u16)) {
+    header.channels = 3;
+  } else if (channels != 1) {
+    header.shape.push_back(channels);
+    header.volume_kind = "channels";
+  }
   return header;
 }
 
@@ -103,7 +110,7 @@ Decoder open_metaimage(Context& context, const Path& path, const ReadOptions& op
   meta.CompressedData() ? inflate_file(data, offset, 0, array.values<std::byte>())
                         : file.read(offset, array.bytes(), array.storage.get());
   if (meta.BinaryDataByteOrderMSB()) swap_bytes(array.storage.get(), array.bytes(), array.scalar);
-  return decoded(array);
+  return decoded(array.volume_kind.empty() ? array : with_axis_first(context, array, array.shape.size() - 1));
 }
 
 void write_metaimage(const Path& path, const Array& array) {

@@ -5,6 +5,7 @@
 
 #include "io/compression.hpp"
 #include "io/formats.hpp"
+#include "io/input_watch.hpp"
 #include "io/layout.hpp"
 #include "io/vector3.hpp"
 
@@ -33,19 +34,31 @@ bool forms_conflict(const nifti_image& nifti) {
   return shift > 0.5 * std::abs(nifti.dx);
 }
 
+double unit_mm(const nifti_image& nifti) {
+  return nifti.xyz_units == NIFTI_UNITS_METER ? 1e3 : nifti.xyz_units == NIFTI_UNITS_MICRON ? 1e-3 : 1;
+}
+
+Geometry geometry_of(const nifti_dmat44& matrix, double to_mm) {
+  Geometry geometry;
+  for (int axis = 0; axis < 3; ++axis) set_step(geometry, axis, to_mm * column(matrix, axis));
+  geometry.placement->origin_mm = to_mm * column(matrix, 3);
+  return geometry;
+}
+
+nifti_dmat44 matrix_of(const Geometry& geometry) {
+  nifti_dmat44 matrix{};
+  for (int axis = 0; axis < 4; ++axis) {
+    const Vector3 step = axis < 3 ? step_along(geometry, axis) : geometry.placement.value_or(Placement{}).origin_mm;
+    for (int i = 0; i < 3; ++i) matrix.m[i][axis] = i < 2 ? -step.at(i) : step.at(i);
+  }
+  return matrix;
+}
+
 Geometry geometry_of(Context& context, const Path& path, const nifti_image& nifti) {
-  const double to_mm = nifti.xyz_units == NIFTI_UNITS_METER ? 1e3 : nifti.xyz_units == NIFTI_UNITS_MICRON ? 1e-3 : 1;
+  const double to_mm = unit_mm(nifti);
   Geometry geometry;
   if (nifti.sform_code > 0 || nifti.qform_code > 0) {
-    const nifti_dmat44& matrix = nifti.sform_code > 0 ? nifti.sto_xyz : nifti.qto_xyz;
-    for (int axis = 0; axis < 3; ++axis) set_step(geometry, axis, to_mm * column(matrix, axis));
-    geometry.placement->origin_mm = to_mm * column(matrix, 3);
-    const auto& axes = geometry.placement->axes;
-    if (const double volume = std::abs(dot(axes[0], cross(axes[1], axes[2]))); volume < 0.999) {
-      context.warn({"sheared_axes", "",
-                    say("{}: its axes are sheared, so volumes from the spacing are {:.1f}% too large", path.string(),
-                        100 / volume - 100)});
-    }
+    geometry = geometry_of(nifti.sform_code > 0 ? nifti.sto_xyz : nifti.qto_xyz, to_mm);
     if (forms_conflict(nifti))
       context.warn({"conflicting_forms", "", say("{}: its sform and qform differ; the sform was used", path.string())});
   } else if (nifti.xyz_units != NIFTI_UNITS_UNKNOWN || nifti.dx != 1 || nifti.dy != 1) {
@@ -75,21 +88,35 @@ Header header_of(Context& context, const Path& path, const nifti_image& nifti) {
                 .channels = nifti.datatype == DT_RGB24 ? 3 : 1,
                 .geometry = geometry_of(context, path, nifti)};
   for (auto axis = nifti.ndim; axis > 0; --axis) header.shape.push_back(nifti.dim[axis]);
+  if (header.geometry.placement)
+    header.nifti = {nifti.sform_code, nifti.qform_code,
+                    nifti.qform_code > 0 ? geometry_of(nifti.qto_xyz, unit_mm(nifti)) : header.geometry};
   return header;
 }
 
-void set_geometry(nifti_image& nifti, const Geometry& geometry) {
+/// Analyze has no scale, but SPM keeps one where NIfTI later put its own.
+void adopt_spm_scale(nifti_image& nifti) {
+  const std::unique_ptr<nifti_1_header, void (*)(void*)> raw(nifti_read_n1_hdr(nifti.fname, nullptr, 0), std::free);
+  if (!raw || !std::isfinite(raw->scl_slope) || !std::isfinite(raw->scl_inter)) return;
+  nifti.scl_slope = raw->scl_slope;
+  nifti.scl_inter = raw->scl_inter;
+}
+
+void set_geometry(nifti_image& nifti, const Header& header) {
+  const Geometry& geometry = header.geometry;
   Spacing spacing = geometry.spacing_mm;
   std::string unknown;
-  nifti_dmat44& matrix = nifti.sto_xyz;
-  for (int axis = 0; axis < 4; ++axis) {
-    const Vector3 step = axis < 3 ? step_along(geometry, axis) : geometry.placement.value_or(Placement{}).origin_mm;
-    for (int i = 0; i < 3; ++i) matrix.m[i][axis] = i < 2 ? -step.at(i) : step.at(i);
-    if (axis < 3 && !spacing_along(spacing, axis)) unknown += "xyz"[axis];
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!spacing_along(spacing, axis)) unknown += "xyz"[axis];
   }
-  nifti_dmat44_to_quatern(matrix, &nifti.quatern_b, &nifti.quatern_c, &nifti.quatern_d, &nifti.qoffset_x,
-                          &nifti.qoffset_y, &nifti.qoffset_z, &nifti.dx, &nifti.dy, &nifti.dz, &nifti.qfac);
-  nifti.sform_code = nifti.qform_code = geometry.placement ? NIFTI_XFORM_SCANNER_ANAT : NIFTI_XFORM_UNKNOWN;
+  const int code = geometry.placement ? NIFTI_XFORM_SCANNER_ANAT : NIFTI_XFORM_UNKNOWN;
+  const NiftiForms forms = header.nifti && geometry.placement ? *header.nifti : NiftiForms{code, code, geometry};
+  nifti.sto_xyz = matrix_of(geometry);
+  nifti_dmat44_to_quatern(matrix_of(forms.qform), &nifti.quatern_b, &nifti.quatern_c, &nifti.quatern_d,
+                          &nifti.qoffset_x, &nifti.qoffset_y, &nifti.qoffset_z, &nifti.dx, &nifti.dy, &nifti.dz,
+                          &nifti.qfac);
+  nifti.sform_code = forms.sform_code;
+  nifti.qform_code = forms.qform_code;
   nifti.xyz_units = spacing.x ? NIFTI_UNITS_MM : NIFTI_UNITS_UNKNOWN;
   if (!unknown.empty()) fmt::format_to(nifti.descrip, "{}{}", kUnknownSpacing, unknown);
 }
@@ -102,7 +129,13 @@ Decoder open_nifti(Context& context, const Path& path, const ReadOptions& option
   if (!nifti) refuse_file(path, "its NIfTI header ends early or is damaged; copy or export it again");
   const Header header = header_of(context, path, *nifti);
   check_size(header, options);
-  const Path data = extension_of(path) == ".hdr" ? Path(nifti->iname) : path;
+  if (nifti->nifti_type == NIFTI_FTYPE_ANALYZE) adopt_spm_scale(*nifti);
+  if (extension_of(path).starts_with(".img")) note_input(nifti->fname);
+  Path data = extension_of(path).starts_with(".hdr") ? Path(nifti->iname) : path;
+  // Either half of a pair may be gzipped without the other.
+  if (const Path other = data.extension() == ".gz" ? data.parent_path() / data.stem() : Path(data.native() + ".gz");
+      !exists(data) && exists(other))
+    data = other;
   if (!std::filesystem::exists(data)) refuse_file(path, "its data file {} is missing; put it there", data.string());
   const InputFile file(data);
   const auto offset = static_cast<std::size_t>(std::max<std::int64_t>(nifti->iname_offset, 0));
@@ -131,7 +164,7 @@ void write_nifti(Context& context, const Path& path, const Header& header, ByteS
   const int type = header.channels == 3 ? DT_RGB24 : kTypes.at(static_cast<std::size_t>(header.scalar));
   const Nifti nifti(nifti_make_new_nim(sizes.data(), type, 0), nifti_image_free);
   nifti->nifti_type = NIFTI_FTYPE_NIFTI1_1;
-  set_geometry(*nifti, header.geometry);
+  set_geometry(*nifti, header);
 
   // The header, then four zero bytes to say that no extensions follow. Only NIfTI-2 holds long axes.
   std::vector<std::byte> head;
@@ -150,8 +183,7 @@ void write_nifti(Context& context, const Path& path, const Header& header, ByteS
   }
   OutputFile file(path);
   if (extension_of(path) == ".nii.gz") {
-    write_gzip(context, file, head.size(), in_memory(head.data()));
-    write_gzip(context, file, header.bytes(), values);
+    write_gzip(context, file, header.bytes(), values, head);
   } else {
     file.write(head.data(), head.size());
     file.write(values(0, header.bytes()).get(), header.bytes());

@@ -2,12 +2,17 @@
 #include <NrrdIO.h>
 
 #include <cstring>
+#include <fstream>
+#include <map>
 #include <mutex>
 
 #include "core/text.hpp"
 #include "io/compression.hpp"
 #include "io/formats.hpp"
 #include "io/input_watch.hpp"
+#include "io/layers.hpp"
+#include "io/layout.hpp"
+#include "io/units.hpp"
 #include "io/vector3.hpp"
 
 namespace biokern::io {
@@ -49,70 +54,147 @@ void note_data_files(const Path& path, const NrrdIoState& state) {
   for (unsigned i = 0; i < state.dataFNArr->len; ++i) note_input(folder / state.dataFN[i]);
 }
 
-double to_millimetres(const char* unit) {
-  const std::string name = unit ? lower_case(unit) : "";
-  return name == "m"                                 ? 1e3
-         : name == "cm"                              ? 10
-         : name == "um" || name.starts_with("micro") ? 1e-3
-         : name == "nm"                              ? 1e-6
-                                                     : 1;
+/// Whether an axis runs through space, and not through time, channels or a list.
+bool is_spatial(const Nrrd& nrrd, const NrrdAxisInfo& axis) {
+  if (nrrd.spaceDim == 0)
+    return axis.kind == nrrdKindUnknown || axis.kind == nrrdKindDomain || axis.kind == nrrdKindSpace;
+  const auto is_step = [](double part) { return std::abs(part) > 0; };
+  const auto has_direction = [&](const NrrdAxisInfo& each) {
+    return std::ranges::any_of(std::span(each.spaceDirection, std::min(nrrd.spaceDim, 3U)), is_step);
+  };
+  return std::ranges::any_of(std::span(nrrd.axis, nrrd.dim), has_direction)
+             ? has_direction(axis)
+             : axis.kind == nrrdKindUnknown || nrrdKindIsDomain(axis.kind) != 0;
 }
 
-Geometry geometry_of(const Nrrd& nrrd, unsigned first_axis) {
-  const bool right = nrrd.space == nrrdSpaceRightAnteriorSuperior;
-  const bool anterior = right || nrrd.space == nrrdSpaceLeftAnteriorSuperior;
+Geometry geometry_of(Context& context, const Path& path, const Nrrd& nrrd) {
+  const auto to_mm = [&](const char* unit) {
+    return unit && *unit != '\0' ? millimetres_per(context, path, unit).value_or(NAN) : 1;
+  };
+  const bool right = nrrd.space == nrrdSpaceRightAnteriorSuperior || nrrd.space == nrrdSpaceRightAnteriorSuperiorTime;
+  const bool anterior =
+      right || nrrd.space == nrrdSpaceLeftAnteriorSuperior || nrrd.space == nrrdSpaceLeftAnteriorSuperiorTime;
   const auto in_patient = [&](const double* values) {
-    return to_millimetres(nrrd.spaceUnits[0]) * Vector3{right ? -values[0] : values[0],
-                                                        anterior ? -values[1] : values[1],
-                                                        nrrd.spaceDim > 2 ? values[2] : 0};
+    Vector3 place{};
+    for (unsigned i = 0; i < std::min(nrrd.spaceDim, 3U); ++i) {
+      if (values[i] != 0)
+        place.at(i) = ((i == 0 && right) || (i == 1 && anterior) ? -1 : 1) * values[i] * to_mm(nrrd.spaceUnits[i]);
+    }
+    return place;
   };
   Geometry geometry;
-  for (int axis = 0; axis < 3 && first_axis + axis < nrrd.dim; ++axis) {
-    const NrrdAxisInfo& info = nrrd.axis[first_axis + axis];
-    if (nrrd.spaceDim >= 2) {
+  int axis = 0;
+  for (const NrrdAxisInfo& info : std::span(nrrd.axis, nrrd.dim)) {
+    if (axis == 3 || !is_spatial(nrrd, info)) continue;
+    if (nrrd.spaceDim >= 2 && std::isfinite(info.spaceDirection[0])) {
       set_step(geometry, axis, in_patient(info.spaceDirection));
-    } else if (std::abs(info.spacing) > 0) {
-      spacing_along(geometry.spacing_mm, axis) = std::abs(info.spacing) * to_millimetres(info.units);
+    } else if (const double step = std::abs(info.spacing) * to_mm(info.units); step > 0) {
+      spacing_along(geometry.spacing_mm, axis) = step;
     }
+    ++axis;
   }
-  if (geometry.placement && std::isfinite(nrrd.spaceOrigin[0]))
-    geometry.placement->origin_mm = in_patient(nrrd.spaceOrigin);
+  if (!geometry.spacing_mm.x) geometry.placement.reset();
+  if (const Vector3 origin = in_patient(nrrd.spaceOrigin); geometry.placement && std::isfinite(length(origin)))
+    geometry.placement->origin_mm = origin;
   return geometry;
 }
 
-Header header_of(const Path& path, const Nrrd& nrrd) {
+/// With the axes as they are stored, but without a first one of colours or of complex parts.
+Header header_of(Context& context, const Path& path, const Nrrd& nrrd, const ReadOptions& options) {
   const auto* type = std::ranges::find(kTypes, nrrd.type);
   if (type == kTypes.end()) refuse_file(path, "its type is not numeric; save it as integers or floats");
-  const NrrdAxisInfo& fastest = nrrd.axis[0];
-  const bool components = nrrd.dim > 1 && fastest.kind != nrrdKindUnknown && nrrdKindIsDomain(fastest.kind) == 0;
-  if (components && fastest.size != 3 && fastest.size != 1) {
-    refuse_file(path, "has {} components a pixel, such as overlapping segments; export one of them", fastest.size);
-  }
   Header header{.source = path,
                 .format = "NRRD",
                 .scalar = static_cast<Scalar>(type - kTypes.begin()),
-                .channels = components ? static_cast<int>(fastest.size) : 1,
-                .geometry = geometry_of(nrrd, components ? 1 : 0)};
-  for (unsigned axis = nrrd.dim; axis > (components ? 1 : 0); --axis) {
-    header.shape.push_back(static_cast<Index>(nrrd.axis[axis - 1].size));
+                .geometry = geometry_of(context, path, nrrd)};
+  for (unsigned axis = nrrd.dim; axis > 0; --axis) header.shape.push_back(static_cast<Index>(nrrd.axis[axis - 1].size));
+  const int kind = nrrd.axis[0].kind;
+  // ITK calls the colours of a picture a vector.
+  const bool may_be_colour =
+      kind == nrrdKindVector && header.scalar == Scalar::u8 && options.purpose != Purpose::labels;
+  if (header.shape.back() == 3 && (kind == nrrdKindRGBColor || kind == nrrdKind3Color || may_be_colour)) {
+    header.channels = 3;
+    header.shape.pop_back();
+  } else if (kind == nrrdKindComplex && header.shape.back() == 2 && header.scalar >= Scalar::f32) {
+    header.scalar = header.scalar == Scalar::f32 ? Scalar::c64 : Scalar::c128;
+    header.shape.pop_back();
   }
   return header;
+}
+
+/// Axes outside space become the slowest. Those that already are stay frames, as in a film.
+Array with_volumes_first(Context& context, Array array, const Nrrd& nrrd) {
+  const std::size_t rank = array.shape.size();
+  std::size_t leading = 0;
+  while (leading < rank && !is_spatial(nrrd, nrrd.axis[nrrd.dim - 1 - leading])) ++leading;
+  for (std::size_t stored = leading, axis = leading; stored < rank; ++stored, ++axis) {
+    if (is_spatial(nrrd, nrrd.axis[nrrd.dim - 1 - stored])) continue;
+    if (array.shape[axis] == 1) {
+      array.shape.erase(array.shape.begin() + static_cast<Index>(axis--));
+      continue;
+    }
+    array = with_axis_first(context, array, axis);
+    array.volume_kind = "components";
+  }
+  return array;
+}
+
+/// As 3D Slicer lists them.
+std::vector<Segment> segments_of(const Nrrd& nrrd) {
+  std::map<std::string, std::string> fields;
+  for (unsigned i = 0; i < nrrdKeyValueSize(&nrrd); ++i) fields[nrrd.kvp[2 * i]] = nrrd.kvp[2 * i + 1];
+  std::vector<Segment> segments;
+  for (Index i = 0;; ++i) {
+    const auto key = [&](std::string_view name) { return fmt::format("Segment{}_{}", i, name); };
+    if (!fields.contains(key("ID")) && !fields.contains(key("Name")) && !fields.contains(key("Layer"))) return segments;
+    // Older versions give each segment a layer, and mark it with 1.
+    segments.push_back(
+        {to_integer(fields[key("Layer")]).value_or(i), to_integer(fields[key("LabelValue")]).value_or(1)});
+  }
+}
+
+/// NrrdIO passes over gzip's checksum, so the usual kind of compressed file bypasses it.
+Array read_values(Context& context, const Header& header, const NrrdIoState& state) {
+  const Path& path = header.source;
+  const bool is_attached = !state.dataFNFormat && state.dataFNArr->len == 0;
+  if (is_attached) require_inflatable(path, header.bytes());
+  if (state.encoding != nrrdEncodingGzip || state.lineSkip != 0 || state.byteSkip != 0 || state.dataFNFormat ||
+      state.dataFNArr->len > 1) {
+    const std::shared_ptr<Nrrd> nrrd = load(path, *State(nrrdIoStateNew(), nrrdIoStateNix), true);
+    return {header, {nrrd, static_cast<std::byte*>(nrrd->data)}};
+  }
+  std::size_t offset = 0;
+  std::ifstream text(path, std::ios::binary);
+  for (std::string line; is_attached && std::getline(text, line);) {
+    offset += line.size() + 1;
+    if (line.empty() || line == "\r") break;
+  }
+  const Path data = is_attached ? path : path.parent_path() / state.dataFN[0];
+  require_inflatable(data, header.bytes());
+  const Array array{header, context.allocate(header.bytes())};
+  inflate_file(data, offset, 0, array.values<std::byte>());
+  if (state.endian == airEndianBig) swap_bytes(array.storage.get(), array.bytes(), array.scalar);
+  return array;
 }
 
 void set_geometry(Nrrd& nrrd, const Array& array) {
   const int first = array.channels == 3 ? 1 : 0;
   if (first == 1) nrrd.axis[0].kind = nrrdKindRGBColor;
+  const auto rank = static_cast<int>(array.shape.size());
+  const int spatial = std::min(rank, static_cast<int>(volume_rank(array)));
   const auto& placement = array.geometry.placement;
   if (placement) {
-    nrrdSpaceSet(&nrrd, nrrdSpaceLeftPosteriorSuperior);
-    std::ranges::copy(placement->origin_mm, nrrd.spaceOrigin);
+    static_cast<void>(spatial == 3 ? nrrdSpaceSet(&nrrd, nrrdSpaceLeftPosteriorSuperior)
+                                   : nrrdSpaceDimensionSet(&nrrd, spatial));
+    std::copy_n(placement->origin_mm.begin(), spatial, nrrd.spaceOrigin);
   }
   Spacing spacing = array.geometry.spacing_mm;
-  for (int axis = 0; axis < std::min<int>(3, static_cast<int>(array.shape.size())); ++axis) {
+  for (int axis = 0; axis < rank; ++axis) {
     NrrdAxisInfo& info = nrrd.axis[first + axis];
-    info.kind = nrrdKindDomain;
+    info.kind = axis < spatial ? nrrdKindDomain : nrrdKindList;
+    if (axis >= spatial) continue;
     if (placement) {
-      std::ranges::copy(step_along(array.geometry, axis), info.spaceDirection);
+      std::copy_n(step_along(array.geometry, axis).begin(), spatial, info.spaceDirection);
     } else if (spacing_along(spacing, axis)) {
       info.spacing = *spacing_along(spacing, axis);
     }
@@ -140,15 +222,19 @@ std::string header_text(const Path& path, const Array& array) {
 
 }  // namespace
 
-Decoder open_nrrd(Context& /*context*/, const Path& path, const ReadOptions& options) {
-  const std::scoped_lock lock(library_mutex);
+Decoder open_nrrd(Context& context, const Path& path, const ReadOptions& options) {
+  std::unique_lock lock(library_mutex);
   const State state(nrrdIoStateNew(), nrrdIoStateNix);
-  const Header header = header_of(path, *load(path, *state, false));
+  const Owned nrrd = load(path, *state, false);
+  const Header header = header_of(context, path, *nrrd, options);
   note_data_files(path, *state);
   check_size(header, options);
-  if (extension_of(path) == ".nrrd") require_inflatable(path, header.bytes());
-  const std::shared_ptr<Nrrd> nrrd = load(path, *State(nrrdIoStateNew(), nrrdIoStateNix), true);
-  return decoded({header, {nrrd, static_cast<std::byte*>(nrrd->data)}});
+  const Array stored = read_values(context, header, *state);
+  lock.unlock();
+  const Array array = with_volumes_first(context, stored, *nrrd);
+  const std::vector<Segment> segments = segments_of(*nrrd);
+  const bool has_layers = array.shape.size() == 4 && array.channels == 1 && !segments.empty();
+  return decoded(has_layers && options.purpose == Purpose::labels ? merge_layers(context, array, segments) : array);
 }
 
 void write_nrrd(Context& context, const Path& path, const Array& array) {

@@ -7,6 +7,7 @@
 #include "io/compression.hpp"
 #include "io/formats.hpp"
 #include "io/layout.hpp"
+#include "io/palette.hpp"
 
 namespace biokern::io {
 namespace {
@@ -44,6 +45,15 @@ struct Writing {
 
   ~Writing() { png_destroy_write_struct(&png, &info); }
 };
+
+std::vector<Rgb> palette_of(png_structp png, png_infop info) {
+  png_colorp entries = nullptr;
+  int count = 0;
+  png_get_PLTE(png, info, &entries, &count);
+  std::vector<Rgb> palette;
+  for (const png_color entry : std::span(entries, count)) palette.push_back({entry.red, entry.green, entry.blue});
+  return palette;
+}
 
 std::vector<png_bytep> rows_of(const Array& array) {
   std::vector<png_bytep> rows(array.extent().y);
@@ -86,7 +96,13 @@ Decoder open_png(Context& context, const Path& path, const ReadOptions& options)
   check_size(header, options);
   require_inflatable(path, png_get_rowbytes(png, info) * header.shape[0]);
 
-  if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) png_set_palette_to_rgb(png);
+  if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
+    if (applies_palette(palette_of(png, info), options)) {
+      png_set_palette_to_rgb(png);
+    } else {
+      header.channels = 1;
+    }
+  }
   png_set_packing(png);
   png_set_strip_alpha(png);
   png_set_swap(png);

@@ -1,8 +1,10 @@
 #include "io/formats/tiff_file.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "core/portable.hpp"
+#include "io/palette.hpp"
 
 namespace biokern::io {
 namespace {
@@ -23,20 +25,47 @@ int ignore_warning(TIFF* /*tiff*/, void* /*user*/, const char* /*module*/, const
 struct Run {
   const std::byte* source;
   Index pixels;
-  /// Samples to a stored pixel, and how many of them are wanted.
+  /// Samples to a stored pixel, the first that is wanted, and how many are.
   Index samples;
+  Index first;
   Index wanted;
 };
 
-void copy_run(const Run& run, int bits, Index channels, std::byte* target) {
-  const Index bytes = bits / 8;
-  if (bits == 1) {
-    for (Index x = 0; x < run.pixels; ++x) target[x] = run.source[x / 8] >> (7 - x % 8) & std::byte{1};
-  } else if (run.samples == channels && run.wanted == channels) {
-    std::memcpy(target, run.source, run.pixels * channels * bytes);
-  } else {
-    for (Index x = 0; x < run.pixels; ++x) {
-      std::memcpy(target + x * channels * bytes, run.source + x * run.samples * bytes, run.wanted * bytes);
+/// Sample `position` of a row whose samples are not whole bytes. The most significant bits come first.
+std::uint16_t packed_sample(const std::byte* row, Index position, int bits) {
+  unsigned value = 0;
+  for (Index bit = position * bits; bit < (position + 1) * bits; ++bit)
+    value = value << 1 | (static_cast<unsigned>(row[bit / 8]) >> (7 - bit % 8) & 1);
+  return value;
+}
+
+float from_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float size = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
+                                    : std::ldexp(fraction + (exponent > 0 ? 1024.F : 0.F), std::max(exponent, 1) - 25);
+  return bits >> 15 == 0 ? size : -size;
+}
+
+void copy_run(const Run& run, int bits, const Header& page, std::byte* target) {
+  const auto bytes = static_cast<Index>(size_of(page.scalar));
+  if (bits == 8 * bytes && run.samples == page.channels && run.wanted == page.channels) {
+    std::memcpy(target, run.source, run.pixels * page.channels * bytes);
+    return;
+  }
+  for (Index x = 0; x < run.pixels; ++x) {
+    for (Index c = 0; c < run.wanted; ++c) {
+      const Index from = x * run.samples + run.first + c;
+      std::byte* to = target + (x * page.channels + c) * bytes;
+      if (bits == 8 * bytes) {
+        std::memcpy(to, run.source + from * bytes, bytes);
+      } else if (page.scalar == Scalar::f32) {
+        const float value = from_half(reinterpret_cast<const std::uint16_t*>(run.source)[from]);
+        std::memcpy(to, &value, sizeof value);
+      } else {
+        const std::uint16_t value = packed_sample(run.source, from, bits);
+        std::memcpy(to, &value, bytes);
+      }
     }
   }
 }
@@ -75,28 +104,51 @@ Header TiffFile::page_header() const {
   const auto bits = tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
   const bool colour =
       photometric == PHOTOMETRIC_RGB || (photometric == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG);
-  if (colour ? samples < 3 : photometric > PHOTOMETRIC_PALETTE || samples > 2) {
+  if (colour ? samples < 3 : photometric > PHOTOMETRIC_PALETTE || samples < 1) {
     refuse_file(path_, "its colour space (photometric {}, {} channels) is not supported; save it as grey or RGB",
                 photometric, samples);
   }
-  const bool palette = photometric == PHOTOMETRIC_PALETTE;
-  for (int type = 0; type <= static_cast<int>(palette ? Scalar::u8 : Scalar::c128); ++type) {
+  const auto format = tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+  const bool is_packed = format == SAMPLEFORMAT_UINT && bits > 0 && bits < 16 && bits != 8;
+  const std::size_t width = is_packed                                     ? round_up<int>(bits, 8)
+                            : format == SAMPLEFORMAT_IEEEFP && bits == 16 ? 32
+                                                                          : bits;
+  for (int type = 0; type <= static_cast<int>(photometric == PHOTOMETRIC_PALETTE ? Scalar::u16 : Scalar::c128);
+       ++type) {
     const auto scalar = static_cast<Scalar>(type);
-    if (sample_format(scalar) == tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) &&
-        size_of(scalar) * 8 == (bits == 1 && samples == 1 ? 8 : bits)) {
-      return {.source = path_,
-              .format = "TIFF",
-              .scalar = scalar,
-              .shape = {tag<std::uint32_t>(TIFFTAG_IMAGELENGTH), tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH)},
-              .channels = colour || palette ? 3 : 1,
-              .white_is_zero = photometric == PHOTOMETRIC_MINISWHITE};
-    }
+    if (sample_format(scalar) != format || size_of(scalar) * 8 != width) continue;
+    return {.source = path_,
+            .format = "TIFF",
+            .scalar = scalar,
+            .shape = {tag<std::uint32_t>(TIFFTAG_IMAGELENGTH), tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH)},
+            .channels = colour ? 3 : 1,
+            .white_is_zero = photometric == PHOTOMETRIC_MINISWHITE,
+            .ceiling = is_packed && bits > 1 ? std::optional(std::exp2(bits) - 1) : std::nullopt};
   }
-  refuse_file(path_, "{}-bit{} TIFF is not supported; save it with 8 or 16 bits, or as 32-bit floats", bits,
-              palette ? " palette" : "");
+  refuse_file(path_, "{}-bit TIFF of sample format {} is not supported; save it with 8 or 16 bits, or as 32-bit floats",
+              bits, format);
 }
 
-void TiffFile::read_samples(const Header& stored, std::byte* target) const {
+Index TiffFile::grey_samples() const {
+  if (tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) > PHOTOMETRIC_MINISBLACK) return 1;
+  std::uint16_t count = 0;
+  std::uint16_t* kinds = nullptr;
+  TIFFGetFieldDefaulted(get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+  const bool has_alpha = count > 0 && kinds[count - 1] != EXTRASAMPLE_UNSPECIFIED;
+  return std::max(tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) - (has_alpha ? 1 : 0), 1);
+}
+
+std::vector<Rgb> TiffFile::palette() const {
+  if (tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_PALETTE) return {};
+  std::array<std::uint16_t*, 3> levels{};
+  check(TIFFGetField(get(), TIFFTAG_COLORMAP, levels.data(), &levels[1], &levels[2]) != 0);
+  const std::size_t size = std::size_t{1} << tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+  return eight_bit_palette({levels[0], size}, {levels[1], size}, {levels[2], size});
+}
+
+void TiffFile::read_page(std::byte* target, Index sample) const {
+  const Header stored = page_header();
+  check(sample < grey_samples());
   if (tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR) {
     TIFFSetField(get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
   }
@@ -116,32 +168,19 @@ void TiffFile::read_samples(const Header& stored, std::byte* target) const {
       const Index filled = std::min(height, rows - top);
       for (Index left = 0; left < columns; left += width) {
         const tmsize_t bytes =
-            tiled
-                ? TIFFReadEncodedTile(get(), TIFFComputeTile(get(), left, top, 0, plane), block.get(), stride * height)
-                : TIFFReadEncodedStrip(get(), TIFFComputeStrip(get(), top, plane), block.get(), stride * filled);
+            tiled ? TIFFReadEncodedTile(get(), TIFFComputeTile(get(), left, top, 0, planar ? sample + plane : 0),
+                                        block.get(), stride * height)
+                  : TIFFReadEncodedStrip(get(), TIFFComputeStrip(get(), top, planar ? sample + plane : 0), block.get(),
+                                         stride * filled);
         check(bytes >= stride * filled);
         for (Index y = 0; y < filled; ++y) {
-          copy_run({block.get() + y * stride, std::min(width, columns - left), samples, planar ? 1 : stored.channels},
-                   bits, stored.channels,
+          copy_run({block.get() + y * stride, std::min(width, columns - left), samples, planar ? 0 : sample,
+                    planar ? 1 : stored.channels},
+                   bits, stored,
                    target + (((top + y) * columns + left) * stored.channels + plane) * size_of(stored.scalar));
         }
       }
     }
-  }
-}
-
-void TiffFile::read_page(std::byte* target) const {
-  Header stored = page_header();
-  const bool palette = tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE;
-  if (palette) stored.channels = 1;
-  read_samples(stored, target);
-  if (!palette) return;
-  std::array<std::uint16_t*, 3> colours{};
-  check(TIFFGetField(get(), TIFFTAG_COLORMAP, colours.data(), &colours[1], &colours[2]) != 0);
-  // Backwards, so that the colours can overwrite the indices.
-  for (Index i = stored.extent().size() - 1; i >= 0; --i) {
-    const auto index = static_cast<std::size_t>(target[i]);
-    for (int c = 0; c < 3; ++c) target[3 * i + c] = static_cast<std::byte>(colours[c][index] >> 8);
   }
 }
 

@@ -28,14 +28,16 @@ class TiffFile {
   /// Throws InvalidInput with libtiff's complaint unless `succeeded`.
   void check(bool succeeded) const;
 
-  /// The type, shape and colour of the current page. Refuses the forms that `read_page` cannot decode.
+  /// The type, shape and colour of the current page's stored values. Refuses the forms that `read_page` cannot decode.
   [[nodiscard]] Header page_header() const;
-  /// Decodes the current page: stored values without alpha, or 8-bit colours through its palette.
-  void read_page(std::byte* target) const;
+  /// How many grey values each pixel has, without alpha; 1 for colour.
+  [[nodiscard]] Index grey_samples() const;
+  /// Empty unless the page has one.
+  [[nodiscard]] std::vector<Rgb> palette() const;
+  /// Decodes the current page's colours, or one of its grey samples.
+  void read_page(std::byte* target, Index sample) const;
 
  private:
-  void read_samples(const Header& stored, std::byte* target) const;
-
   Path path_;
   std::string complaint_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};

@@ -1,11 +1,12 @@
-// TIFF pictures and stacks, with ImageJ's calibration and Molecular Dynamics' .gel encoding.
-#include <map>
+// TIFF pictures and stacks, with what their description says and Molecular Dynamics' .gel encoding.
+#include <cstring>
 
 #include "core/parallel.hpp"
-#include "core/text.hpp"
 #include "io/formats.hpp"
+#include "io/formats/tiff_description.hpp"
 #include "io/formats/tiff_file.hpp"
 #include "io/layout.hpp"
+#include "io/palette.hpp"
 
 namespace biokern::io {
 namespace {
@@ -44,39 +45,10 @@ std::optional<GelEncoding> gel_encoding(const TiffFile& file) {
   return GelEncoding{form == 2, private_tag(file, 33446).value_or(1)};
 }
 
-Array linear_gel(Context& context, const Array& stored, GelEncoding encoding) {
-  const auto linear = [&](double value) { return value * (encoding.squared ? value : 1) * encoding.scale; };
-  Array array = to_scalar(context, stored, Scalar::f32);
-  for (float& value : array.values<float>()) value = static_cast<float>(linear(value));
-  array.format = encoding.squared ? "TIFF (.gel, square-root encoded)" : "TIFF (.gel)";
-  array.ceiling = static_cast<float>(linear(stored.scalar == Scalar::u8 ? 255 : 65535));
-  return array;
-}
-
-/// The "key=value" lines that ImageJ keeps in the description; empty for other files.
-std::map<std::string, std::string> imagej_fields(const TiffFile& file) {
-  const char* description = file.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  std::map<std::string, std::string> fields;
-  if (!description || !std::string_view(description).starts_with("ImageJ=")) return fields;
-  for (const std::string_view line : split(description, '\n')) {
-    if (const auto sides = split(line, '='); sides.size() == 2) fields.emplace(sides[0], sides[1]);
-  }
-  return fields;
-}
-
-Spacing spacing_of(const TiffFile& file, std::map<std::string, std::string> imagej) {
-  static const std::map<std::string, double> millimetres{
-      {"nm", 1e-6},    {"micron", 1e-3}, {"microns", 1e-3}, {"um", 1e-3}, {"\\u00B5m", 1e-3}, {"µm", 1e-3},
-      {"\xb5m", 1e-3}, {"mm", 1},        {"cm", 10},        {"m", 1e3},   {"meter", 1e3}};
-  const double x = file.tag<float>(TIFFTAG_XRESOLUTION);
-  const double y = file.tag<float>(TIFFTAG_YRESOLUTION);
-  if (const auto unit = millimetres.find(imagej["unit"]); unit != millimetres.end() && x > 0 && y > 0) {
-    const auto step = to_number(imagej["spacing"]);
-    return {unit->second / x, unit->second / y, step > 0 ? std::optional(*step * unit->second) : std::nullopt};
-  }
+Spacing spacing_of(const TiffFile& file, std::array<double, 2> resolution) {
   const auto unit = file.tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
   const double to_dpi = unit == RESUNIT_INCH ? 1 : unit == RESUNIT_CENTIMETER ? 2.54 : 0;
-  return {spacing_from_dpi(x * to_dpi), spacing_from_dpi(y * to_dpi)};
+  return {spacing_from_dpi(resolution[0] * to_dpi), spacing_from_dpi(resolution[1] * to_dpi)};
 }
 
 struct Pages {
@@ -108,31 +80,71 @@ Pages list_pages(const TiffFile& file, const Header& first) {
   return pages;
 }
 
-/// The axes before y and x: ImageJ's time, slice and channel where they account for `frames`.
-std::vector<Index> leading_axes(std::map<std::string, std::string> imagej, Index frames) {
-  std::vector<Index> axes;
-  Index rest = frames;
-  for (const char* name : {"frames", "slices", "channels"}) {
-    const Index size = to_integer(imagej[name]).value_or(1);
-    if (size > 1) axes.push_back(size);
-    rest = size > 0 && rest % size == 0 ? rest / size : 0;
+using Decode = decltype(Decoder::decode);
+
+/// ImageJ stores a large stack as one directory, with the other pages straight after the first.
+Decode contiguous_pages(const TiffFile& file, const Header& page, const std::vector<Index>& pages) {
+  if (file.tag<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+      TIFFScanlineSize64(file.get()) * page.shape[0] != page.bytes()) {
+    refuse_file(page.source, "is a one-directory ImageJ stack with compression or packed bits; save it as plain grey");
   }
-  return rest == 1 ? axes : frames > 1 ? std::vector{frames} : std::vector<Index>{};
+  const InputFile input(page.source);
+  const std::uint64_t offset = TIFFGetStrileOffset(file.get(), 0);
+  input.require(offset, page.bytes() * pages.size());
+  return [=, swapped = TIFFIsByteSwapped(file.get()) != 0](Context&, Range frames, std::byte* target) {
+    for (Index i = 0; i < frames.size(); ++i)
+      input.read(offset + pages[frames.begin + i] * page.bytes(), page.bytes(), target + i * page.bytes());
+    if (swapped) swap_bytes(target, frames.size() * page.bytes(), page.scalar);
+  };
 }
 
-/// ImageJ stores a large stack as one directory, with the other frames straight after the first.
-Decoder contiguous_stack(const TiffFile& file, const Header& header) {
-  const InputFile input(header.source);
-  const std::uint64_t offset = TIFFGetStrileOffset(file.get(), 0);
-  if (file.tag<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
-      file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE) {
-    refuse_file(header.source, "is a one-directory ImageJ stack with compression or a palette; save it as plain grey");
+/// All `pages` for one grey sample, then for the next.
+Decode separate_pages(const Header& page, const std::vector<std::uint64_t>& offsets, const std::vector<Index>& pages) {
+  return [=](Context& caller, Range wanted, std::byte* target) {
+    std::vector<std::optional<TiffFile>> handles(caller.threads());
+    parallel_tasks(caller, wanted.size(), [&](Index i, int worker) {
+      const auto [sample, plane] = std::div(wanted.begin + i, std::ssize(pages));
+      const TiffFile& handle = handles[worker] ? *handles[worker] : handles[worker].emplace(page.source, kMode);
+      handle.check(handle.get() && TIFFSetSubDirectory(handle.get(), offsets[pages[plane]]) != 0);
+      handle.read_page(target + i * page.bytes(), sample);
+    });
+  };
+}
+
+/// From a page as it is stored to a picture as it is meant.
+struct Finish {
+  std::vector<Rgb> palette;
+  std::function<double(double)> calibration;
+  int orientation = 1;
+
+  [[nodiscard]] bool is_needed() const { return !palette.empty() || calibration || orientation > 1; }
+
+  Array operator()(Context& context, Array page) const {
+    if (!palette.empty()) {
+      const Array indices = page;
+      page.scalar = Scalar::u8;
+      page.channels = 3;
+      page.ceiling.reset();
+      page.storage = context.allocate(page.bytes());
+      std::memcpy(page.storage.get(), indices.storage.get(), indices.bytes());
+      apply_palette(page.storage.get(), page.extent().size(), size_of(indices.scalar), palette);
+    } else if (calibration) {
+      const double top = page.ceiling.value_or(page.scalar == Scalar::u8 ? 255 : 65535);
+      // ImageJ stores signed 16-bit values in this way.
+      const bool is_signed = calibration(0) == -32768 && calibration(1) == -32767 && calibration(top) == 32767;
+      page = to_scalar(context, page, Scalar::f32);
+      for (float& value : page.values<float>()) value = static_cast<float>(calibration(value));
+      page.ceiling = static_cast<float>(std::max(calibration(0), calibration(top)));
+      if (is_signed) page = to_scalar(context, page, Scalar::i16);
+    }
+    return upright(context, page, orientation);
   }
-  input.require(offset, header.bytes());
-  return {header, [=, swapped = TIFFIsByteSwapped(file.get()) != 0](Context&, Range frames, std::byte* target) {
-            input.read(offset + frames.begin * header.frame_bytes(), frames.size() * header.frame_bytes(), target);
-            if (swapped) swap_bytes(target, frames.size() * header.frame_bytes(), header.scalar);
-          }};
+};
+
+Array read_one(Context& context, const Header& page, const Decode& decode, Index frame) {
+  const Array array{page, context.allocate(page.bytes())};
+  decode(context, {frame, frame + 1}, array.storage.get());
+  return array;
 }
 
 }  // namespace
@@ -140,38 +152,62 @@ Decoder contiguous_stack(const TiffFile& file, const Header& header) {
 Decoder open_tiff(Context& context, const Path& path, const ReadOptions& options) {
   const TiffFile file(path, kMode);
   file.check(file.get() != nullptr);
-  Header header = file.page_header();
-  auto imagej = imagej_fields(file);
-  header.geometry.spacing_mm = spacing_of(file, imagej);
-  const int orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
+  Header page = file.page_header();
+  check_size(page, options);
+  const char* described = file.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  const std::string text = described ? described : "";
+  const Index samples = file.grey_samples();
+  TiffContents contents{.path = path,
+                        .samples = samples * page.channels,
+                        .resolution = {file.tag<float>(TIFFTAG_XRESOLUTION), file.tag<float>(TIFFTAG_YRESOLUTION)},
+                        .most_pages = static_cast<Index>(InputFile(path).size())};
+  const Spacing by_resolution = spacing_of(file, contents.resolution);
+  Finish finish{file.palette(), {}, file.tag<std::uint16_t>(TIFFTAG_ORIENTATION)};
   const int compression = file.tag<std::uint16_t>(TIFFTAG_COMPRESSION);
-  const std::size_t stored_bytes = TIFFScanlineSize64(file.get()) * header.shape[0];
-  const Pages pages = list_pages(file, header);
-  const Index frames = std::max(std::ssize(pages.offsets), to_integer(imagej["images"]).value_or(1));
-  const std::vector<Index> leading = leading_axes(imagej, frames);
-  header.shape.insert(header.shape.begin(), leading.begin(), leading.end());
-  check_size(header, options);
+  const std::size_t stored_bytes = TIFFScanlineSize64(file.get()) * page.shape[0];
+  const Pages pages = list_pages(file, page);
+  contents.pages = std::ssize(pages.offsets);
+  TiffDescription stack = describe_tiff(context, text, contents, options);
+  page.geometry.spacing_mm = stack.spacing_mm.value_or(by_resolution);
+  if (samples > 1) {
+    stack.volume_kind = stack.axes.size() < 2 && stack.volume_kind.empty() ? "channels" : "";
+    stack.axes.insert(stack.axes.begin(), samples);
+  }
+  const auto stacked = [&](Header header) {
+    header.shape.insert(header.shape.begin(), stack.axes.begin(), stack.axes.end());
+    header.volume_kind = stack.volume_kind;
+    return header;
+  };
+  check_size(stacked(page), options);
   // These encodings shrink nothing below a 4,096th, so a smaller file cannot hold what its header says.
   constexpr std::array kBounded{COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE,
                                 COMPRESSION_PACKBITS};
-  if (std::ranges::count(kBounded, compression) > 0) InputFile(path).require(0, stored_bytes * frames / 4096);
-  if (frames > std::ssize(pages.offsets)) {
-    if (pages.offsets.size() > 1) refuse_truncated(path);
-    return contiguous_stack(file, header);
-  }
+  if (std::ranges::count(kBounded, compression) > 0)
+    InputFile(path).require(0, stored_bytes * stack.pages.size() / 4096);
+  const bool is_contiguous = std::ranges::max(stack.pages) >= contents.pages;
+  if (is_contiguous && (contents.pages > 1 || samples > 1)) refuse_truncated(path);
+  const Decode decode =
+      is_contiguous ? contiguous_pages(file, page, stack.pages) : separate_pages(page, pages.offsets, stack.pages);
 
-  const auto decode = [path, pages, bytes = header.frame_bytes()](Context& caller, Range wanted, std::byte* target) {
-    std::vector<std::optional<TiffFile>> handles(caller.threads());
-    parallel_tasks(caller, wanted.size(), [&](Index i, int worker) {
-      const TiffFile& handle = handles[worker] ? *handles[worker] : handles[worker].emplace(path, kMode);
-      handle.check(handle.get() && TIFFSetSubDirectory(handle.get(), pages.offsets[wanted.begin + i]) != 0);
-      handle.read_page(target + i * bytes);
-    });
-  };
-  if (frames > 1) return {header, decode};
-  const Array array = allocate_array(context, header, options);
-  decode(context, {0, 1}, array.storage.get());
-  return decoded(upright(context, pages.gel ? linear_gel(context, array, *pages.gel) : array, orientation));
+  if (page.channels == 1 && page.scalar <= Scalar::u16) finish.calibration = stack.calibration;
+  if (const auto gel = pages.gel) {
+    finish.calibration = [gel](double value) { return value * (gel->squared ? value : 1) * gel->scale; };
+    page.format = gel->squared ? "TIFF (.gel, square-root encoded)" : "TIFF (.gel)";
+  }
+  // ImageJ's palette only ever tints its values.
+  const bool is_tint =
+      text.starts_with("ImageJ=") && options.palette == Palette::automatic && options.purpose != Purpose::any;
+  if (!finish.palette.empty() && (is_tint || !applies_palette(finish.palette, options))) finish.palette.clear();
+
+  if (stack.axes.empty()) return decoded(finish(context, read_one(context, page, decode, 0)));
+  if (!finish.is_needed()) return {stacked(page), decode};
+  return {stacked(finish(context, read_one(context, page, decode, 0))),
+          [=](Context& caller, Range wanted, std::byte* target) {
+            parallel_tasks(caller, wanted.size(), [&](Index i, int /*worker*/) {
+              const Array picture = finish(caller, read_one(caller, page, decode, wanted.begin + i));
+              std::memcpy(target + i * picture.bytes(), picture.storage.get(), picture.bytes());
+            });
+          }};
 }
 
 }  // namespace biokern::io

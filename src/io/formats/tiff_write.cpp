@@ -11,7 +11,8 @@ namespace {
 std::string stack_description(const Array& array) {
   const Index frames = array.extent().z;
   const Index slices = array.shape[array.shape.size() - 3];
-  std::string text = fmt::format("ImageJ=1.11a\nimages={}\nslices={}\nframes={}\n", frames, slices, frames / slices);
+  std::string text = fmt::format("ImageJ=1.11a\nimages={}\n{}={}\nframes={}\n", frames,
+                                 volume_rank(array) == 2 ? "channels" : "slices", slices, frames / slices);
   const Spacing& spacing = array.geometry.spacing_mm;
   if (spacing.x && spacing.y) text += "unit=mm\n";
   if (spacing.z) text += fmt::format("spacing={}\n", *spacing.z);

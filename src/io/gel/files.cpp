@@ -2,7 +2,9 @@
 
 #include "biokern/io/gel.hpp"
 #include "core/text.hpp"
+#include "io/gel/columns.hpp"
 #include "io/json.hpp"
+#include "io/record.hpp"
 #include "io/sheet.hpp"
 #include "io/staging.hpp"
 
@@ -30,7 +32,51 @@ void require_one_spelling(const SheetRow& row, const std::string& name, const st
   }
 }
 
+/// The usual headings of a weight, each with the kilodaltons in its unit.
+constexpr std::array<std::pair<const char*, double>, 10> kWeights{{{"weight_kda", 1},
+                                                                   {"mw_kda", 1},
+                                                                   {"mr_kda", 1},
+                                                                   {"mass_kda", 1},
+                                                                   {"molecular_weight_kda", 1},
+                                                                   {"kda", 1},
+                                                                   {"weight_da", 1e-3},
+                                                                   {"mw_da", 1e-3},
+                                                                   {"mass_da", 1e-3},
+                                                                   {"molecular_weight_da", 1e-3}}};
+
+std::optional<double> weight_kda(const SheetRow& row) {
+  for (const auto& [column, unit] : kWeights) {
+    if (const auto weight = row.number_in(column)) return *weight * unit;
+  }
+  return std::nullopt;
+}
+
+/// A copy of a scan would pass for a replicate, and make the spread look smaller than it is.
+void require_distinct(const Path& path, const Design& design) {
+  std::map<std::string, std::size_t> seen;
+  for (std::size_t i = 0; i < design.files.size(); ++i) {
+    if (!is_regular_file(design.files[i])) continue;
+    const auto [earlier, is_new] = seen.emplace(checksum_of(design.files[i]), i);
+    if (!is_new)
+      refuse_file(path, "{} is a copy of {}; each scan counts once", design.samples[i].name,
+                  design.samples[earlier->second].name);
+  }
+}
+
 }  // namespace
+
+void check_design_columns(Context& context, const Path& path, const Design& design) {
+  std::vector<std::string> used{"channel"};
+  if (std::ranges::any_of(design.samples, [](const gel::Sample& sample) { return !sample.gel.empty(); }))
+    used.emplace_back("gel");
+  warn_of_unused_columns(context, path, {"file", "group"}, used);
+}
+
+void check_known_spot_columns(Context& context, const Path& path) {
+  std::vector<std::string> used{"pi"};
+  for (const auto& [column, unit] : kWeights) used.emplace_back(column);
+  warn_of_unused_columns(context, path, {"x", "y"}, used);
+}
 
 std::vector<gel::Edit> read_edits(const Path& path, int max_nesting) {
   const auto interpret = [](const Json& document) {
@@ -62,8 +108,7 @@ void write_edits(const Path& path, const std::vector<gel::Edit>& edits) {
 std::vector<gel::KnownSpot> read_known_spots(const Path& path) {
   std::vector<gel::KnownSpot> known;
   for (const SheetRow& row : read_sheet(path, {"x", "y"})) {
-    known.push_back(
-        {{row.required_number("x"), row.required_number("y")}, row.number_in("pi"), row.number_in("weight_kda")});
+    known.push_back({{row.required_number("x"), row.required_number("y")}, row.number_in("pi"), weight_kda(row)});
     if (!known.back().pi && !known.back().weight_kda)
       refuse_file(path, "row {} has neither pi nor weight_kda; fill one in", row.number);
   }
@@ -92,6 +137,11 @@ Design read_design(const Path& path) {
     }
     design.samples.push_back(sample);
     design.files.push_back(file);
+  }
+  require_distinct(path, design);
+  // Outside DIGE the column only numbers the replicates, which must each be aligned.
+  if (channels.empty() && std::ranges::count(design.samples, "", &gel::Sample::group) == 0) {
+    for (gel::Sample& sample : design.samples) sample.gel.clear();
   }
   return design;
 }

@@ -18,6 +18,10 @@ std::int64_t integer(std::string_view word) {
   return *value;
 }
 
+constexpr std::int64_t kEndless = std::int64_t{1} << 62;
+
+void add_to(std::int64_t& total, std::int64_t capacity) { total += std::min(capacity, kEndless - total); }
+
 class Parser {
  public:
   Parser(std::optional<Shape> shape, Index max_nodes, std::uintmax_t file_bytes)
@@ -39,7 +43,7 @@ class Parser {
     }
   }
 
-  DimacsGrid finish() {
+  DimacsGrid finish(bool checks_cut) {
     if (arcs_ == 0) start();
     if (arcs_ != promised_arcs_) {
       refuse("has {} arcs but its 'p' line promises {}{}", arcs_, promised_arcs_,
@@ -47,16 +51,22 @@ class Parser {
     }
     maxflow::Graph<Capacity>& graph = grid_.graph;
     graph.terminal = Image<Capacity>(*shape_);
+    // The cuts with every node on one side.
+    std::array<std::int64_t, 2> plain_cuts{};
     for (Index i = 0; i < shape_->size(); ++i) {
-      const std::int64_t net = from_source_[i] - to_sink_[i];
-      if (std::abs(net) > maxflow::kMaxTerminal) {
-        refuse(
-            "node {} has a terminal capacity of {}, so sums could overflow; {} is the most, and already fixes its side",
-            grid_.node_number(i), std::abs(net), maxflow::kMaxTerminal);
-      }
+      // The largest terminal outweighs any edges, so one that is lowered to it is never cut.
+      const auto net =
+          std::clamp<std::int64_t>(from_source_[i] - to_sink_[i], -maxflow::kMaxTerminal, maxflow::kMaxTerminal);
       graph.terminal[i] = static_cast<Capacity>(net);
-      grid_.direct_flow += std::min(from_source_[i], to_sink_[i]);
+      plain_cuts.at(net > 0 ? 0 : 1) += std::abs(net);
+      add_to(grid_.direct_flow, std::min(from_source_[i], to_sink_[i]));
     }
+    if (grid_.direct_flow == kEndless) refuse("its flow overflows 62 bits; scale all capacities down");
+    if (grid_.has_lowered_edges && !checks_cut && std::ranges::min(plain_cuts) >= maxflow::kMaxEdge)
+      refuse(
+          "its edges above {} could overflow; scale all capacities down, or solve the file itself, which checks that "
+          "none is cut",
+          maxflow::kMaxEdge);
     bool diagonal = false;
     bool volume = false;
     for (std::size_t k = 0; k < steps_.size(); ++k) {
@@ -114,9 +124,7 @@ class Parser {
       std::int64_t& total = from != grid_.source ? to_sink_[index_of(from)]
                             : to != grid_.sink   ? from_source_[index_of(to)]
                                                  : grid_.direct_flow;
-      if (capacity > (Index{1} << 31) - total)
-        refuse("the capacity {} could overflow; scale all capacities down", capacity);
-      total += capacity;
+      add_to(total, capacity);
       return;
     }
     const Index p = index_of(std::min(from, to));
@@ -130,11 +138,8 @@ class Parser {
              from, to, to_string(*shape_));
     }
     Capacity& total = plane(from < to ? 0 : 1, step - steps_.begin())[p];
-    if (capacity > maxflow::kMaxEdge - total) {
-      refuse("the capacity {} could overflow; scale all capacities until edges are at most {}", capacity,
-             maxflow::kMaxEdge);
-    }
-    total += static_cast<Capacity>(capacity);
+    grid_.has_lowered_edges |= capacity > maxflow::kMaxEdge - total;
+    total += static_cast<Capacity>(std::min<std::int64_t>(capacity, maxflow::kMaxEdge - total));
   }
 
   std::optional<Shape> shape_;
@@ -169,7 +174,8 @@ std::int64_t DimacsGrid::node_number(Index index) const {
   return number;
 }
 
-DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape, Index max_nodes) {
+DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> shape, Index max_nodes,
+                       bool checks_cut) {
   Parser parser(shape, max_nodes, InputFile(path).size());
   std::ifstream file(path);
   Index number = 0;
@@ -181,7 +187,7 @@ DimacsGrid read_dimacs(const std::filesystem::path& path, std::optional<Shape> s
       if (!words.empty()) parser.read_line(words);
     }
     number = 0;
-    return parser.finish();
+    return parser.finish(checks_cut);
   } catch (const InvalidInput& error) {
     refuse_file(path, "{}{}", number > 0 ? fmt::format("line {}: ", number) : "", error.message());
   }

@@ -67,6 +67,34 @@ std::string find_axes(const Array& array) {
   return trough < Labelled<float>(array, usual).deepest_trough() - 0.1 ? swapped : usual;
 }
 
+/// By how many samples the lines after those of one parity lag behind them; empty if they hardly correlate.
+std::optional<Index> lag_after(const Image<float>& frames, Index parity) {
+  constexpr Index kReach = 6;
+  const Shape shape = frames.shape();
+  std::array<double, 2 * kReach + 1> sums{};
+  double energy = 0;
+  for (Index y = kReach; y + kReach < shape.y; y += 3) {
+    for (Index x = parity; x + 1 < shape.x; x += 2 * (shape.x / 48 + 1)) {
+      energy += double{frames(x, y)} * frames(x, y);
+      for (Index lag = -kReach; lag <= kReach; ++lag)
+        sums[lag + kReach] += double{frames(x, y)} * frames(x + 1, y + lag);
+    }
+  }
+  const auto* best = std::ranges::max_element(sums);
+  return *best > 0.3 * energy && shape.x >= 16 ? std::optional(best - sums.begin() - kReach) : std::nullopt;
+}
+
+/// A steered beam lags by the same amount from each line to the next, but this fault lags back and forth.
+void warn_of_staggered_lines(Context& context, const Path& path, const Image<float>& frames) {
+  const auto even = lag_after(frames, 0);
+  const auto odd = lag_after(frames, 1);
+  if (!even || !odd || *even * *odd >= 0) return;
+  context.warn(
+      {"staggered_lines", "",
+       say("{}: every second line starts {} samples late, so lateral motion is unreliable; shift those lines back",
+           path.string(), std::abs(*even - *odd) / 2)});
+}
+
 /// Many writers leave the spacing at 1, and no scanner samples that coarsely.
 Spacing plausible_spacing(Context& context, const Array& array, std::string_view axes, bool is_overridden) {
   const Spacing stored = array.geometry.spacing_mm;
@@ -104,10 +132,11 @@ RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& option
   RfReadOptions checked = options;
   validate(describe(checked));
   if (!options.raw_shape.empty()) return to_rf(context, read_raw(context, path, options), options, sampling_rate_hz);
-  if (extension_of(path) != ".rf")
+  const bool is_clarius = extension_of(path) == ".raw";
+  if (!is_clarius && extension_of(path) != ".rf")
     return to_rf(context, read(context, path, {.variable = options.variable, .max_pixels = options.max_pixels}),
                  options, sampling_rate_hz);
-  Array array = read_ultrasonix(context, path, sampling_rate_hz);
+  Array array = is_clarius ? read_clarius(context, path) : read_ultrasonix(context, path, sampling_rate_hz);
   checked.axes = "fls";
   return to_rf(context, std::move(array), checked, sampling_rate_hz);
 }
@@ -152,6 +181,7 @@ RfFrames to_rf(Context& context, Array array, const RfReadOptions& options, std:
     refuse_file(path, "holds IQ data; give its --demodulation-frequency and its own --sampling-rate");
   }
   require_finite(result.frames, path.string());
+  if (!is_iq) warn_of_staggered_lines(context, path, result.frames);
   result.frames.spacing_mm = spacing;
   return result;
 }

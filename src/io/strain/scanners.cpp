@@ -53,4 +53,28 @@ Array read_ultrasonix(Context& context, const Path& path, std::optional<double>&
   return array;
 }
 
+/// Frames follow a header of five integers, each after its time in 8 bytes. IQ samples are pairs of 16-bit numbers.
+Array read_clarius(Context& context, const Path& path) {
+  const InputFile file(path);
+  std::array<std::uint32_t, 5> header{};
+  if (file.size() >= sizeof header) file.read(0, sizeof header, header.data());
+  const auto [id, frames, lines, samples, bytes] = header;
+  constexpr std::size_t kTimeBytes = 8;
+  const double size = sizeof header + frames * (kTimeBytes + 1.0 * lines * samples * bytes);
+  if ((bytes != 2 && bytes != 4) || std::min({frames, lines, samples}) < 1 || size != static_cast<double>(file.size()))
+    refuse_file(path, "is not a whole file of Clarius RF or IQ data; for plain values give --raw-shape");
+  Array array{{.source = path,
+               .format = "Clarius",
+               .scalar = Scalar::i16,
+               .shape = {frames, lines, Index{samples} * bytes / 2}}};
+  array.storage = context.allocate(array.bytes());
+  for (std::size_t i = 0, each = array.frame_bytes(); i < frames; ++i)
+    file.read(sizeof header + i * (kTimeBytes + each) + kTimeBytes, each, array.storage.get() + i * each);
+  if (bytes == 2) return array;
+  array = to_scalar(context, array, Scalar::f32);
+  array.scalar = Scalar::c64;
+  array.shape.back() = samples;
+  return array;
+}
+
 }  // namespace biokern::io

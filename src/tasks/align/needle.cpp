@@ -64,6 +64,22 @@ align::Cigar exchanged(align::CigarView cigar) {
   return result;
 }
 
+/// SAM places a read on the forward strand of the whole reference, whatever parts and strands were aligned.
+void append_sam(std::string& text, const NeedleSequence& read, const NeedleSequence& reference, double score,
+                align::Cigar cigar) {
+  if (reference.numbering.direction < 0) {
+    std::ranges::reverse(cigar);
+    append_sam(text, reversed(read), reversed(reference), score, std::move(cigar));
+    return;
+  }
+  const bool is_reversed = read.numbering.direction < 0;
+  const Index before = is_reversed ? read.whole_length - read.numbering.first : read.numbering.first - 1;
+  io::append_sam(text, {read.record, reference.record, score, cigar}, {.uses_m = true},
+                 {.is_reversed = is_reversed,
+                  .target_offset = reference.numbering.first - 1,
+                  .cut = {before, read.whole_length - before - std::ssize(read.record.letters)}});
+}
+
 /// Aligns the first sequence with batches of second ones, and writes the results. The second is the query, as in
 /// needle's SAM; ties then also fall as needle's do most often.
 class Report {
@@ -93,7 +109,7 @@ class Report {
         case NeedleFormat::score:
           return io::append_score_line(text, pair);
         case NeedleFormat::sam:
-          return io::append_sam(text, {pair.target, pair.query, pair.score, result.cigars[i]}, {.uses_m = true});
+          return append_sam(text, batch[i], first_, pair.score, {result.cigars[i].begin(), result.cigars[i].end()});
         default:
           return io::append_pair(text, pair, style_, first_.numbering, batch[i].numbering);
       }
@@ -125,7 +141,7 @@ class Report {
     if (arguments_.format != NeedleFormat::sam)
       return io::emboss_header("needle", arguments_.echo, style_.srs ? "srspair" : "pair", arguments_.outfile);
     io::SamHeader sam;
-    sam.add(first_.record);
+    sam.add(first_.record, first_.whole_length);
     return sam.text("needle");
   }
 
@@ -173,6 +189,7 @@ void needle(Context& context, NeedleArguments arguments, const io::TextSink& sta
   NeedleReader seconds(context, b, firsts.reads_nucleotides());
   if (arguments.outfile.empty()) {
     arguments.outfile = arguments.to_stdout || arguments.filter ? "stdout" : lower_case(first->record.id) + ".needle";
+    std::ranges::replace(arguments.outfile, '/', '_');
   }
   Destination destination(arguments.outfile == "stdout" ? "" : arguments.outfile,
                           {firsts.path(), seconds.path(), arguments.datafile}, standard_output);

@@ -30,6 +30,18 @@ void shorten_id(io::Sequence& record) {
 
 }  // namespace
 
+NeedleSequence reversed(NeedleSequence sequence) {
+  auto& [first, direction] = sequence.numbering;
+  first += direction * (std::ssize(sequence.record.letters) - 1);
+  direction = -direction;
+  std::ranges::reverse(sequence.record.letters);
+  std::ranges::reverse(sequence.record.qualities);
+  for (char& letter : sequence.record.letters) {
+    if (const std::size_t base = kBases.find(letter); base != std::string_view::npos) letter = kComplements[base];
+  }
+  return sequence;
+}
+
 NeedleReader::NeedleReader(Context& context, NeedleInput input, std::optional<bool> nucleotides)
     : context_(context), input_(std::move(input)), nucleotides_(nucleotides) {
   std::string address = input_.address;
@@ -46,7 +58,7 @@ NeedleReader::NeedleReader(Context& context, NeedleInput input, std::optional<bo
     refuse("the sequence format {} is not supported by biokern's needle; convert {} to FASTA", format, address);
   }
   path_ = address == "stdin" ? "/dev/stdin" : address;
-  file_.emplace(path_);
+  shortens_ids_ = !file_.emplace(path_).is_fastq() && format != "pearson";
 }
 
 bool NeedleReader::read(io::Sequence& record) {
@@ -66,16 +78,15 @@ std::optional<NeedleSequence> NeedleReader::next() {
       context_.warn({"empty_sequence", "", say("{}: skipped {}, which has no letters", input_.address, record.id)});
       continue;
     }
-    shorten_id(record);
+    if (shortens_ids_) shorten_id(record);
     if (record.id.empty()) record.id = input_.id.empty() ? fmt::format("EMBOSS_{:03}", ++unnamed_) : input_.id;
     check_type(record);
-    const io::Numbering numbering = cut(record);
     for (char& letter : record.letters) {
       const auto byte = static_cast<unsigned char>(letter);
       if (input_.upper || input_.lower)
         letter = static_cast<char>(input_.upper ? std::toupper(byte) : std::tolower(byte));
     }
-    return NeedleSequence{std::move(record), numbering};
+    return cut(std::move(record));
   }
   return {};
 }
@@ -93,7 +104,7 @@ void NeedleReader::check_type(io::Sequence& record) {
   std::ranges::replace(record.letters, 'x', 'n');
 }
 
-io::Numbering NeedleReader::cut(io::Sequence& record) const {
+NeedleSequence NeedleReader::cut(io::Sequence record) const {
   const Index length = std::ssize(record.letters);
   const auto position = [&](Index given, Index otherwise) {
     return given == 0 ? otherwise : given < 0 ? std::max<Index>(length + 1 + given, 1) : given;
@@ -105,12 +116,10 @@ io::Numbering NeedleReader::cut(io::Sequence& record) const {
            length);
   for (std::string* text : {&record.letters, &record.qualities}) {
     if (!text->empty()) *text = text->substr(first - 1, last - first + 1);
-    if (input_.reverse) std::ranges::reverse(*text);
   }
-  if (!input_.reverse) return {first, 1};
-  if (!*nucleotides_) refuse("-sreverse needs nucleotides, but {} is read as a protein", record.id);
-  for (char& letter : record.letters) letter = kComplements[kBases.find(letter)];
-  return {last, -1};
+  if (input_.reverse && !*nucleotides_) refuse("-sreverse needs nucleotides, but {} is read as a protein", record.id);
+  NeedleSequence part{std::move(record), {first, 1}, length};
+  return input_.reverse ? reversed(std::move(part)) : part;
 }
 
 }  // namespace biokern::tasks

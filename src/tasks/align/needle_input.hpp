@@ -9,7 +9,12 @@ namespace biokern::tasks {
 struct NeedleSequence {
   io::Sequence record;
   io::Numbering numbering;
+  /// Before -sbegin and -send cut it.
+  Index whole_length = 0;
 };
+
+/// The other strand of nucleotides, which keeps its place in the whole sequence.
+[[nodiscard]] NeedleSequence reversed(NeedleSequence sequence);
 
 class NeedleReader {
  public:
@@ -26,7 +31,7 @@ class NeedleReader {
  private:
   [[nodiscard]] bool read(io::Sequence& record);
   void check_type(io::Sequence& record);
-  [[nodiscard]] io::Numbering cut(io::Sequence& record) const;
+  [[nodiscard]] NeedleSequence cut(io::Sequence record) const;
 
   Context& context_;
   NeedleInput input_;
@@ -34,6 +39,8 @@ class NeedleReader {
   std::filesystem::path path_;
   std::optional<io::SequenceReader> file_;
   std::optional<std::string> literal_;
+  /// EMBOSS takes a title apart only in its own FASTA format.
+  bool shortens_ids_ = true;
   int unnamed_ = 0;
 };
 

@@ -22,8 +22,9 @@ std::vector<Part> parts_of_grid(Range pairs, Index targets) {
     const Index query = pairs.begin / targets;
     const Index target = pairs.begin % targets;
     const Index rows = target == 0 ? std::max<Index>(pairs.size() / targets, 1) : 1;
-    parts.push_back({{query, query + rows}, {target, std::min(targets, target + pairs.size())}});
-    pairs.begin += rows * parts.back().targets.size();
+    const Range columns{target, std::min(targets, target + pairs.size())};
+    parts.push_back({{query, query + rows}, columns.size() == targets ? Part::kAll : columns});
+    pairs.begin += rows * columns.size();
   }
   return parts;
 }

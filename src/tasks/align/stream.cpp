@@ -21,7 +21,8 @@ class Stream {
         stream_(stream),
         sink_(sink),
         queries_(queries, stream.max_length, part.queries),
-        targets_(targets, stream.max_length, part.targets) {}
+        targets_(targets, stream.max_length, part.targets),
+        has_every_target_(part.targets == Part::kAll) {}
 
   /// Returns the settings. Without pairs to write, it reads no further than the first batch.
   align::Options run(Writes writes) {
@@ -83,30 +84,59 @@ class Stream {
     if (targets_.has_more()) {
       targets_.require_rereadable();
       io::SequenceReader reader(targets_.path(), stream_.max_length);
-      for (io::Sequence target; reader.next(target);) sam.add(target);
+      for (io::Sequence target; reader.next(target);) sam.add(target, std::ssize(target.letters));
     } else {
-      for (const io::Sequence& target : targets_.records()) sam.add(target);
+      for (const io::Sequence& target : targets_.records()) sam.add(target, std::ssize(target.letters));
     }
     return sam.text("biokern");
   }
 
-  align::Result aligned_batch() {
+  align::Result aligned_with(const Blocks& targets, const align::Options& options) {
     try {
-      return align::pairwise(context_, queries_.letters(), targets_.letters(), options_);
+      return align::pairwise(context_, queries_.letters(), targets.letters(), options);
     } catch (const align::UnknownLetter& error) {
-      const Blocks& side = error.in_query ? queries_ : targets_;
+      const Blocks& side = error.in_query ? queries_ : targets;
       io::refuse_file(side.path(), "record {} ({}) {}", side.first() + error.index + 1, side.records()[error.index].id,
                       error.fault);
     }
   }
 
+  /// For each query of the batch, the number in the whole file of the first target that scores best: SAM's primary.
+  const std::vector<Index>& best_targets(const align::Result& result) {
+    if (std::exchange(ranked_from_, queries_.first()) == queries_.first()) return best_targets_;
+    std::vector<double> best(queries_.size(), -std::numeric_limits<double>::infinity());
+    best_targets_.assign(queries_.size(), 0);
+    const auto rank = [&](const align::Result& scored, const Blocks& targets) {
+      for (Index i = 0; i < std::ssize(scored.scores); ++i) {
+        const Index query = i / targets.size();
+        if (scored.scores[i] <= best[query]) continue;
+        best[query] = scored.scores[i];
+        best_targets_[query] = targets.first() + i % targets.size();
+      }
+    };
+    if (has_every_target_ && !targets_.has_more()) {
+      rank(result, targets_);
+      return best_targets_;
+    }
+    targets_.require_rereadable();
+    align::Options scores_only = options_;
+    scores_only.score_only = true;
+    for (Blocks all(targets_.path(), stream_.max_length, Part::kAll); all.has_more();) {
+      all.advance(stream_.batch_size, kBlockLetters);
+      rank(aligned_with(all, scores_only), all);
+    }
+    return best_targets_;
+  }
+
   /// Returns whether to go on.
   bool align_batch() {
-    const align::Result result = writes_pairs_ ? aligned_batch() : align::Result{};
+    const align::Result result = writes_pairs_ ? aligned_with(targets_, options_) : align::Result{};
     if (std::exchange(owes_header_, false)) sink_(header());
     if (!writes_pairs_) return false;
     const io::CigarStyle style{options_.free_ends, stream_.cigar_m};
     const io::PairStyle pair_style(options_);
+    const bool ranks = stream_.format == AlignmentFormat::sam && !options_.paired;
+    const std::span<const Index> best = ranks ? best_targets(result) : std::span<const Index>();
     const auto append = [&](std::string& text, Index i) {
       const io::Aligned aligned{queries_.records()[options_.paired ? i : i / targets_.size()],
                                 targets_.records()[i % targets_.size()], result.scores[i],
@@ -117,7 +147,9 @@ class Stream {
         case AlignmentFormat::paf:
           return io::append_paf(text, aligned, style);
         case AlignmentFormat::sam:
-          return io::append_sam(text, aligned, style);
+          return io::append_sam(
+              text, aligned, style,
+              {.is_secondary = ranks && best[i / targets_.size()] != targets_.first() + i % targets_.size()});
         case AlignmentFormat::pair:
           return io::append_pair(text, aligned, pair_style);
       }
@@ -132,6 +164,10 @@ class Stream {
   const io::TextSink& sink_;
   Blocks queries_;
   Blocks targets_;
+  bool has_every_target_;
+  /// `best_targets_` is that of the batch of queries that starts here.
+  Index ranked_from_ = -1;
+  std::vector<Index> best_targets_;
   bool owes_header_ = false;
   bool writes_pairs_ = false;
 };

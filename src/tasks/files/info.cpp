@@ -68,6 +68,8 @@ Json array_facts(const io::Array& array) {
     facts.update({{"origin_mm", placement->origin_mm}, {"axes", placement->axes}});
   }
   if (array.padding) facts["padding"] = *array.padding;
+  if (!array.volume_kind.empty()) facts["volumes"] = array.volume_kind;
+  if (array.burned_in_text) facts["burned_in_text"] = true;
   if (array.polar) facts["polar_sample_spacing_mm"] = array.polar->sample_spacing_mm;
   facts.update(statistics(array));
   return facts;

@@ -2,6 +2,7 @@
 
 #include "core/host_copy.hpp"
 #include "core/text.hpp"
+#include "io/gel/columns.hpp"
 #include "report/gel_compare.hpp"
 #include "tasks/run.hpp"
 
@@ -21,6 +22,7 @@ void GelCompare::read(Run& run) {
   if (!design.empty()) {
     run.add_input("design", design);
     io::Design sheet = io::read_design(design);
+    io::check_design_columns(run.context, design, sheet);
     if (!landmarks_.empty()) {
       run.add_input("landmarks", landmarks_);
       io::read_landmarks(landmarks_, sheet);
@@ -69,8 +71,10 @@ void GelCompare::save(Run& run) {
   io::write_csv(run.file("picking.csv"), picking);
   review.save(run, result.detection);
   io::write(run.context, run.file("fused.tif"), io::as_array(result.fused));
+  std::vector<gel::Sample> shown = samples;  // Folders often bear a patient's name.
+  for (gel::Sample& sample : shown) sample.name = io::Path(sample.name).filename();
   run.report("Differences between gels",
-             [&](report::Page& page) { return report::add_comparison(page, samples, loader(run), result); });
+             [&](report::Page& page) { return report::add_comparison(page, shown, loader(run), result); });
 }
 
 }  // namespace biokern::tasks

@@ -1,5 +1,6 @@
 #include "tasks/gel/review.hpp"
 
+#include "io/gel/columns.hpp"
 #include "tasks/run.hpp"
 
 namespace biokern::tasks {
@@ -18,6 +19,7 @@ void GelReview::read(Run& run) {
   if (!known_path_.empty()) {
     run.add_input("known spots", known_path_);
     known_ = io::read_known_spots(known_path_);
+    io::check_known_spot_columns(run.context, known_path_);
   }
 }
 

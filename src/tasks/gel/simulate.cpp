@@ -15,6 +15,8 @@ void SimulateGel::compute(Run& run) {
     return io::to_scalar(run.context, io::as_array(image), io::Scalar::u16);
   };
   scans.clear();
+  // A size that cannot fit fails here, not after the drawing: each pixel is held as a float and as a count.
+  static_cast<void>(allocate(options_.size * options_.size * 6 * (replicates_ ? 2 * *replicates_ : 1)));
   if (replicates_) {
     const simulate::GelStudy study = simulate::gel_study(options_, *replicates_);
     for (int i = 0; i < std::ssize(study.images); ++i) {

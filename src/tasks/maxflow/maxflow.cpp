@@ -19,11 +19,17 @@ void Maxflow::read(Run& run) {
     refuse("--cut is '{}', but here it goes to the result's folder; give a name alone", cut_path_.string());
   if (!run.has_folder() && !cut_path_.empty()) staged_cut_.emplace(cut_path_, std::vector{file});
   run.add_input("graph", file);
-  grid_ = io::read_dimacs(file, shape_, max_nodes_);
+  grid_ = io::read_dimacs(file, shape_, max_nodes_, true);
 }
 
 void Maxflow::compute(Run& run) {
   cut = solve(run.context, grid_.graph.view(), options_);
+  if (grid_.has_lowered_edges && maxflow::largest_cut_edge(grid_.graph.view(), cut.object) == maxflow::kMaxEdge) {
+    io::refuse_file(
+        file,
+        "its cut needs an edge above {0}, which could overflow; scale all capacities until such edges are below {0}",
+        maxflow::kMaxEdge);
+  }
   cut.flow += grid_.direct_flow;
   run.summary = {{"flow", cut.flow}, {"source_nodes", std::ranges::count(cut.object, 1)}};
   if (!staged_cut_) return;

@@ -25,8 +25,9 @@ OptionList describe(SolveOptions& options) {
 }
 
 WholeGraph::WholeGraph(const GivenGraph& given) {
-  if (const auto* real = std::get_if<maxflow::GraphView<float>>(&given)) {
-    view = rounded.emplace(maxflow::quantise(with_neighbours(*real))).graph.view();
+  if (const auto* planes = std::get_if<maxflow::GraphView<float>>(&given)) {
+    real = with_neighbours(*planes);
+    view = rounded.emplace(maxflow::quantise(real)).graph.view();
   } else {
     view = with_neighbours(std::get<maxflow::GraphView<Capacity>>(given));
   }
@@ -46,6 +47,11 @@ maxflow::Cut solve(Context& context, const maxflow::GraphView<Capacity>& graph, 
   if (const auto fault = maxflow::find_fault(checked, {on_host(context, cut.object), cut.flow}, solver.residuals()))
     fail("the check failed: {}", *fault);
   return cut;
+}
+
+maxflow::RealCut refine(Context& context, const WholeGraph& graph, maxflow::Cut first, const SolveOptions& options) {
+  return maxflow::refine(graph.real, graph.rounded->scale, std::move(first),
+                         [&](const maxflow::GraphView<Capacity>& finer) { return solve(context, finer, options); });
 }
 
 }  // namespace biokern::tasks

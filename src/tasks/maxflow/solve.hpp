@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "biokern/maxflow.hpp"
+#include "biokern/maxflow/real.hpp"
 
 namespace biokern::tasks {
 
@@ -24,10 +24,16 @@ struct WholeGraph {
   maxflow::GraphView<maxflow::Capacity> view;
   /// What `view` shows, if the capacities were real; with the scale of its flow.
   std::optional<maxflow::Quantised> rounded;
+  /// Those real capacities.
+  maxflow::GraphView<float> real;
 };
 
 /// Throws Error if the check that `options` ask for fails.
 [[nodiscard]] maxflow::Cut solve(Context& context, const maxflow::GraphView<maxflow::Capacity>& graph,
                                  const SolveOptions& options);
+
+/// The cut of a graph with real capacities, from the `first` one of its `view`.
+[[nodiscard]] maxflow::RealCut refine(Context& context, const WholeGraph& graph, maxflow::Cut first,
+                                      const SolveOptions& options);
 
 }  // namespace biokern::tasks

@@ -23,6 +23,12 @@ io::Json summary_of(const strain::Contrast& contrast) {
 }
 
 void warn_unless_calibrated(Context& context, const strain::Result& result) {
+  if (const auto pitch = result.spacing_mm.x; pitch && (*pitch < 0.005 || *pitch > 5)) {
+    context.warn(
+        {"unlikely_pitch", "pitch",
+         say("no probe has lines {} mm apart, so shear and lateral millimetres are wrong; give --pitch in millimetres",
+             *pitch)});
+  }
   if (result.spacing_mm.x && result.spacing_mm.y) return;
   context.warn(
       {"unknown_spacing", result.spacing_mm.y ? "pitch" : "sampling-rate",

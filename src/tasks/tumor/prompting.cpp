@@ -82,7 +82,7 @@ OptionList Prompting::describe_flags() {
 }
 
 void Prompting::read(Run& run) {
-  scan = image.grey(run.context, reading);
+  scan = image.grey_with_holes(run.context, reading);
   // The spacing comes from the flag, or else the prompt, or else the image.
   Spacing& spacing_mm = scan.header.geometry.spacing_mm;
   // The prompt is not guarded as an input: a correction may go back into the folder that it came from.
@@ -128,6 +128,8 @@ void Prompting::gather(Context& context, const io::PromptFile& earlier) {
                       earlier.channels)});
   }
   add_marks(prompt, marks, painted_, placed_scan());
+  for (const tumor::Prompt& lesion : prompt.lesions)
+    require_numbers(scan, lesion.box.value_or(Box::whole(prompt.shape)));
 }
 
 }  // namespace biokern::tasks

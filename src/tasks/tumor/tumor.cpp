@@ -1,6 +1,7 @@
 #include "tasks/tumor/tumor.hpp"
 
 #include "core/host_copy.hpp"
+#include "io/grid.hpp"
 #include "io/tumor/slicer.hpp"
 #include "report/tumor.hpp"
 #include "tasks/run.hpp"
@@ -46,8 +47,7 @@ void Tumor::compute(Run& run) {
 void Tumor::save(Run& run) {
   const Geometry& geometry = scan.header.geometry;
   const Image<std::uint8_t> mask = on_host(run.context, result.mask);
-  io::Array labels = io::as_array(mask, geometry.placement);
-  labels.nifti = scan.header.nifti;
+  const io::Array labels = io::on_grid_of(scan.header, io::as_array(mask));
   if (mask_format_ == MaskFormat::nifti) {
     io::write(run.context, run.file("mask.nii.gz"), labels);
   } else {

@@ -1,0 +1,14 @@
+// What a scan may have that is no part of the gel: a blank margin, and hot pixels.
+#pragma once
+
+#include "biokern/gel.hpp"
+
+namespace biokern::gel {
+
+/// The image without the lines of one value that frame it, where the gel begins abruptly after them.
+[[nodiscard]] Box within_margins(Context& context, ImageView<const float> image);
+
+/// Replaces the few pixels that lie further outside the others' range than that is wide, and returns how many.
+Index mend_hot_pixels(Image<float>& image);
+
+}  // namespace biokern::gel
