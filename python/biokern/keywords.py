@@ -62,6 +62,7 @@ class Compare(Common, total=False):
 
 class Tumor(Common, total=False):
     box: Box | Sequence[Box] | None
+    seeds_label: int | None
     stroke: Line | Sequence[Line] | None
     background: Line | Sequence[Line] | None
     stroke_width: float | None
@@ -89,7 +90,7 @@ class Tumor(Common, total=False):
     baseline: PathLike | None
     baseline_image: PathLike | None
     node: PathLike | Sequence[PathLike] | None
-    mask_format: Literal["nifti", "nrrd"] | None
+    mask_format: Literal["nifti", "nrrd", "dicom-seg"] | None
     output: PathLike | None
     no_report: bool | None
     identifiable: bool | None
@@ -98,6 +99,7 @@ class Tumor(Common, total=False):
 class TumorMarks(Common, total=False):
     box: Box | Sequence[Box] | None
     seeds: PathLike | None
+    seeds_label: int | None
     stroke: Line | Sequence[Line] | None
     background: Line | Sequence[Line] | None
     stroke_width: float | None
@@ -121,6 +123,7 @@ class TumorMethod(Common, total=False):
 
 class Session(Common, total=False):
     box: Box | Sequence[Box] | None
+    seeds_label: int | None
     stroke: Line | Sequence[Line] | None
     background: Line | Sequence[Line] | None
     stroke_width: float | None

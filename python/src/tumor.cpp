@@ -80,7 +80,7 @@ nb::any compare(Worker& worker, Any mask, Any header, const std::vector<std::pai
   auto truth = options_from<tasks::Truth>(keywords);
   truth.source = source_of(given, "truth");
   return from_json(tasks::summary_of(worker.run([&] {
-    const auto wanted = truth.read(worker.context, grid, resample);
+    const auto wanted = truth.read(worker.context, {grid, resample});
     return found.lesions.empty() ? tumor::compare(found.mask, wanted.pixels)
                                  : tumor::compare(worker.context, found, wanted.pixels);
   })));

@@ -6,6 +6,7 @@
 #include <gdcmSequenceOfItems.h>
 
 #include "io/dicom/tags.hpp"
+#include "io/files.hpp"
 
 namespace biokern::io::dicom {
 
@@ -45,5 +46,9 @@ class Builder {
 
   gdcm::DataSet set;
 };
+
+[[nodiscard]] std::string new_uid();
+/// In explicit little endian.
+void write_data_set(const Path& path, const Builder& top);
 
 }  // namespace biokern::io::dicom

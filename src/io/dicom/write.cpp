@@ -16,6 +16,7 @@ namespace biokern::io {
 namespace {
 
 using dicom::Builder;
+using dicom::new_uid;
 using dicom::Tag;
 using gdcm::VR;
 
@@ -49,8 +50,6 @@ constexpr Tag kPositionReference{0x00201040};
 constexpr Tag kFrameIncrement{0x00280009};
 constexpr Tag kRescaleType{0x00281054};
 constexpr Tag kPresentationShape{0x20500020};
-
-std::string new_uid() { return gdcm::UIDGenerator().Generate(); }
 
 void add_identity(Builder& top) {
   for (const auto& [tag, type, value] : kCommon) top.text(Tag{tag}, type, value);
@@ -164,6 +163,18 @@ double add_pixels(Builder& top, const Array& array) {
 
 }  // namespace
 
+std::string dicom::new_uid() { return gdcm::UIDGenerator().Generate(); }
+
+void dicom::write_data_set(const Path& path, const Builder& top) {
+  std::ostringstream stream;  // GDCM aborts if a write to a file fails.
+  gdcm::Writer writer;
+  writer.SetStream(stream);
+  writer.GetFile().SetDataSet(top.set);
+  writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
+  if (!writer.Write()) fail_writing(path);
+  write_bytes(path, stream.view());
+}
+
 void write_dicom(const Path& path, const Array& array) {
   const Shape extent = array.extent();
   const bool words = array.channels == 1 && (array.scalar == Scalar::u16 || array.scalar == Scalar::i16);
@@ -185,14 +196,7 @@ void write_dicom(const Path& path, const Array& array) {
   add_motion(top, frames, array);
   add_geometry(top, frames, array);
   top.sequence(Tag::frame_groups, frames);
-
-  std::ostringstream stream;  // GDCM aborts if a write to a file fails.
-  gdcm::Writer writer;
-  writer.SetStream(stream);
-  writer.GetFile().SetDataSet(top.set);
-  writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
-  if (!writer.Write()) fail_writing(path);
-  write_bytes(path, stream.view());
+  dicom::write_data_set(path, top);
 }
 
 }  // namespace biokern::io

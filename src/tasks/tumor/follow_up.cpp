@@ -55,7 +55,7 @@ void FollowUp::measure_again(Run& run) {
   if (exists(baseline_ / "response.csv"))
     io::refuse_file(baseline_,
                     "is itself a follow-up, whose earlier scans would be forgotten; leave out --baseline-image");
-  const Loaded<float> image = baseline_image_.grey(run.context, {.spacing_mm = prompt_.spacing_mm});
+  const Loaded<float> image = baseline_image_.grey_with_holes(run.context, {.spacing_mm = prompt_.spacing_mm});
   run.add_input("baseline image", baseline_image_, &image.header);
   require_same_shape(image.pixels.shape, "the baseline's image", prompt_.shape, "the one that was prompted");
   const tumor::Scan scan(image.pixels, image.header.geometry.placement);

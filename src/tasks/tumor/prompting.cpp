@@ -41,8 +41,12 @@ void add_marks(io::PromptFile& prompt, const Marks& marks, std::vector<tumor::St
   }
 }
 
-std::vector<tumor::Stroke> read_strokes(Run& run, const Source& seeds, const io::Header& grid, bool resample) {
-  const Loaded<std::uint8_t> labels = seeds.labels(run.context, grid, resample);
+std::vector<tumor::Stroke> read_strokes(Run& run, const Marks& marks, const LabelGrid& grid) {
+  const Source& seeds = marks.seeds;
+  auto outlined = outlined_seeds(run.context, seeds, grid, marks.seeds_label);
+  if (marks.seeds_label && !outlined) refuse("--seeds-label is for a DICOM segmentation or structure set");
+  const Loaded<std::uint8_t> labels =
+      outlined ? std::move(*outlined) : seeds.labels(run.context, grid.header, grid.resample);
   run.add_input("seeds", seeds, &labels.header);
   const ImageView<const std::uint8_t>& view = labels.pixels;
   try {
@@ -59,6 +63,8 @@ OptionList describe(Marks& marks) {
   return OptionList{
              option("box", marks.boxes, "Around a lesion, as in x=120:180,y=200:260,z=40:55; repeat for more lesions"),
              option("seeds", marks.seeds.path, "Strokes as an image on the same grid: 1 object, 2 background"),
+             option("seeds-label", marks.seeds_label,
+                    "The object's segment, if the seeds are a DICOM segmentation or structure set", at_least(0)),
              option("stroke", marks.object_lines,
                     "A line inside a lesion, as in x=140,y=225,z=47/x=160,y=235; may repeat"),
              option("background", marks.background_lines, "A line outside the lesions; may repeat"),
@@ -82,7 +88,8 @@ OptionList Prompting::describe_flags() {
 }
 
 void Prompting::read(Run& run) {
-  scan = image.grey_with_holes(run.context, reading);
+  series.assign(1, {});
+  scan = read_with_series(image, reading, series[0], [&] { return image.grey_with_holes(run.context, reading); });
   // The spacing comes from the flag, or else the prompt, or else the image.
   Spacing& spacing_mm = scan.header.geometry.spacing_mm;
   // The prompt is not guarded as an input: a correction may go back into the folder that it came from.
@@ -98,10 +105,12 @@ void Prompting::read(Run& run) {
   sources.insert(sources.end(), channel_arrays.begin(), channel_arrays.end());
   channels.clear();
   for (const Source& source : sources) {
-    channels.push_back(source.grey(run.context, {.resample = reading.resample, .max_pixels = reading.max_pixels}));
+    const io::ReadOptions plain{.resample = reading.resample, .max_pixels = reading.max_pixels};
+    channels.push_back(
+        read_with_series(source, plain, series.emplace_back(), [&] { return source.grey(run.context, plain); }));
     run.add_input("channel", source, &channels.back().header);
   }
-  if (!marks.seeds.empty()) painted_ = read_strokes(run, marks.seeds, scan.header, reading.resample);
+  if (!marks.seeds.empty()) painted_ = read_strokes(run, marks, {scan.header, reading.resample, series[0]});
 }
 
 tumor::Scan Prompting::placed_scan() const {

@@ -4,6 +4,7 @@
 #include "biokern/io/tumor.hpp"
 #include "tasks/source.hpp"
 #include "tasks/task.hpp"
+#include "tasks/tumor/dicom.hpp"
 #include "tasks/tumor/placed.hpp"
 
 namespace biokern::tasks {
@@ -16,6 +17,7 @@ struct Marks {
   std::vector<Line> background_lines;
   double stroke_width = 3;
   Source seeds;
+  std::optional<int> seeds_label;
   io::Path prompt;
   PlacedMarks placed;
 
@@ -42,6 +44,8 @@ class Prompting : public Task {
 
   Loaded<float> scan;
   std::vector<Loaded<float>> channels;
+  /// Of the scan, then of each channel.
+  std::vector<Series> series;
   /// What replays the result.
   io::PromptFile prompt;
 

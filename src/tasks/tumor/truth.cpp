@@ -6,15 +6,16 @@ namespace biokern::tasks {
 
 OptionList describe(Truth& truth) {
   return {option("truth", truth.source.path, "A mask to compare with: Dice, overlap rate and surface distances"),
-          option("truth-label", truth.label, "The tumour's label in that mask; otherwise every label but 0",
+          option("truth-label", truth.label, "The tumour's label or segment there; otherwise every label but 0",
                  between(1, 255))};
 }
 
-Loaded<std::uint8_t> Truth::read(Context& context, const io::Header& grid, bool resample) const {
-  Loaded<std::uint8_t> truth = source.labels(context, grid, resample);
+Loaded<std::uint8_t> Truth::read(Context& context, const LabelGrid& grid) const {
+  auto outlined = outlined_truth(context, source, grid, label);
+  Loaded<std::uint8_t> truth = outlined ? std::move(*outlined) : source.labels(context, grid.header, grid.resample);
   // A copy, since the labels may be the caller's own.
   Image<std::uint8_t>& mask = truth.storage = host_copy(context, truth.pixels);
-  mask.spacing_mm = grid.geometry.spacing_mm;
+  mask.spacing_mm = grid.header.geometry.spacing_mm;
   truth.pixels = mask;
   const std::uint8_t highest = mask.size() > 0 ? std::ranges::max(mask) : 0;
   if (!label && std::ranges::any_of(mask, [&](int value) { return value != 0 && value != highest; })) {

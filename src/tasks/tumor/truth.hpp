@@ -3,7 +3,7 @@
 
 #include "biokern/tumor.hpp"
 #include "io/json.hpp"
-#include "tasks/source.hpp"
+#include "tasks/tumor/dicom.hpp"
 
 namespace biokern::tasks {
 
@@ -12,7 +12,7 @@ struct Truth {
   std::optional<int> label;
 
   /// 1 on the tumour, on the image's grid and with its spacing. Throws InvalidInput if that is nowhere.
-  [[nodiscard]] Loaded<std::uint8_t> read(Context& context, const io::Header& grid, bool resample) const;
+  [[nodiscard]] Loaded<std::uint8_t> read(Context& context, const LabelGrid& grid) const;
 };
 
 [[nodiscard]] OptionList describe(Truth& truth);

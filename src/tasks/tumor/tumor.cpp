@@ -11,15 +11,17 @@ namespace biokern::tasks {
 
 OptionList Tumor::describe_flags() {
   return Prompting::describe_flags() + describe(truth) + follow_up.flags() +
-         OptionList{choice("mask-format", mask_format_, {"nifti", "nrrd"}, "Write mask.nii.gz or mask.nrrd")};
+         OptionList{choice("mask-format", mask_format_, {"nifti", "nrrd", "dicom-seg"},
+                           "Write mask.nii.gz, mask.nrrd, or mask.dcm, which copies the patient's identifiers")};
 }
 
 void Tumor::read(Run& run) {
   if (truth.source.empty() && truth.label) refuse("--truth-label needs --truth");
   Prompting::read(run);
   follow_up.read(run);
+  if (mask_format_ == MaskFormat::dicom_seg) io::require_referable(series[0], scan.header.geometry);
   if (truth.source.empty()) return;
-  true_mask_ = truth.read(run.context, scan.header, reading.resample);
+  true_mask_ = truth.read(run.context, {scan.header, reading.resample, series[0]});
   run.add_input("truth", truth.source, &true_mask_.header);
 }
 
@@ -35,6 +37,7 @@ void Tumor::compute(Run& run) {
   result = tumor::segment(run.context, all, prompt.lesions, prompt.options);
   warn_unless_calibrated(run.context, result.lesions, prompt.spacing_mm);
   lesions = to_table(result);
+  add_uptake(run.context, lesions, result.lesions, all, series);
   run.summary["lesions"] = summary_of(result.lesions, lesions);
   follow_up.compute(run, all, result.lesions);
   if (!truth.source.empty()) {
@@ -50,6 +53,8 @@ void Tumor::save(Run& run) {
   const io::Array labels = io::on_grid_of(scan.header, io::as_array(mask));
   if (mask_format_ == MaskFormat::nifti) {
     io::write(run.context, run.file("mask.nii.gz"), labels);
+  } else if (mask_format_ == MaskFormat::dicom_seg) {
+    io::write_segmentation(run.file("mask.dcm"), mask, geometry, std::ssize(result.lesions), series[0]);
   } else {
     io::write_segments(run.context, run.file("mask.nrrd"), labels, std::ssize(result.lesions));
   }

@@ -24,7 +24,7 @@ class Tumor : public Prompting {
   Table lesions;
 
  private:
-  enum class MaskFormat : std::uint8_t { nifti, nrrd };
+  enum class MaskFormat : std::uint8_t { nifti, nrrd, dicom_seg };
 
   OptionList describe_flags() override;
 
