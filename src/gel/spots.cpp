@@ -20,9 +20,17 @@ Model unfitted(const Sums& sums, const Detection& detection, const Plan& plan) {
 }  // namespace
 
 std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const Box& region) {
-  std::vector<Model> models = detection.models;
-  for (std::size_t i = models.size(); i < detection.sums.size(); ++i)
-    models.push_back(unfitted(detection.sums[i], detection, plan));
+  // A fit that has left the image follows a ramp at its edge, and its volume was never seen.
+  const auto is_fitted = [&](std::size_t i) {
+    const auto is_within = [](float place, Range range) {
+      return place >= -0.5 && place <= static_cast<double>(range.size()) - 0.5;
+    };
+    return i < detection.models.size() && is_within(detection.models[i].x, region.x) &&
+           is_within(detection.models[i].y, region.y);
+  };
+  std::vector<Model> models(detection.sums.size());
+  for (std::size_t i = 0; i < models.size(); ++i)
+    models[i] = is_fitted(i) ? detection.models[i] : unfitted(detection.sums[i], detection, plan);
   const std::vector<Neighbours> neighbours = find_neighbours(models);
   const double gain = detection.quantiser.gain;
   const double unit = gain == 0 ? 0 : 1 / std::abs(gain);
@@ -47,7 +55,7 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
          .y = model.y + static_cast<double>(region.y.begin),
          .area = static_cast<Index>(sums.area),
          .height = height * unit,
-         .volume = (plan.fit ? model.volume() : summed) * unit,
+         .volume = (is_fitted(i) ? model.volume() : summed) * unit,
          .background = detection.quantiser.origin + std::copysign(unit, gain) * model.ground,
          .signal_to_noise = height / (detection.noise > 0 ? detection.noise : detection.floor.sigma),
          .sigma_x = plan.fit ? model.sigma_x : NAN,
@@ -55,7 +63,8 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
          .flat_share = plan.fit ? model.flat_share() : NAN,
          .saturated = sums.at_top_level >= 4 || model.flat_share() < 0.85,
          .overlapping = std::ranges::any_of(std::span(neighbours[i].spots).first(neighbours[i].count), touches),
-         .at_edge = near_end(model.x, model.sigma_x, region.x) || near_end(model.y, model.sigma_y, region.y)});
+         .at_edge = (plan.fit && !is_fitted(i)) || near_end(model.x, model.sigma_x, region.x) ||
+                    near_end(model.y, model.sigma_y, region.y)});
   }
   return spots;
 }

@@ -86,6 +86,14 @@ def test_margins_clipping_and_a_hot_pixel_leave_a_gels_spots(scan):
         assert count(hot) == len(clean)
 
 
+def test_no_spot_is_centred_outside_the_gel():
+    y, x = np.indices((96, 160))
+    spots = sum(np.exp(-((x - at) ** 2 + (y - 48) ** 2) / 32) for at in (40, 100, 161))
+    found = gel.detect(spots + np.random.default_rng(1).normal(0, 0.003, x.shape), spot_sigma=4).spots
+    assert len(found["x"]) == 3
+    assert found["x"].max() <= 159.5
+
+
 @pytest.mark.parametrize("height", [1.4, 2, 2.5])
 def test_a_clipped_spot_is_one_spot(height):
     y, x = np.indices((96, 160))

@@ -37,3 +37,14 @@ def test_a_dicom_file_with_a_damaged_header_raises_each_time(tmp_path):
         with pytest.raises(ValueError, match="DICOM data is damaged"):
             biokern.read(tmp_path / "bad.dcm")
     assert biokern.read(tmp_path / "whole.dcm").shape == (2, 8, 8)
+
+
+def test_reading_dicom_installs_no_signal_handler(tmp_path):
+    biokern.write(tmp_path / "a.dcm", np.ones((2, 8, 8), np.uint8))
+    program = """
+import biokern, re, signal
+biokern.read("a.dcm")
+caught = int(re.search(r"SigCgt:(.*)", open("/proc/self/status").read())[1], 16)
+print(caught >> (signal.SIGABRT - 1) & 1, caught >> (signal.SIGINT - 1) & 1)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split() == ["0", "1"]
