@@ -44,6 +44,10 @@ class Source:
         """The foreign headers to precompile for it."""
         return (*COMMON, *(name for name in LARGE if any(path.endswith(f"/{name}") for path in self.reads)))
 
+    def prelude_flags(self) -> tuple[str, ...]:
+        """The arguments that a precompiled header must share with it."""
+        return tuple(word for word in self.arguments if word.startswith(("-std", "-W", "-m", "-DNDEBUG", "-DGTEST")))
+
 
 @functools.cache
 def digest(path: str) -> str:
@@ -105,7 +109,7 @@ def scan(sources: list[Source], scratch: Path) -> bool:
 def precompile(sources: list[Source], header: Path) -> None:
     """Starts these sources, which have one prelude, from a precompiled copy of it."""
     header.write_text("".join(f"#include <{name}>\n" for name in sources[0].prelude()))
-    shared = [word for word in sources[0].arguments if word.startswith(("-std", "-W", "-march", "-DNDEBUG"))]
+    shared = sources[0].prelude_flags()
     subprocess.run([CLANG, *shared, "-fpch-instantiate-templates", header, "-o", f"{header}.pch"], check=True)
     for source in sources:
         source.arguments += ["-include-pch", f"{header}.pch"]
@@ -137,7 +141,7 @@ def main() -> int:
         groups: dict[tuple[str, ...], list[Source]] = {}
         for source in unknown:
             if source.path.endswith(".cpp"):
-                groups.setdefault(source.prelude(), []).append(source)
+                groups.setdefault(source.prelude() + source.prelude_flags(), []).append(source)
         worthwhile = [group for group in groups.values() if len(group) > 3]
         list(pool.map(precompile, worthwhile, (Path(name, f"{i}.hpp") for i in range(len(worthwhile)))))
         return 0 if all(list(pool.map(check, unknown))) else 1

@@ -29,7 +29,7 @@ template <class Field>
 template <class Options>
 [[nodiscard]] Options options_from(const Dict& keywords) {
   Options options;
-  if (keywords.size() > 0) store(keywords, describe(options));
+  if (!keywords.empty()) store(keywords, describe(options));
   return options;
 }
 

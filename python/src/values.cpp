@@ -24,6 +24,7 @@ void add_numbers(const Table& table, Dict& columns) {
 }  // namespace
 
 nb::object text_of(std::string_view bytes) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it.
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
 }
 

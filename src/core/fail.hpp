@@ -14,7 +14,7 @@ namespace detail {
 
 template <class T>
 const T& spelled(const T& argument, std::string Message::* /*spelling*/) {
-  return argument;
+  return argument;  // NOLINT(bugprone-return-const-ref-from-parameter): it is used within the caller's expression.
 }
 inline const std::string& spelled(const Message& argument, std::string Message::* spelling) {
   return argument.*spelling;

@@ -232,6 +232,7 @@ void validate(const OptionList& options) {
 }
 
 template <class Field>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): both are moved.
 Option option(std::string name, Field& field, std::string help) {
   using FieldAccess = decltype(access_of(field));
   return {.name = std::move(name),

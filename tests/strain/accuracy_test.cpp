@@ -8,7 +8,6 @@ namespace {
 
 using std::numbers::pi;
 using ::testing::Contains;
-using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 constexpr simulate::RfOptions kRigid{

@@ -6,7 +6,6 @@ namespace {
 using test::refuses;
 using ::testing::Contains;
 using ::testing::Each;
-using ::testing::HasSubstr;
 
 class StrainInput : public ::testing::Test {
  protected:

@@ -47,6 +47,7 @@ class Blocks {
     for (Index letters = 0; letters < count && file_has_more_; letters += std::ssize(records_[held_ - 1].letters))
       hold_next();
     std::vector<std::string_view> views;
+    views.reserve(held_);
     for (Index i = 0; i < held_; ++i) views.emplace_back(records_[i].letters);
     return views;
   }
