@@ -29,7 +29,6 @@ target_include_directories(biokern_compute PUBLIC $<BUILD_INTERFACE:${PROJECT_SO
                                                   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_link_libraries(biokern_compute PUBLIC fmt::fmt hwy::hwy PRIVATE TBB::tbb Eigen3::Eigen)
 set_source_files_properties(src/core/context.cpp PROPERTIES COMPILE_DEFINITIONS BIOKERN_VERSION="${PROJECT_VERSION}")
-target_compile_options(biokern_compute PUBLIC "$<BUILD_INTERFACE:${cuda_switch}>")
 if(CMAKE_CUDA_COMPILER)
   target_link_libraries(biokern_compute PRIVATE CUDA::cudart_static)
 endif()
@@ -59,6 +58,8 @@ endforeach()
 if(BIOKERN_SANITIZE) # Elsewhere the kernels see only what they include, so that nothing else sways the optimiser.
   biokern_use_headers(biokern_compute library)
 endif()
+# After any precompiled header, which must be the first that is included.
+target_compile_options(biokern_compute PUBLIC "$<BUILD_INTERFACE:${cuda_switch}>")
 
 include(cmake/install.cmake)
 

@@ -1,5 +1,6 @@
 """Prints the strain tables of docs/accuracy.md: `accuracy.py BIOKERN DATA`."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.interpolate import RegularGridInterpolator
 from scipy.io import loadmat
 
+Box = tuple[int, int, int, int]
 SAMPLE_MM, LINE_MM = 0.01925, 0.15625
 CASES = {
     "Rigid shift": "--compression 0 --axial-shift 1.3 --lateral-shift 0.3",
@@ -18,13 +20,21 @@ CASES = {
     "1%, pulse tilted 10°": "--compression 0.01 --tilt 10",
     "5%": "--compression 0.05",
 }
-# The target's and the background's samples and lines.
-REAL_PAIRS = {
-    "phantom_large": ((850, 1100, 205, 285), (850, 1100, 40, 120)),
-    "phantom_small": ((1230, 1450, 165, 210), (1230, 1450, 40, 110)),
-    "liver": ((850, 1100, 130, 200), (300, 500, 130, 200)),
+# The target's and the background's samples and lines, and the pitch.
+REAL_PAIRS: dict[str, tuple[Box, Box, float]] = {
+    "phantom_large": ((850, 1100, 205, 285), (850, 1100, 40, 120), 0.0757),
+    "phantom_small": ((1230, 1450, 165, 210), (1230, 1450, 40, 110), 0.105),
+    "liver": ((850, 1100, 130, 200), (300, 500, 130, 200), 0.106),
 }
-VARIANTS = ("--method paper --search 45x7 --estimator parabolic", "--method paper --search 45x7", "")
+VARIANTS = (
+    "--method paper --search 45x7 --estimator parabolic",
+    "--method paper --search 45x7",
+    "--refine windows",
+    "",
+)
+REFINEMENTS = "--refine windows", "--refine global"
+#: It played no part in choosing a setting.
+SEED = "--seed 101"
 
 
 def biokern(flags: str, *words: str | Path) -> None:
@@ -46,6 +56,12 @@ def errors(folder: Path, flags: str) -> str:
     return " / ".join(f"{np.sqrt(np.mean(miss**2)):.3f}" for miss in misses)
 
 
+def control(folder: Path) -> str:
+    """The RMS errors of taking the tissue to be still."""
+    truth = loadmat(folder / "truth.mat")
+    return " / ".join(f"{np.sqrt(np.mean(truth[axis][140:-140, 21:-21] ** 2)):.2f}" for axis in ("axial", "lateral"))
+
+
 def edge_width(field: np.ndarray, sample: np.ndarray, line: np.ndarray) -> str:
     """The 10 to 90% change of a strain along the diagonal through the inclusion's rim, where the true one jumps."""
     radius = np.arange(2, 6.5, 0.02)
@@ -63,15 +79,15 @@ def cnr(a: np.ndarray, b: np.ndarray) -> float:
     return float(abs(a.mean() - b.mean()) / np.sqrt((a.var() + b.var()) / 2))
 
 
-def real_contrast(folder: Path, name: str) -> float:
-    fields = track(folder, "", *(Path(sys.argv[2], f"strain/{name}_{frame}.mat") for frame in ("pre", "post")))
-    sample, line = np.meshgrid(fields["sample"], fields["line"], indexing="ij")
-    return cnr(
-        *(
-            fields["axial_strain"][(top <= sample) & (sample < bottom) & (left <= line) & (line < right)]
-            for top, bottom, left, right in REAL_PAIRS[name]
-        )
-    )
+def real_contrast(folder: Path, name: str, flags: str) -> str:
+    """SNR, CNR and edge width, as the command reports them."""
+    target, background, pitch = REAL_PAIRS[name]
+    for role, (top, bottom, left, right) in ("target", target), ("background", background):
+        flags += f" --{role} x={left}:{right},y={top}:{bottom}"
+    frames = (Path(sys.argv[2], f"strain/{name}_{frame}.mat") for frame in ("pre", "post"))
+    track(folder, f"{flags} --sampling-rate 40e6 --pitch {pitch}", *frames)
+    summary = json.loads((folder / "out/result.json").read_text())["summary"]
+    return f"{summary['background']['snr']:.1f} / {summary['cnr']:.1f} / {summary['edge_width_mm'] or np.nan:.2f} mm"
 
 
 def edge_and_contrast(folder: Path, flags: str) -> str:
@@ -79,21 +95,22 @@ def edge_and_contrast(folder: Path, flags: str) -> str:
     fields = track(folder, flags)
     depth, strain = fields["sample"], fields["axial_strain"][:, abs(fields["line"] - 128) < 7]
     core, above = strain[abs(depth - 1039) < 100], strain[(depth > 400) & (depth < 600)]
-    return f"{edge_width(fields['axial_strain'], depth, fields['line'])} | {cnr(core, above):.0f}"
+    return f"{edge_width(fields['axial_strain'], depth, fields['line'])} / {cnr(core, above):.0f}"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for case, motion in CASES.items():
-            biokern(motion, "simulate", "rf", "-o", folder)
-            print(f"| {case} |", " | ".join(errors(folder, flags) for flags in VARIANTS), "|")
+            biokern(f"{motion} {SEED}", "simulate", "rf", "-o", folder)
+            print(f"| {case} |", " | ".join(errors(folder, flags) for flags in VARIANTS), "|", control(folder), "|")
         for snr in 30, 10:
-            biokern(f"--snr {snr}", "simulate", "rf", "-o", folder)
+            biokern(f"--snr {snr} {SEED}", "simulate", "rf", "-o", folder)
             for window in 3, 5, 9:
-                print(f"| {snr} dB | {window} | {edge_and_contrast(folder, f'--strain-window {window}')} |")
+                cells = (edge_and_contrast(folder, f"{flags} --strain-window {window}") for flags in REFINEMENTS)
+                print(f"| {snr} dB | {window} |", " | ".join(cells), "|")
         for pair in REAL_PAIRS:
-            print(f"| {pair} | {real_contrast(folder, pair):.1f} |")
+            print(f"| {pair} |", " | ".join(real_contrast(folder, pair, flags) for flags in REFINEMENTS), "|")
 
 
 main()

@@ -85,6 +85,19 @@ void paper_table() {
   }
 }
 
+void streaming() {
+  Context context({Backend::cpu});
+  const Image<float> frames = simulate::rf(context);
+  Comparison table("A stream of 2078x256 frames");
+  for (Contender& contender : contenders(false)) {
+    strain::Stream stream(contender.context, frames.view().slice(0).shape);
+    Index pushed = 0;
+    stream.push(frames.view().slice(pushed++));
+    const Measurement taken = measure([&] { stream.push(frames.view().slice(pushed++ % 2)); });
+    table.add(contender.name, taken, {.remark = fmt::format("{:.3g} pairs/s", 1 / taken.seconds)});
+  }
+}
+
 void real_pair() {
   const auto pre = real_data("strain/phantom_large_pre.mat");
   const auto post = real_data("strain/phantom_large_post.mat");
@@ -95,20 +108,14 @@ void real_pair() {
   std::ranges::copy(io::read_rf(context, post).frames, std::ranges::copy(first, frames.begin()).out);
   const strain::Result expected = strain::track(context, frames.view().slice(0), frames.view().slice(1));
   Comparison table("The default method, 2076x508 phantom pair, step 20x4");
-  for (Contender& contender : contenders(false)) {
-    add_rows(table, contender, frames, {}, expected);
-    strain::Stream stream(contender.context, first.shape());
-    Index pushed = 0;
-    stream.push(frames.view().slice(pushed++));
-    const Measurement taken = measure([&] { stream.push(frames.view().slice(pushed++ % 2)); });
-    table.add(contender.name + ", streaming", taken, {.remark = fmt::format("{:.3g} pairs/s", 1 / taken.seconds)});
-  }
+  for (Contender& contender : contenders(false)) add_rows(table, contender, frames, {}, expected);
   table.add("whole command, with its report", measure_command({executable(), "strain", pre, post, "--sampling-rate",
                                                                "40e6", "--pitch", "0.0757", "-o", scratch("out")}));
 }
 
 const Benchmark paper("paper", paper_table);
 const Benchmark best("default", real_pair);
+const Benchmark stream("streaming", streaming);
 
 }  // namespace
 }  // namespace biokern::bench

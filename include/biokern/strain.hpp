@@ -1,6 +1,6 @@
 // Strain elastography: tissue motion between ultrasound RF frames, by coupled sub-sample tracking.
 //
-// A frame holds beamformed RF of a linear array: x is the line and y the sample, so rows run across the beams.
+// A frame holds beamformed RF: x is the line and y the sample, so rows run across the beams.
 #pragma once
 
 #include <complex>
@@ -21,6 +21,13 @@ enum class Estimator : std::uint8_t {
   parabolic,  ///< One parabola for each axis through whole lags.
 };
 
+/// How the passes after the first search improve the field.
+enum class Refinement : std::uint8_t {
+  automatic,  ///< `windows` for the paper's method, without warps, or if an estimator or level is chosen.
+  global,     ///< All nodes at once, under a robust penalty on bending.
+  windows,    ///< Each node by the estimator.
+};
+
 struct Options {
   Method method = Method::best;
   Estimator estimator = Estimator::coupled;
@@ -30,7 +37,7 @@ struct Options {
   Extent step{20, 4};
   /// The largest displacement sought. When empty it is found automatically, or is 5x5 for the paper's method.
   std::optional<Extent> search;
-  /// Passes that warp the second frame and estimate again. When empty, 2, or 0 for the paper's method.
+  /// Passes that warp the second frame and estimate again. When empty, 3; 2 for `windows`; or 0 for the paper's method.
   std::optional<int> warps;
   /// Height of the fitted contour, as a share of the peak. When empty, 0.95, or 0.9 for the paper's method.
   std::optional<double> level;
@@ -42,6 +49,11 @@ struct Options {
   std::optional<double> sampling_rate_hz;
   std::optional<double> pitch_mm;
   double sound_speed_m_s = 1540;
+  /// For a convex or phased probe: the angle between the outer lines, and the distance from their apex to the first
+  /// sample. Without them the lines are taken as parallel.
+  std::optional<double> sector_degrees;
+  std::optional<double> apex_mm;
+  Refinement refinement = Refinement::automatic;
 };
 
 [[nodiscard]] OptionList describe(Options& options);
@@ -51,13 +63,13 @@ struct Result {
   /// Where the rows and columns of nodes lie in the first frame.
   std::vector<Index> samples;
   std::vector<Index> lines;
-  /// Millimetres between the frames' lines (x) and samples (y), where known.
+  /// Millimetres between the frames' lines (x) and samples (y), where known. A sector has no x.
   Spacing spacing_mm;
 
   /// Displacement in samples and lines, finite everywhere: post(p + u) matches pre(p).
   Image<float> axial;
   Image<float> lateral;
-  /// Compression is negative. Shear is NaN unless both spacings are known.
+  /// Along and across the beams. Compression is negative. Shear is NaN unless both spacings are known.
   Image<float> axial_strain;
   Image<float> lateral_strain;
   Image<float> shear_strain;
@@ -75,6 +87,8 @@ struct Result {
   double quality = 0;
   /// The options with sizes in samples and lines, and every automatic value filled in.
   Options settings;
+  /// Of the frames.
+  Index line_count = 0;
 };
 
 /// Measures the motion from `pre` to `post`, and the strain.
@@ -87,6 +101,24 @@ struct Result {
 /// A displacement field in millimetres; NaN where the spacing is unknown.
 [[nodiscard]] Image<float> axial_mm(const Result& result);
 [[nodiscard]] Image<float> lateral_mm(const Result& result);
+
+/// Where a line and a sample lie, in millimetres; NaN where the spacing is unknown. y runs along the central beam from
+/// its first sample, and x from that beam towards the last line.
+[[nodiscard]] Point position_mm(const Result& result, double line, double sample);
+
+/// On the result's nodes, in the axes of `position_mm`, whose y is z here.
+struct Cartesian {
+  Image<float> x_mm;
+  Image<float> z_mm;
+  Image<float> strain_xx;
+  Image<float> strain_zz;
+  Image<float> strain_xz;
+  /// These need the shear.
+  Image<float> principal_strain_min;
+  Image<float> principal_strain_max;
+};
+
+[[nodiscard]] Cartesian to_cartesian(const Result& result);
 
 /// Axial strain over the valid nodes of a region.
 struct RegionStatistics {
@@ -104,6 +136,9 @@ struct Contrast {
   double strain_ratio = 0;
   /// sqrt(2 (m1 - m2)^2 / (s1^2 + s2^2)).
   double cnr = 0;
+  /// On the line between the regions' centres, the distance in which the strain makes 10 to 90% of its change. Blur
+  /// raises it along with the CNR. NaN without both spacings, or without such an edge.
+  double edge_width_mm = 0;
 };
 
 /// `region` is in the frame's lines (x) and samples (y). Throws InvalidInput if it holds under two valid nodes.
@@ -164,6 +199,24 @@ struct Modulated {
 /// Undoes the demodulation iq(t) = analytic(t) exp(-2 pi i f t). Every slice of `iq` is a frame in host memory.
 [[nodiscard]] Modulated modulate(ImageView<const std::complex<float>> iq, double sampling_rate_hz,
                                  double demodulation_hz);
+
+/// How complex samples stand to the analytic signal a(t), for a demodulation frequency f.
+enum class IqForm : std::uint8_t {
+  automatic,
+  baseband,   ///< a(t) exp(-2 pi i f t).
+  conjugate,  ///< The same with Q of the other sign.
+  modulated,  ///< a(t) itself, or its conjugate.
+};
+
+/// The mean turn from one sample to the next, in cycles from -0.5 to 0.5. Frames lie in host memory.
+[[nodiscard]] double mean_frequency(ImageView<const std::complex<float>> iq);
+/// Frames of any form but `automatic` as baseband. `cycles` is f over the sampling rate.
+[[nodiscard]] Image<std::complex<float>> to_baseband(ImageView<const std::complex<float>> iq, IqForm form,
+                                                     double cycles);
+/// Tells the form from the spectrum, and from which one lets `pre` be tracked best to `post`; that may be empty. Warns
+/// where it has to assume baseband.
+[[nodiscard]] IqForm find_iq_form(Context& context, ImageView<const std::complex<float>> pre,
+                                  ImageView<const std::complex<float>> post, double cycles);
 
 /// The log-compressed envelope of a frame in host memory: 255 at the strongest echoes, 0 at `range_db` below them.
 [[nodiscard]] Image<std::uint8_t> b_mode(ImageView<const float> frame, double range_db = 50);

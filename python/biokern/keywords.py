@@ -197,11 +197,14 @@ class Track(Common, total=False):
     step: Numbers | None
     search: Numbers | None
     warps: int | None
+    refine: Literal["auto", "global", "windows"] | None
     level: float | None
     min_correlation: float | None
     strain_window: int | None
     sampling_rate: float | None
     pitch: float | None
+    sector_angle: float | None
+    apex_distance: float | None
     sound_speed: float | None
     target: Box | None
     background: Box | None
@@ -229,6 +232,7 @@ class Track(Common, total=False):
     )
     raw_offset: int | None
     demodulation_frequency: float | None
+    iq: Literal["auto", "baseband", "conjugate", "modulated"] | None
     max_pixels: int | None
     output: PathLike | None
     no_report: bool | None
@@ -242,11 +246,14 @@ class Follow(Common, total=False):
     step: Numbers | None
     search: Numbers | None
     warps: int | None
+    refine: Literal["auto", "global", "windows"] | None
     level: float | None
     min_correlation: float | None
     strain_window: int | None
     sampling_rate: float | None
     pitch: float | None
+    sector_angle: float | None
+    apex_distance: float | None
     sound_speed: float | None
     target: Box | None
     background: Box | None
@@ -272,6 +279,7 @@ class Follow(Common, total=False):
     )
     raw_offset: int | None
     demodulation_frequency: float | None
+    iq: Literal["auto", "baseband", "conjugate", "modulated"] | None
     max_pixels: int | None
     output: PathLike | None
     no_report: bool | None
@@ -301,6 +309,7 @@ class ReadRf(Common, total=False):
     )
     raw_offset: int | None
     demodulation_frequency: float | None
+    iq: Literal["auto", "baseband", "conjugate", "modulated"] | None
     max_pixels: int | None
     sampling_rate: float | None
 
@@ -312,11 +321,14 @@ class Stream(Common, total=False):
     step: Numbers | None
     search: Numbers | None
     warps: int | None
+    refine: Literal["auto", "global", "windows"] | None
     level: float | None
     min_correlation: float | None
     strain_window: int | None
     sampling_rate: float | None
     pitch: float | None
+    sector_angle: float | None
+    apex_distance: float | None
     sound_speed: float | None
     variable: PathLike | None
     axes: PathLike | None
@@ -340,6 +352,7 @@ class Stream(Common, total=False):
     )
     raw_offset: int | None
     demodulation_frequency: float | None
+    iq: Literal["auto", "baseband", "conjugate", "modulated"] | None
     max_pixels: int | None
 
 

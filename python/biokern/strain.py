@@ -1,7 +1,7 @@
 """Strain elastography: tissue motion between ultrasound RF frames. A frame is indexed [sample, line]."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,21 @@ from biokern._types import PATHS, Array, ArrayInput, Box, PathLike, Table
 from biokern.keywords import Follow, ReadRf, Track
 from biokern.keywords import Stream as StreamKeywords
 
-__all__ = ["Result", "Sequence", "Stream", "b_mode", "follow", "read", "track"]
+__all__ = ["Cartesian", "Result", "Sequence", "Stream", "b_mode", "follow", "read", "track"]
 
 _FIELDS = ("axial", "lateral", "axial_strain", "lateral_strain", "shear_strain", "correlation", "valid")
+
+
+class Cartesian(NamedTuple):
+    """Places and strains on the grid of nodes, with z along the central beam and x from it towards the last line."""
+
+    x_mm: NDArray[np.float32]
+    z_mm: NDArray[np.float32]
+    strain_xx: NDArray[np.float32]
+    strain_zz: NDArray[np.float32]
+    strain_xz: NDArray[np.float32]
+    principal_strain_min: NDArray[np.float32]
+    principal_strain_max: NDArray[np.float32]
 
 
 @dataclass
@@ -32,7 +44,7 @@ class Result:
     axial, lateral
         Displacement in samples and lines, finite everywhere.
     axial_strain, lateral_strain, shear_strain
-        Compression is negative. Shear is NaN unless both spacings are known.
+        Along and across the beams. Compression is negative. Shear is NaN unless both spacings are known.
     correlation, valid
         The peak of the normalised correlation, and 0 where the displacement was filled in.
     spacing
@@ -60,6 +72,10 @@ class Result:
         fields: dict[str, Any] = {name: dense(getattr(self, name)) for name in _FIELDS}
         return replace(self, **fields)
 
+    def cartesian(self) -> Cartesian:
+        """The strain in Cartesian axes, on the host. For a sector, these differ from the beams' own."""
+        return Cartesian(*_core.strain_cartesian(self._on_host()))
+
     def measure(self, region: Box) -> dict[str, Any]:
         """`nodes`, `mean_strain`, `deviation` and `snr` of the axial strain over a region's valid nodes.
 
@@ -69,7 +85,7 @@ class Result:
         return statistics
 
     def compare(self, target: Box, background: Box) -> dict[str, Any]:
-        """`strain_ratio`, above 1 for a stiff target, `cnr`, and the `measure` of `target` and `background`."""
+        """`strain_ratio`, above 1 for a stiff target, `cnr`, `edge_width_mm`, and the `measure` of each region."""
         contrast: dict[str, Any] = _core.strain_compare(self._on_host(), target, background)
         return contrast
 
@@ -118,7 +134,7 @@ def _source(call: Call, frames: Any, name: str) -> Source:
 
 @takes("ReadRf")
 def read(*paths: PathLike, **keywords: Unpack[ReadRf]) -> Image:
-    """Read RF or IQ data: any array that `biokern.read` opens, an Ultrasonix .rf file, or plain values.
+    """Read RF or IQ data: any array that `biokern.read` opens, a scanner's file, or plain values.
 
     Parameters
     ----------

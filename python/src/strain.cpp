@@ -41,6 +41,10 @@ Dict to_fields(const Worker& worker, const Result& result, Shape grid) {
 Result result_of(Any object) {
   const auto [y, x] = field<std::pair<std::optional<double>, std::optional<double>>>(object, "spacing");
   Result result{field<std::vector<Index>>(object, "sample"), field<std::vector<Index>>(object, "line"), {x, y}};
+  const nb::object settings = object.attr("settings");
+  result.settings.sector_degrees = nb::cast<std::optional<double>>(settings["sector_angle"]);
+  result.settings.apex_mm = nb::cast<std::optional<double>>(settings["apex_distance"]);
+  result.line_count = shape_of(field<std::vector<Index>>(object, "_shape")).x;
   const Shape nodes{std::ssize(result.lines), std::ssize(result.samples)};
   result.valid = borrow_image<std::uint8_t>(object.attr("valid"));
   require_same_shape(result.valid.shape(), "valid", nodes, "the grid of nodes");
@@ -70,8 +74,15 @@ void bind_reading(nb::module_& module) {
     sources.reserve(paths.size());
     for (const io::Path& path : paths) sources.push_back({path});
     const tasks::Frames all = worker.run([&] {
-      return join(worker.context,
-                  read_frames(worker.context, sources, settings.file, settings.method.sampling_rate_hz));
+      tasks::Frames frames =
+          join(worker.context, read_frames(worker.context, sources, settings.file, settings.method.sampling_rate_hz));
+      if (frames.rf.sector_degrees) {
+        worker.context.warn({"sector_dropped", "sector-angle",
+                             say("an array does not keep the file's sector; track it with --sector-angle {:.6g} and "
+                                 "--apex-distance {:.6g}, or track the file itself",
+                                 *frames.rf.sector_degrees, frames.rf.apex_mm.value_or(0))});
+      }
+      return frames;
     });
     io::Array array = io::as_array(all.rf.frames);
     array.source = paths.front();
@@ -145,6 +156,12 @@ void bind_strain(nb::module_& module) {
   module.def("strain_compare", [](Any result, Any target, Any background) {
     return from_json(tasks::summary_of(strain::compare(result_of(result), region_of(result, "target", target),
                                                        region_of(result, "background", background))));
+  });
+  module.def("strain_cartesian", [](Any result) {
+    const strain::Cartesian fields = to_cartesian(result_of(result));
+    return pack(share(fields.x_mm, 2), share(fields.z_mm, 2), share(fields.strain_xx, 2), share(fields.strain_zz, 2),
+                share(fields.strain_xz, 2), share(fields.principal_strain_min, 2),
+                share(fields.principal_strain_max, 2));
   });
   module.def("write_fields", [](Worker& worker, const io::Path& path, Any object) {
     const Result result = result_of(object);

@@ -24,6 +24,10 @@ struct Variable {
 [[nodiscard]] std::size_t choose_variable(const std::filesystem::path& path, const std::vector<Variable>& variables,
                                           const ReadOptions& options);
 
+/// Those of a file, without their values.
+[[nodiscard]] std::vector<Variable> list_mat(const std::filesystem::path& path);
+[[nodiscard]] std::vector<Variable> list_hdf5(const std::filesystem::path& path, bool is_matlab);
+
 /// Cells and arrays of structs with more elements, or deeper, are not looked into.
 inline constexpr Index kMostElements = 4096;
 inline constexpr int kDeepestVariable = 8;

@@ -63,6 +63,7 @@ Elastogram::Elastogram(ImageView<const std::uint8_t> b_mode, const strain::Resul
     return std::max<Index>(std::lround(static_cast<double>(size) * std::min(share, 1.0)), 1);
   };
   b_mode_ = resize(fewer_rows(b_mode, side(1 / aspect)), side(aspect), side(1 / aspect));
+  if (result.settings.sector_degrees) fan_.emplace(result, frame_, size);
 }
 
 Elastogram::Scale Elastogram::scale_for(const Image<float>& field, std::string title, double factor) const {
@@ -76,8 +77,7 @@ Elastogram::Scale Elastogram::scale_for(const Image<float>& field, std::string t
 
 Picture Elastogram::draw(const Image<float>& field, const Scale& scale) const {
   const Shape shape = b_mode_.shape();
-  Picture picture({std::max(shape.x, kLeastWidth), shape.y + kLegendHeight}, kInk);
-  paste(picture, b_mode_, 0, 0);
+  Picture picture = Picture::copy_of(b_mode_);
   const double range = std::max<double>(scale.window.white - scale.window.black, 1e-12);
   std::array<Rgb, 256> colours{};
   for (int i = 0; i < 256; ++i) colours[i] = sequential_colour(i / 255.0);
@@ -102,14 +102,17 @@ Picture Elastogram::draw(const Image<float>& field, const Scale& scale) const {
       picture(x, y) = blend(picture(x, y), colours[static_cast<int>(std::clamp(level + 0.5, 0.0, 255.0))], 0.72);
     }
   }
-  draw_legend(picture, scale);
-  return picture;
+  if (fan_) picture = fan_->convert(picture);
+  Picture whole({std::max(picture.shape().x, kLeastWidth), picture.shape().y + kLegendHeight}, kInk);
+  paste(whole, picture, 0, 0);
+  draw_legend(whole, scale);
+  return whole;
 }
 
 void Elastogram::draw_legend(Picture& picture, const Scale& scale) const {
   constexpr Index kMargin = 10;
   constexpr double kText = 15;
-  const Index top = b_mode_.shape().y + 26;
+  const Index top = picture.shape().y - kLegendHeight + 26;
   const Index width = picture.shape().x - 2 * kMargin;
   const auto right = static_cast<double>(kMargin + width);
   const auto y = static_cast<double>(top);
@@ -126,24 +129,32 @@ void Elastogram::draw_legend(Picture& picture, const Scale& scale) const {
     }
   }
   const auto [line_mm, sample_mm, unused] = result_.spacing_mm;
-  if (!line_mm || !sample_mm) {
+  if (!fan_ && (!line_mm || !sample_mm)) {
     draw_text(picture, {right, y - 20}, "not to scale", kWhite, kText, 1);
     return;
   }
-  const double width_mm = *line_mm * static_cast<double>(frame_.x);
+  const auto pixels = static_cast<double>(fan_ ? fan_->shape().x : b_mode_.shape().x);
+  const double width_mm = fan_ ? fan_->pixel_mm() * pixels : line_mm.value_or(0) * static_cast<double>(frame_.x);
   const double bar_mm = std::pow(10, std::floor(std::log10(width_mm / 3.5)));
-  const double left = right - bar_mm / width_mm * static_cast<double>(b_mode_.shape().x);
+  const double left = right - bar_mm / width_mm * pixels;
   draw_line(picture, {left, y - 12}, {right, y - 12}, kWhite, 3);
   draw_text(picture, {left - 6, y - 20}, fmt::format("{:g} mm", bar_mm), kWhite, kText, 1);
 }
 
 void Elastogram::mark(Picture& picture, const Box& region, std::string_view label) const {
-  const auto at = [&](Index line, Index sample) {
-    return Point{rescale(static_cast<double>(std::min(line, frame_.x)) - 0.5, frame_.x, b_mode_.shape().x),
-                 rescale(static_cast<double>(std::min(sample, frame_.y)) - 0.5, frame_.y, b_mode_.shape().y)};
-  };
-  const std::array corners{at(region.x.begin, region.y.begin), at(region.x.end, region.y.begin),
-                           at(region.x.end, region.y.end), at(region.x.begin, region.y.end)};
+  // A sector bends the top and the bottom.
+  constexpr int kPieces = 16;
+  std::vector<Point> corners;
+  for (int k = 0; k < 2 * (kPieces + 1); ++k) {
+    const double share = std::min(k, 2 * kPieces + 1 - k) / double{kPieces};
+    const double line =
+        std::lerp(static_cast<double>(region.x.begin), static_cast<double>(std::min(region.x.end, frame_.x)), share) -
+        0.5;
+    const double sample = static_cast<double>(std::min(k <= kPieces ? region.y.begin : region.y.end, frame_.y)) - 0.5;
+    corners.push_back(
+        fan_ ? fan_->pixel_at(line, sample)
+             : Point{rescale(line, frame_.x, b_mode_.shape().x), rescale(sample, frame_.y, b_mode_.shape().y)});
+  }
   // Dark under white shows on every colour of the scale.
   draw_polygon(picture, corners, kInk, 3.5);
   draw_polygon(picture, corners, kWhite, 1.5);
@@ -163,15 +174,21 @@ Picture add_pair(Page& page, ImageView<const float> frame, const strain::Result&
   for (std::size_t i = 0; i < regions.size(); ++i) large.mark(overlay, regions[i], i == 0 ? "target" : "background");
   page.pictures(
       {{overlay, "Compression is negative, and stiff tissue strains least. Grey regions could not be tracked."}});
+  if (!result.settings.sector_degrees)
+    page.note(
+        "The lines were taken as parallel. For a convex or phased probe, give --sector-angle and --apex-distance.");
   if (regions.size() == 2) {
     const strain::Contrast contrast = strain::compare(result, regions[0], regions[1]);
     page.facts({{"Target strain", fmt::format("{:.3g}%", 100 * contrast.target.mean)},
                 {"Background strain", fmt::format("{:.3g}%", 100 * contrast.background.mean)},
                 {"Strain ratio", fmt::format("{:.2f}", contrast.strain_ratio)},
                 {"Background SNR", fmt::format("{:.1f}", contrast.background.snr)},
-                {"CNR", fmt::format("{:.1f}", contrast.cnr)}});
-    page.note(fmt::format("The strain window is {} nodes, {} samples apart; a longer one raises SNR and CNR.",
-                          result.settings.strain_window, result.settings.step.axial));
+                {"CNR", fmt::format("{:.1f}", contrast.cnr)},
+                {"Edge width",
+                 std::isnan(contrast.edge_width_mm) ? "unknown" : fmt::format("{:.1f} mm", contrast.edge_width_mm)}});
+    page.note(fmt::format(
+        "The strain window is {} nodes, {} samples apart; a longer one raises SNR and CNR, and widens the edge.",
+        result.settings.strain_window, result.settings.step.axial));
   }
 
   page.heading("Other fields");
@@ -184,6 +201,15 @@ Picture add_pair(Page& page, ImageView<const float> frame, const strain::Result&
                  {small.draw(result.correlation, {"Correlation", {0.5, 1}, 1, false}), "Correlation at every node"}});
   page.pictures({{map(result.lateral_strain, "Lateral strain, %", 100), "Lateral strain"},
                  {map(result.shear_strain, "Shear, %", 100), "Shear strain; it needs both spacings"}});
+  if (!result.settings.sector_degrees) return overlay;
+
+  page.heading("In Cartesian axes");
+  const strain::Cartesian fields = to_cartesian(result);
+  page.pictures({{map(fields.strain_zz, "Strain zz, %", 100), "Along the central beam"},
+                 {map(fields.strain_xx, "Strain xx, %", 100), "Across it"},
+                 {map(fields.strain_xz, "Strain xz, %", 100), "Shear"}});
+  page.pictures({{map(fields.principal_strain_min, "Least principal strain, %", 100), "The strongest compression"},
+                 {map(fields.principal_strain_max, "Greatest principal strain, %", 100), "The strongest stretch"}});
   return overlay;
 }
 

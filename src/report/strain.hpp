@@ -2,6 +2,7 @@
 #pragma once
 
 #include "biokern/strain.hpp"
+#include "report/fan.hpp"
 #include "report/page.hpp"
 
 namespace biokern::report {
@@ -31,7 +32,9 @@ class Elastogram {
 
   const strain::Result& result_;
   Shape frame_;
+  /// With a column for each place across the beams.
   Picture b_mode_;
+  std::optional<Fan> fan_;
 };
 
 /// Adds the pair's figures and maps, and returns its axial elastogram with `regions` marked: target, then background.

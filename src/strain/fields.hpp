@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "biokern/strain.hpp"
 #include "strain/layout.hpp"
 
 namespace biokern::strain {
@@ -121,6 +122,28 @@ struct PlaneFit {
   Nodes nodes;
   Cell spread;
   const Vote* votes;
+  /// Sure votes that differ by this much from one tap to the next have slipped, and the fit stays on its own side.
+  Shift slip;
+
+  /// For each tap of a row or column, 1, or down to 0 beyond a slip in the component `across`.
+  template <int kReach>
+  [[nodiscard]] BIOKERN_HOST_DEVICE std::array<float, 2 * kReach + 1> bonds(int i, int j, Cell move,
+                                                                            float Shift::* across) const {
+    std::array<float, 2 * kReach + 1> bond{};
+    bond[kReach] = 1;
+    BIOKERN_UNROLL
+    for (int side = -1; side <= 1; side += 2) {
+      BIOKERN_UNROLL
+      for (int k = side; k != side * (kReach + 1); k += side) {
+        if (!nodes.holds(i + k * move.z, j + k * move.x)) continue;
+        const Vote& near = votes[nodes.index(i + (k - side) * move.z, j + (k - side) * move.x)];
+        const Vote& far = votes[nodes.index(i + k * move.z, j + k * move.x)];
+        const float gap = ramp(std::abs(far.shift.*across - near.shift.*across) / slip.*across, 1, 1.5F);
+        bond[kReach + k] = bond[kReach + k - side] * (1 - gap * ramp(std::min(near.weight, far.weight), 0.05F, 0.25F));
+      }
+    }
+    return bond;
+  }
 
   /// Its value at a node, and the mean weight of the votes.
   [[nodiscard]] BIOKERN_HOST_DEVICE Vote at(int i, int j) const {
@@ -136,6 +159,8 @@ struct PlaneFit {
     double rc = 0;
     double cc = 0;
     float taps = 0;
+    const auto rows = bonds<kReach>(i, j, {spread.z, 0}, &Shift::x);
+    const auto columns = bonds<kReach>(i, j, {0, spread.x}, &Shift::z);
     BIOKERN_UNROLL
     for (int r = -kReach; r <= kReach; ++r) {
       if (!nodes.holds(i + r * spread.z, j)) continue;
@@ -146,16 +171,16 @@ struct PlaneFit {
       for (int c = -kReach; c <= kReach; ++c) {
         if (!nodes.holds(i, j + c * spread.x)) continue;
         const Vote& vote = votes[nodes.index(i + r * spread.z, j + c * spread.x)];
-        const float weight = vote.weight * kGaussian[c + kReach];
+        const float weight = vote.weight * kGaussian[c + kReach] * columns[c + kReach];
         const std::array<float, 3> terms{weight, weight * (vote.shift.z - own.z), weight * (vote.shift.x - own.x)};
         for (int k = 0; k < 3; ++k) {
           sum[k] += terms[k];
           moment[k] += terms[k] * static_cast<float>(c);
         }
         square += weight * static_cast<float>(c * c);
-        taps += kGaussian[r + kReach] * kGaussian[c + kReach];
+        taps += kGaussian[r + kReach] * rows[r + kReach] * kGaussian[c + kReach] * columns[c + kReach];
       }
-      const double weight = kGaussian[r + kReach];
+      const double weight = kGaussian[r + kReach] * rows[r + kReach];
       for (int k = 0; k < 3; ++k) {
         plain[k] += weight * sum[k];
         by_row[k] += weight * r * sum[k];
@@ -205,6 +230,8 @@ struct Outcome {
   float lateral_strain;
   float shear_strain;
   bool valid;
+  /// The field breaks here, so no slope reaches this node from another.
+  bool slips;
 };
 
 /// Decides which nodes are valid, and fills in the others from the smoothed medians.
@@ -231,20 +258,41 @@ struct Judge {
     e.shift = Field::mix(e.shift, smooth.shift, valid ? lean : 1);
     outcomes[node].estimate = e;
     outcomes[node].valid = valid;
+    outcomes[node].slips = false;
   }
+};
+
+/// Parallel lines, or those of a sector.
+struct Beams {
+  /// From line to line; 0 if they are parallel.
+  float radians = 0;
+  /// Samples from the apex to the first one.
+  float apex = 0;
+  /// For parallel lines, millimetres a sample over millimetres a line; NaN if unknown.
+  float aspect = 0;
+
+  [[nodiscard]] static Beams of(const Options& settings, Spacing spacing_mm, Index lines);
 };
 
 /// Strain by least-squares slopes over `reach` nodes each way, or as many as the grid has.
 struct Differentiate {
   Nodes nodes;
   int reach;
-  /// Millimetres a sample over millimetres a line; NaN if unknown.
-  float aspect;
+  Beams beams;
   Outcome* outcomes;
 
   [[nodiscard]] BIOKERN_HOST_DEVICE Shift slope(Index node, Index stride, int position, int count, int step) const {
-    const int first = std::max(-reach, -position);
-    const int last = std::min(reach, count - 1 - position);
+    const auto extent = [&](Index move, int room) {
+      int k = 0;
+      while (k < std::min(reach, room) && (outcomes[node].slips || !outcomes[node + (k + 1) * move].slips)) ++k;
+      return k;
+    };
+    int first = -extent(-stride, position);
+    int last = extent(stride, count - 1 - position);
+    if (first == last) {
+      first = std::max(-1, -position);
+      last = std::min(1, count - 1 - position);
+    }
     if (first == last) return {};
     const Shift own = outcomes[node].estimate.shift;
     Shift sum;
@@ -262,8 +310,11 @@ struct Differentiate {
     const Index node = nodes.index(i, j);
     const Shift along = slope(node, nodes.count.x, i, nodes.count.z, nodes.step.z);
     const Shift across = slope(node, 1, j, nodes.count.x, nodes.step.x);
+    const float radius = std::max(beams.apex + static_cast<float>(nodes.centre(i, j).z), 1.0F);
+    const float aspect = beams.radians > 0 ? 1 / (radius * beams.radians) : beams.aspect;
     outcomes[node].axial_strain = along.z;
-    outcomes[node].lateral_strain = across.x;
+    // Tissue that moves outward between two beams of a sector is stretched.
+    outcomes[node].lateral_strain = across.x + (beams.radians > 0 ? outcomes[node].estimate.shift.z / radius : 0);
     outcomes[node].shear_strain = (across.z * aspect + along.x / aspect) / 2;
   }
 };

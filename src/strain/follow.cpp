@@ -32,7 +32,8 @@ Result copy_of(const Result& result) {
           .mean_correlation = result.mean_correlation,
           .fallback_share = result.fallback_share,
           .quality = result.quality,
-          .settings = result.settings};
+          .settings = result.settings,
+          .line_count = result.line_count};
 }
 
 }  // namespace biokern::strain

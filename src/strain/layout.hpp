@@ -126,11 +126,15 @@ struct Match {
   Norms norms;
   /// The energy of each window of a.
   const float* energy = nullptr;
+  /// If set, that of each window of b stands for all its lags, in place of `norms`.
+  const float* b_energy = nullptr;
 
   /// The correlation at a whole lag.
   [[nodiscard]] BIOKERN_HOST_DEVICE float rho(int i, int j, Cell lag, float a_norm) const {
     const Cell corner = nodes.corner(i, j);
-    return *cross.at(nodes.index(i, j), lag.z, lag.x) * *norms.at(corner.z + lag.z, corner.x + lag.x) * a_norm;
+    const float b_norm =
+        b_energy ? inverse_norm(b_energy[nodes.index(i, j)]) : *norms.at(corner.z + lag.z, corner.x + lag.x);
+    return *cross.at(nodes.index(i, j), lag.z, lag.x) * b_norm * a_norm;
   }
   [[nodiscard]] BIOKERN_HOST_DEVICE float a_norm(int i, int j) const { return inverse_norm(energy[nodes.index(i, j)]); }
 };

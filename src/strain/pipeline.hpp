@@ -4,6 +4,8 @@
 //   Array<T>, reserve(array, n)   memory that only grows
 //   each(size, step)              step(row, column) over a grid
 //   load(frame, plane)            a scaled copy with a border of zeros, and its statistics
+//   filter(raw, band, plane)      as `BandPass`
+//   moments(patches, a, b, moments)  as `PatchMoments`
 //   correlate(a, b, nodes, cross, search)  the cross terms; those beyond `search` may wait for `refine`
 //   regularise(costs, labels)     each node's cheapest label after summing paths from four directions
 //   warp(b, field, warped)
@@ -16,8 +18,10 @@
 #include <array>
 
 #include "strain/backends.hpp"
+#include "strain/band.hpp"
 #include "strain/search.hpp"
 #include "strain/sinc.hpp"
+#include "strain/verdict.hpp"
 
 namespace biokern::strain {
 
@@ -32,8 +36,22 @@ class Pipeline final : public Tracker {
 
   void load(int slot, ImageView<const float> frame, std::string_view name) override {
     engine_.activate(context_);
+    const Plane raw = plane(warped_, plan_.frame, border_);
+    const FrameStatistics statistics = engine_.load(frame, raw);
+    periods_[slot] = carrier_period(context_, statistics, frame, name);
+    // The paper's method has no filter, but an offset would make noise correlate there too.
+    if (is_paper() &&
+        statistics.sum * statistics.sum < 1e-4 * statistics.squares * static_cast<double>(frame.shape.size())) {
+      std::swap(warped_, frame_memory_[slot]);
+      frames_[slot] = raw;
+      return;
+    }
     frames_[slot] = plane(frame_memory_[slot], plan_.frame, border_);
-    periods_[slot] = carrier_period(context_, engine_.load(frame, frames_[slot]), frame, name);
+    if (!is_paper()) {
+      engine_.filter(raw, Band::above(periods_[slot]), frames_[slot]);
+      hiss_[slot] = window_energy(hiss_memory_[slot], frames_[slot], plan_.nodes);
+    }
+    engine_.filter(raw, Band::around(periods_[slot]), frames_[slot]);
   }
 
   Tracked run(int pre) override {
@@ -41,51 +59,16 @@ class Pipeline final : public Tracker {
     const Nodes& nodes = plan_.nodes;
     const Plane a = frames_[pre];
     const Plane b = frames_[1 - pre];
-    const double period = std::min<double>(periods_[pre], kLongestPeriod);
-    // Smoothing spans a share of the kernel, however dense the nodes are.
-    const Cell spread{std::max(1, nodes.kernel.z / (3 * nodes.step.z)),
-                      std::max(1, nodes.kernel.x / (3 * nodes.step.x))};
+    period_ = static_cast<float>(std::min<double>(periods_[pre], kLongestPeriod));
 
-    Tracked tracked;
-    Field field;
-    if (is_paper()) {
-      tracked.search = given_search();
-    } else {
-      field = search_envelopes(a, b, period, tracked);
-    }
-
-    Estimate* estimates = engine_.reserve(estimates_, nodes.size());
-    Estimate* residuals = engine_.reserve(residuals_, nodes.size());
-    Vote* votes = engine_.reserve(votes_, nodes.size());
-    const float* energy = window_energy(a, nodes);
-    const int warps = plan_.settings.warps.value_or(0);
-    for (int pass = 0; pass <= warps; ++pass) {
-      context_.check_cancelled();
-      if (pass > 0) field = smooth(nodes, spread, votes, 1);
-      Plane moved = b;
-      if (field.values) {
-        moved = plane(warped_, plan_.frame, border_);
-        engine_.warp(b, field, moved);
-      }
-      Cell reach;
-      if (pass == 0) reach = is_paper() ? given_search() : Cell{static_cast<int>(period) + 1, kFineLateralReach};
-      const Match match = fine_match({a, moved, nodes, {}, {}, energy}, reach);
-      if (pass == 0 && !is_paper()) {
-        choose_lags(match, reach, kFinePenalty, residuals);
-      } else {
-        engine_.each(nodes.count, BestLag{match, reach, residuals});
-      }
-      engine_.refine(match, {plan_.settings.estimator, static_cast<float>(plan_.settings.level.value_or(0))},
-                     residuals);
-      engine_.each(nodes.count, Combine{nodes, plan_.frame, field, residuals, pass == 0, estimates, votes});
-    }
-
+    Tracked tracked{.search = given_search()};
+    const Field coarse = is_paper() ? Field{} : search_envelopes(a, b, period_, tracked);
     Outcome* outcomes = engine_.reserve(outcomes_, nodes.size());
-    constexpr float kAny = std::numeric_limits<float>::infinity();
-    const Shift tolerance = is_paper() ? Shift{kAny, kAny} : Shift{static_cast<float>(period) / 3, 1.5F};
-    engine_.each(nodes.count,
-                 Judge{medians(nodes, spread, votes), plan_.frame, estimates,
-                       static_cast<float>(plan_.settings.min_correlation), tolerance, !is_paper(), outcomes});
+    const float* energy = window_energy(energy_, a, nodes);
+    const bool is_global = plan_.settings.refinement == Refinement::global;
+    const Match frames{a, b, nodes, {}, {}, energy};
+    is_global ? refine_globally(frames, coarse, outcomes) : refine_windows(frames, coarse, outcomes);
+    if (!is_paper()) judge(frames, hiss_[pre], is_global, outcomes);
     engine_.each(nodes.count, plan_.differentiate(outcomes));
     tracked.outcomes = engine_.fetch(outcomes, nodes.size());
     if (is_paper()) {
@@ -113,6 +96,109 @@ class Pipeline final : public Tracker {
     return {static_cast<int>(search.axial), static_cast<int>(search.lateral)};
   }
 
+  /// Smoothing spans a share of the kernel, however dense the nodes are.
+  [[nodiscard]] Cell spread() const {
+    const Nodes& nodes = plan_.nodes;
+    return {std::max(1, nodes.kernel.z / (3 * nodes.step.z)), std::max(1, nodes.kernel.x / (3 * nodes.step.x))};
+  }
+  [[nodiscard]] Cell fine_reach() const { return {static_cast<int>(period_) + 1, kFineLateralReach}; }
+
+  Plane warp(Plane b, Field field) {
+    context_.check_cancelled();
+    if (!field.values) return b;
+    const Plane moved = plane(warped_, plan_.frame, border_);
+    engine_.warp(b, field, moved);
+    return moved;
+  }
+
+  void refine_windows(const Match& frames, Field field, Outcome* outcomes) {
+    const Nodes& nodes = frames.nodes;
+    Estimate* estimates = engine_.reserve(estimates_, nodes.size());
+    Estimate* residuals = engine_.reserve(residuals_, nodes.size());
+    Vote* votes = engine_.reserve(votes_, nodes.size());
+    for (int pass = 0; pass <= plan_.settings.warps.value_or(0); ++pass) {
+      if (pass > 0) field = smooth(nodes, spread(), votes, 1);
+      Cell reach;
+      if (pass == 0) reach = is_paper() ? given_search() : fine_reach();
+      const Match match = fine_match({frames.a, warp(frames.b, field), nodes, {}, {}, frames.energy}, reach);
+      if (pass == 0 && !is_paper()) {
+        choose_lags(match, reach, kFinePenalty, residuals);
+      } else {
+        engine_.each(nodes.count, BestLag{match, reach, residuals});
+      }
+      engine_.refine(match, {plan_.settings.estimator, static_cast<float>(plan_.settings.level.value_or(0))},
+                     residuals);
+      engine_.each(nodes.count, Combine{nodes, plan_.frame, field, residuals, pass == 0, estimates, votes});
+    }
+    constexpr float kAny = std::numeric_limits<float>::infinity();
+    const Shift tolerance = is_paper() ? Shift{kAny, kAny} : Shift{period_ / 3, 1.5F};
+    engine_.each(nodes.count,
+                 Judge{medians(nodes, spread(), votes), plan_.frame, estimates,
+                       static_cast<float>(plan_.settings.min_correlation), tolerance, !is_paper(), outcomes});
+  }
+
+  /// From `a` to `b`, within `reach`. Lags are short beside a window, so one energy serves them all.
+  Match rough_match(Plane a, Plane b, const float* a_energy, const float* b_energy, Cell reach) {
+    return {a, b, plan_.nodes, cross_terms(cross_, a, b, plan_.nodes, reach), {}, a_energy, b_energy};
+  }
+
+  const Moments* moments_of(Plane a, Plane moved) {
+    Moments* moments = engine_.reserve(moments_, plan_.nodes.size());
+    engine_.moments(Patches::of(plan_.nodes, spread()), a, moved, moments);
+    return moments;
+  }
+
+  void refine_globally(const Match& frames, Field coarse, Outcome* outcomes) {
+    const Nodes& nodes = frames.nodes;
+    Estimate* estimates = engine_.reserve(estimates_, nodes.size());
+    Estimate* residuals = engine_.reserve(residuals_, nodes.size());
+    Vote* votes = engine_.reserve(votes_, nodes.size());
+    const Plane moved = warp(frames.b, coarse);
+    const Match match =
+        rough_match(frames.a, moved, frames.energy, window_energy(moved_energy_, moved, nodes), fine_reach());
+    choose_lags(match, fine_reach(), kFinePenalty, residuals);
+    engine_.each(nodes.count, CoarsePeak{match, 1, residuals});
+    engine_.each(nodes.count, Combine{nodes, plan_.frame, coarse, residuals, true, estimates, votes});
+    Field field = smooth(nodes, spread(), votes, 1);
+
+    const Patches patches = Patches::of(nodes, spread());
+    Term* terms = engine_.reserve(terms_, nodes.size());
+    Shift* iterates = engine_.reserve(iterates_, 2 * nodes.size());
+    for (int pass = 0; pass < plan_.settings.warps.value_or(0); ++pass) {
+      const Moments* moments = moments_of(frames.a, warp(frames.b, field));
+      engine_.each(nodes.count, MakeTerm{patches, plan_.frame, period_, moments, field.values, terms});
+      relax(patches, terms, field.values, iterates);
+    }
+    engine_.each(nodes.count, Adopt{nodes, field.values, estimates, outcomes});
+  }
+
+  /// Solves for `field` in place; `iterates` is scratch of two fields.
+  void relax(const Patches& patches, const Term* terms, Shift* field, Shift* iterates) {
+    constexpr double kCentre = (1 + Relax::kSlowest) / 2;
+    constexpr double kRatio = (1 - Relax::kSlowest) / (1 + Relax::kSlowest);
+    const Index size = patches.nodes.size();
+    double omega = 1;
+    for (int step = 0; step < Relax::kSteps; ++step) {
+      if (step > 0) omega = 1 / (1 - kRatio * kRatio * (step == 1 ? 0.5 : omega / 4));
+      const auto iterate = [&](int k) { return k < 0 ? field : iterates + k % 2 * size; };
+      Shift* next = step + 1 == Relax::kSteps ? field : iterate(step);
+      engine_.each(patches.nodes.count, Relax{patches, terms, field, iterate(step - 1), iterate(step - 2), next,
+                                              static_cast<float>(omega - 1), static_cast<float>(omega / kCentre)});
+    }
+  }
+
+  void judge(const Match& frames, const float* hiss, bool measures, Outcome* outcomes) {
+    const Nodes& nodes = frames.nodes;
+    Shift* field = engine_.reserve(smoothed_, nodes.size());
+    engine_.each(nodes.count, ShiftOf{nodes, outcomes, field});
+    const Plane moved = warp(frames.b, Field::on(nodes, field, 1));
+    const Match back = rough_match(moved, frames.a, window_energy(moved_energy_, moved, nodes), frames.energy,
+                                   {static_cast<int>(1.5F * period_), 2});
+    engine_.each(nodes.count, Verdict{Patches::of(nodes, spread()), plan_.frame, period_,
+                                      static_cast<float>(plan_.settings.min_correlation), back,
+                                      moments_of(frames.a, moved), field, hiss, measures, outcomes});
+  }
+
   Plane plane(Array<float>& memory, Cell size, Cell border) {
     Plane result{nullptr, size, border};
     result.origin = engine_.reserve(memory, result.padded().z * result.stride());
@@ -127,7 +213,9 @@ class Pipeline final : public Tracker {
     return cross;
   }
 
-  const float* window_energy(Plane a, const Nodes& nodes) { return cross_terms(energy_, a, a, nodes, {}).data; }
+  const float* window_energy(Array<float>& memory, Plane a, const Nodes& nodes) {
+    return cross_terms(memory, a, a, nodes, {}).data;
+  }
 
   Norms whole_norms(Plane b, const Nodes& nodes, Cell reach) {
     Norms norms = Norms::around(nodes, reach, 1);
@@ -163,15 +251,17 @@ class Pipeline final : public Tracker {
     engine_.each(nodes.count, ChosenLag{match, costs, labels, estimates});
   }
 
-  PlaneFit medians(const Nodes& nodes, Cell spread, const Vote* votes) {
+  PlaneFit medians(const Nodes& nodes, Cell spread, const Vote* votes, bool is_coarse = false) {
     Vote* medians = engine_.reserve(medians_, nodes.size());
     engine_.each(nodes.count, Median{nodes, spread, votes, medians});
-    return {nodes, spread, medians};
+    // In the coarse search, neighbours lie twice as far apart.
+    const float share = is_coarse ? 0.55F : 0.35F;
+    return {nodes, spread, medians, {share * period_, 4 * share}};
   }
 
   Field smooth(const Nodes& nodes, Cell spread, const Vote* votes, int factor) {
     Shift* smoothed = engine_.reserve(smoothed_, nodes.size());
-    engine_.each(nodes.count, Smooth{medians(nodes, spread, votes), factor == 1 ? 0.5F : 0, smoothed});
+    engine_.each(nodes.count, Smooth{medians(nodes, spread, votes, factor > 1), factor == 1 ? 0.5F : 0, smoothed});
     return Field::on(nodes, smoothed, factor);
   }
 
@@ -198,7 +288,7 @@ class Pipeline final : public Tracker {
       match.a = speckle(speckle_[0], a, factor, size, {kSlack, kSlack});
       match.b = speckle(speckle_[1], b, factor, size, reach + kSlack);
       match.nodes = nodes;
-      match.energy = window_energy(match.a, nodes);
+      match.energy = window_energy(energy_, match.a, nodes);
       match.cross = cross_terms(cross_, match.a, match.b, nodes, reach);
       match.norms = whole_norms(match.b, nodes, reach);
       choose_lags(match, reach, kCoarsePenalty, estimates);
@@ -245,10 +335,16 @@ class Pipeline final : public Tracker {
   Cell border_;
   std::array<Plane, 2> frames_{};
   std::array<double, 2> periods_{};
+  /// Of the first frame of the pair.
+  float period_ = 0;
   std::array<Array<float>, 2> frame_memory_;
+  /// The energy above the band in each window of each frame.
+  std::array<const float*, 2> hiss_{};
+  std::array<Array<float>, 2> hiss_memory_;
   std::array<Array<float>, 2> speckle_;
   Array<float> warped_;
   Array<float> energy_;
+  Array<float> moved_energy_;
   Array<float> cross_;
   Array<float> norms_;
   Array<float> sums_;
@@ -259,6 +355,9 @@ class Pipeline final : public Tracker {
   Array<Vote> votes_;
   Array<Vote> medians_;
   Array<Shift> smoothed_;
+  Array<Moments> moments_;
+  Array<Term> terms_;
+  Array<Shift> iterates_;
   Array<Outcome> outcomes_;
 };
 

@@ -7,6 +7,8 @@
 namespace biokern::strain {
 namespace {
 
+constexpr double kLevel = 0.95;
+
 enum class Sizes : std::uint8_t { odd, positive, any };
 
 /// Converts `extent` to samples and lines in place.
@@ -30,7 +32,27 @@ Cell resolve(Extent& extent, std::string_view name, Sizes sizes, Spacing spacing
   return cell;
 }
 
+void check_geometry(const Options& given, Spacing spacing_mm, Cell frame) {
+  if (given.sector_degrees.has_value() != given.apex_mm.has_value())
+    refuse("a sector needs both --sector-angle and --apex-distance");
+  if (given.sector_degrees) {
+    if (given.pitch_mm) refuse("the lines of a sector have no one pitch; drop --pitch, or --sector-angle");
+    if (!spacing_mm.y) refuse("a sector needs the distance between samples; give --sampling-rate");
+    if (frame.x < 2) refuse("a sector needs two lines or more; drop --sector-angle");
+  } else if (const double pitch = spacing_mm.x.value_or(1); pitch < 0.005 || pitch > 5) {
+    refuse("the lines are {} mm apart, but those of probes are 0.005 to 5 mm; give --pitch in millimetres, not {}",
+           pitch, pitch < 1 ? "metres" : "micrometres");
+  }
+}
+
 }  // namespace
+
+Beams Beams::of(const Options& settings, Spacing spacing_mm, Index lines) {
+  const double sample_mm = spacing_mm.y.value_or(NAN);
+  if (!settings.sector_degrees) return {.aspect = static_cast<float>(sample_mm / spacing_mm.x.value_or(NAN))};
+  return {static_cast<float>(*settings.sector_degrees * std::numbers::pi / 180 / static_cast<double>(lines - 1)),
+          static_cast<float>(settings.apex_mm.value_or(0) / sample_mm)};
+}
 
 Plan::Plan(Shape shape, Spacing spacing, const Options& options) : settings(options) {
   validate(describe(settings));
@@ -47,20 +69,33 @@ Plan::Plan(Shape shape, Spacing spacing, const Options& options) : settings(opti
   if (!settings.pitch_mm) settings.pitch_mm = spacing.x;
   spacing_mm.x = settings.pitch_mm;
   if (settings.sampling_rate_hz) spacing_mm.y = mm_per_second / *settings.sampling_rate_hz;
+  check_geometry(options, spacing_mm, frame);
+  // Sizes in millimetres hold halfway down a sector.
+  Spacing units = spacing_mm;
+  if (settings.sector_degrees) {
+    settings.pitch_mm = spacing_mm.x = std::nullopt;
+    const Beams beams = Beams::of(settings, spacing_mm, frame.x);
+    units.x = beams.radians * (beams.apex + frame.z / 2.0) * spacing_mm.y.value_or(NAN);
+  }
 
-  const Cell kernel = resolve(settings.kernel, "kernel", Sizes::odd, spacing_mm);
+  const Cell kernel = resolve(settings.kernel, "kernel", Sizes::odd, units);
   if (kernel.z > frame.z || kernel.x > frame.x) {
     refuse("the kernel of {}x{} is larger than the frame of {} samples and {} lines; use a smaller kernel", kernel.z,
            kernel.x, frame.z, frame.x);
   }
-  nodes = Nodes::covering(frame, kernel, resolve(settings.step, "step", Sizes::positive, spacing_mm));
+  nodes = Nodes::covering(frame, kernel, resolve(settings.step, "step", Sizes::positive, units));
 
   const bool is_paper = settings.method == Method::paper;
-  settings.warps = settings.warps.value_or(is_paper ? 0 : 2);
-  settings.level = settings.level.value_or(is_paper ? 0.9 : 0.95);
+  const bool is_plain = settings.estimator == Estimator::coupled && settings.level.value_or(kLevel) == kLevel;
+  if (settings.refinement == Refinement::automatic)
+    settings.refinement = is_paper || settings.warps == 0 || !is_plain ? Refinement::windows : Refinement::global;
+  if (settings.refinement == Refinement::global && (is_paper || settings.warps == 0 || !is_plain))
+    refuse("--refine global needs the default --method and some --warps, and takes no --estimator or --level");
+  settings.warps = settings.warps.value_or(is_paper ? 0 : settings.refinement == Refinement::global ? 3 : 2);
+  settings.level = settings.level.value_or(is_paper ? 0.9 : kLevel);
   if (is_paper && !settings.search) settings.search = Extent{5, 5};
   if (settings.search) {
-    const Cell search = resolve(*settings.search, "search", Sizes::any, spacing_mm);
+    const Cell search = resolve(*settings.search, "search", Sizes::any, units);
     if (options.search && (search.z > frame.z || search.x > frame.x)) {
       refuse("the search of {}x{} is larger than the frame of {} samples and {} lines; use a smaller search", search.z,
              search.x, frame.z, frame.x);
@@ -70,12 +105,12 @@ Plan::Plan(Shape shape, Spacing spacing, const Options& options) : settings(opti
 
 Work Plan::work(Memory input) const {
   const double pass = 3e-8 * frame.z * frame.x + 2e-6 * static_cast<double>(nodes.size());
-  return {pass * (settings.warps.value_or(0) + (settings.method == Method::paper ? 1 : 3)), input};
+  const double each = settings.refinement == Refinement::global ? 0.2 : 1;
+  return {pass * (each * settings.warps.value_or(0) + (settings.method == Method::paper ? 1 : 3)), input};
 }
 
 Differentiate Plan::differentiate(Outcome* outcomes) const {
-  const double aspect = spacing_mm.y.value_or(NAN) / spacing_mm.x.value_or(NAN);
-  return {nodes, settings.strain_window / 2, static_cast<float>(aspect), outcomes};
+  return {nodes, settings.strain_window / 2, Beams::of(settings, spacing_mm, frame.x), outcomes};
 }
 
 double carrier_period(Context& context, const FrameStatistics& statistics, ImageView<const float> frame,
@@ -92,8 +127,10 @@ double carrier_period(Context& context, const FrameStatistics& statistics, Image
         "subtract the offset of unsigned RF",
         name);
   }
+  const double offset = statistics.sum * statistics.sum / static_cast<double>(frame.shape.size());
   const double period =
-      2 * std::numbers::pi / std::acos(std::clamp(statistics.products / statistics.squares, -1.0, 0.9999));
+      2 * std::numbers::pi /
+      std::acos(std::clamp((statistics.products - offset) / (statistics.squares - offset), -1.0, 0.9999));
   if (period > 30) {
     context.warn({"no_carrier", "axes",
                   say("{} has no carrier of up to 30 samples a period along its lines: it may be an envelope, "

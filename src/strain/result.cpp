@@ -1,4 +1,4 @@
-// From the tracker's outcomes to a Result, and what follows from one.
+// From the tracker's outcomes to a Result.
 #include <numbers>
 
 #include "core/fail.hpp"
@@ -22,18 +22,13 @@ double strain_share(const Result& result) {
   return strain > 0 ? std::max(0.0, 1 - difference / (std::numbers::sqrt2 * strain)) : 0;
 }
 
-Image<float> scaled(const Image<float>& field, std::optional<double> unit) {
-  auto result = Image<float>::copy_of(field);
-  for (float& value : result) value *= static_cast<float>(unit.value_or(NAN));
-  return result;
-}
-
 }  // namespace
 
 Result blank_result(const Plan& plan) {
   Result result;
   result.spacing_mm = plan.spacing_mm;
   result.settings = plan.settings;
+  result.line_count = plan.frame.x;
   for (int i = 0; i < plan.nodes.count.z; ++i) result.samples.push_back(plan.nodes.centre(i, 0).z);
   for (int j = 0; j < plan.nodes.count.x; ++j) result.lines.push_back(plan.nodes.centre(0, j).x);
   const Shape shape{plan.nodes.count.x, plan.nodes.count.z};
@@ -87,7 +82,8 @@ bool summarise(const Tracked& tracked, Result& result) {
 void summarise_and_warn(Context& context, const Tracked& tracked, Result& result) {
   if (!summarise(tracked, result)) {
     context.warn({"unrelated_frames", "",
-                  say("the frames seem unrelated, or moved too far (mean correlation {:.2f}), so no node is "
+                  say("the frames seem unrelated, lie in different planes, or moved too far (mean correlation {:.2f}), "
+                      "so no node is "
                       "valid; choose frames that are closer in time",
                       result.mean_correlation)});
   } else if (result.valid_share < 0.5) {
@@ -99,39 +95,6 @@ void summarise_and_warn(Context& context, const Tracked& tracked, Result& result
                       tracked.search.z, tracked.search.x,
                       result.settings.method == Method::paper ? ", or use the default method" : "")});
   }
-}
-
-Image<float> axial_mm(const Result& result) { return scaled(result.axial, result.spacing_mm.y); }
-Image<float> lateral_mm(const Result& result) { return scaled(result.lateral, result.spacing_mm.x); }
-
-RegionStatistics measure(const Result& result, const Box& region) {
-  RegionStatistics statistics;
-  double squares = 0;
-  for (Index y = 0; y < result.valid.shape().y; ++y) {
-    for (Index x = 0; x < result.valid.shape().x; ++x) {
-      if (!region.y.contains(result.samples[y]) || !region.x.contains(result.lines[x]) || result.valid(x, y) == 0)
-        continue;
-      const double change = result.axial_strain(x, y) - statistics.mean;
-      statistics.mean += change / static_cast<double>(++statistics.nodes);
-      squares += change * (result.axial_strain(x, y) - statistics.mean);
-    }
-  }
-  if (statistics.nodes < 2) {
-    refuse(
-        "the region x={},y={} holds {} valid nodes; choose a larger or better tracked one (x is the line, y the "
-        "sample)",
-        to_string(region.x), to_string(region.y), statistics.nodes);
-  }
-  statistics.deviation = std::sqrt(squares / static_cast<double>(statistics.nodes));
-  statistics.snr = std::abs(statistics.mean) / statistics.deviation;
-  return statistics;
-}
-
-Contrast compare(const Result& result, const Box& target, const Box& background) {
-  const RegionStatistics t = measure(result, target);
-  const RegionStatistics b = measure(result, background);
-  return {t, b, b.mean / t.mean,
-          std::numbers::sqrt2 * std::abs(t.mean - b.mean) / std::hypot(t.deviation, b.deviation)};
 }
 
 }  // namespace biokern::strain

@@ -34,6 +34,7 @@ struct Stream::State {
         const auto column = static_cast<int>(std::lround((now.x - field.first.x) / field.step.x));
         own.valid = own.valid && nodes.holds(row, column) && pair.valid(column, row) != 0;
         if (!nodes.holds(row, column)) continue;
+        own.slips = own.slips || tracked.outcomes[nodes.index(row, column)].slips;
         e.rho = std::min(e.rho, pair.correlation(column, row));
         e.has_echo = e.has_echo && tracked.outcomes[nodes.index(row, column)].estimate.has_echo;
       }

@@ -110,7 +110,7 @@ def frames():
 
 def test_a_pitch_in_the_wrong_unit_and_staggered_lines_are_told(frames, tmp_path):
     for pitch in 0.0003, 300:
-        with pytest.warns(biokern.BiokernWarning, match="no probe"):
+        with pytest.raises(ValueError, match="in millimetres, not"):
             strain.track(*frames, sampling_rate=40e6, pitch=pitch)
     late = frames.copy()
     late[..., 1::2] = np.roll(late[..., 1::2], 2, axis=1)

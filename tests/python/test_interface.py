@@ -20,7 +20,11 @@ COMMANDS = [
     (gel.detect, "gel detect", ""),
     (gel.compare, "gel compare", ""),
     (tumor.segment, "tumor", ""),
-    (tumor.Session.__init__, "tumor", "truth truth_label mask_format baseline baseline_image node output no_report identifiable"),
+    (
+        tumor.Session.__init__,
+        "tumor",
+        "truth truth_label mask_format baseline baseline_image node output no_report identifiable",
+    ),
     (lumen.segment, "lumen", ""),
     (strain.track, "strain", ""),
     (strain.follow, "strain", ""),

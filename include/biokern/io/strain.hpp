@@ -7,7 +7,7 @@
 namespace biokern::io {
 
 struct RfReadOptions {
-  /// The array in a MAT or HDF5 file; else its only matrix.
+  /// The array in a MAT or HDF5 file, or several with commas between; else its beamformed data or its only matrix.
   std::string variable;
   /// The file's axes, slowest first, as the letters s (sample), l (line) and f (frame). Found when empty.
   std::string axes;
@@ -20,6 +20,7 @@ struct RfReadOptions {
   std::optional<double> demodulation_hz;
   /// As in `ReadOptions`.
   Index max_pixels = ReadOptions{}.max_pixels;
+  strain::IqForm iq = strain::IqForm::automatic;
 };
 
 [[nodiscard]] OptionList describe(RfReadOptions& options);
@@ -27,14 +28,20 @@ struct RfReadOptions {
 struct RfFrames {
   /// x is the line, y the sample and z the frame. The spacing is the file's, where it has a plausible one.
   Image<float> frames;
-  /// As given, or else from an Ultrasonix header. For IQ data, that of the rebuilt RF.
+  /// As given, or else the file's. For IQ data, that of the rebuilt RF.
   std::optional<double> sampling_rate_hz;
-  /// As in the options.
+  /// As in the options, with what was found filled in.
   std::string axes;
+  strain::IqForm iq = strain::IqForm::automatic;
+  /// As in `strain::Options`, if the file has them.
+  std::optional<double> sector_degrees;
+  std::optional<double> apex_mm;
+  /// The file names a probe that is likely to be convex or phased, but not its geometry.
+  bool may_be_sector = false;
 };
 
-/// Any array that `read` opens, an Ultrasonix .rf file, or raw values. Complex values are IQ data, sampled at
-/// `sampling_rate_hz`. Throws InvalidInput.
+/// Any array that `read` opens; a Verasonics, zea, USTB, Clarius or Ultrasonix file; or raw values. Complex values are
+/// IQ data, sampled at `sampling_rate_hz`. Throws InvalidInput.
 [[nodiscard]] RfFrames read_rf(Context& context, const std::filesystem::path& path, const RfReadOptions& options = {},
                                std::optional<double> sampling_rate_hz = {});
 /// What `read_rf` makes of an array.

@@ -30,7 +30,7 @@ _workbenches: WeakValueDictionary[int, "Workbench"] = WeakValueDictionary()
 
 
 def _guess(paths: Sequence[Path]) -> str:
-    if len(paths) > 1 or paths[0].suffix.lower() in {".rf", ".mat", ".h5"}:
+    if len(paths) > 1 or paths[0].suffix.lower() in {".rf", ".raw", ".uff", ".mat", ".h5", ".hdf5"}:
         return "strain"
     try:
         with collected_warnings():

@@ -114,14 +114,19 @@ herr_t add_dataset(hid_t root, const char* link, const H5L_info_t* info, void* u
   return 0;
 }
 
-/// The values lie as they are stored, which for MATLAB is not the order of the shape.
-Array read_dataset(Context& context, const Path& path, const ReadOptions& options, bool is_matlab) {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  const Id file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+Contents contents_of(hid_t file, const Path& path, bool is_matlab) {
   Contents contents{is_matlab};
   if (file < 0 || H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_dataset, &contents) < 0) {
     refuse_file(path, "the data ends early or is damaged, or another program is writing it; copy or save it again");
   }
+  return contents;
+}
+
+/// The values lie as they are stored, which for MATLAB is not the order of the shape.
+Array read_dataset(Context& context, const Path& path, const ReadOptions& options, bool is_matlab) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Id file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const Contents contents = contents_of(file, path, is_matlab);
   const std::size_t chosen = choose_variable(path, contents.variables, options);
   const Variable& variable = contents.variables[chosen];
   const std::string format = (is_matlab ? "MAT, variable " : "HDF5, dataset ") + variable.name;
@@ -144,6 +149,11 @@ Array read_dataset(Context& context, const Path& path, const ReadOptions& option
 }
 
 }  // namespace
+
+std::vector<Variable> list_hdf5(const Path& path, bool is_matlab) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return contents_of(Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)), path, is_matlab).variables;
+}
 
 Decoder open_hdf5(Context& context, const Path& path, const ReadOptions& options) {
   return decoded(read_dataset(context, path, options, false));

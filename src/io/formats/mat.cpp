@@ -114,24 +114,38 @@ Array read_values(Context& context, const Header& header, const matvar_t& variab
   return array;
 }
 
+/// matio misreads the names of classes as other writers than MATLAB store them, so it does not get these.
+bool is_hdf5(const Path& path) {
+  const std::string head = InputFile(path).head(516);
+  return head.size() == 516 && head.ends_with("\x89HDF");
+}
+
+std::vector<Variable> variables_in(mat_t& file) {
+  std::vector<Variable> variables;
+  std::vector<matvar_t*> handles;
+  while (const Owned root{Mat_VarReadNextInfo(&file), Mat_VarFree}) {
+    if (root->name && *root->name != '\0') collect(*root, root->name, variables, handles);
+  }
+  faulted = false;  // Objects that matio cannot describe do not spoil the arrays beside them.
+  return variables;
+}
+
 }  // namespace
 
+std::vector<Variable> list_mat(const Path& path) {
+  if (is_hdf5(path)) return list_hdf5(path, true);
+  watch_for_faults();
+  const File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
+  return file ? variables_in(*file) : std::vector<Variable>{};
+}
+
 Decoder open_mat(Context& context, const Path& path, const ReadOptions& options) {
-  // matio misreads the names of classes as other writers than MATLAB store them.
-  if (const std::string head = InputFile(path).head(516); head.size() == 516 && head.ends_with("\x89HDF"))
-    return open_mat_73(context, path, options);
+  if (is_hdf5(path)) return open_mat_73(context, path, options);
   watch_for_faults();
   const File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) refuse_file(path, "is not a whole MAT file: the data ends early or is in another format; save it again");
   const std::size_t most_values = Mat_GetVersion(file.get()) == MAT_FT_MAT5 ? check_elements(context, path) : SIZE_MAX;
-  std::vector<Owned> roots;
-  std::vector<Variable> variables;
-  std::vector<matvar_t*> handles;
-  while (matvar_t* root = Mat_VarReadNextInfo(file.get())) {
-    roots.emplace_back(root, Mat_VarFree);
-    if (root->name && *root->name != '\0') collect(*root, root->name, variables, handles);
-  }
-  faulted = false;  // Objects that matio cannot describe do not spoil the arrays beside them.
+  const std::vector<Variable> variables = variables_in(*file);
   const Variable& variable = variables[choose_variable(path, variables, options)];
   const Header header{
       .source = path, .format = "MAT, variable " + variable.name, .scalar = *variable.scalar, .shape = variable.shape};
@@ -142,7 +156,7 @@ Decoder open_mat(Context& context, const Path& path, const ReadOptions& options)
                    Mat_VarFree);
   check(path, root != nullptr);
   std::vector<Variable> loaded;
-  handles.clear();
+  std::vector<matvar_t*> handles;
   collect(*root, root->name, loaded, handles);
   const auto position = std::ranges::find(loaded, variable.name, &Variable::name);
   check(path, position != loaded.end() && position->shape == variable.shape && position->scalar == variable.scalar);

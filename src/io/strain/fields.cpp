@@ -14,6 +14,7 @@ Array as_row(const std::vector<Index>& values) {
 
 void write_fields(const std::filesystem::path& path, const strain::Result& result) {
   constexpr Index kVersion = 1;
+  const strain::Cartesian cartesian = to_cartesian(result);
   write_mat(path, {{"format_version", as_row({kVersion})},
                    {"sample", as_row(result.samples)},
                    {"line", as_row(result.lines)},
@@ -25,7 +26,14 @@ void write_fields(const std::filesystem::path& path, const strain::Result& resul
                    {"lateral_strain", as_array(result.lateral_strain)},
                    {"shear_strain", as_array(result.shear_strain)},
                    {"correlation", as_array(result.correlation)},
-                   {"valid", as_array(result.valid)}});
+                   {"valid", as_array(result.valid)},
+                   {"x_mm", as_array(cartesian.x_mm)},
+                   {"z_mm", as_array(cartesian.z_mm)},
+                   {"strain_xx", as_array(cartesian.strain_xx)},
+                   {"strain_zz", as_array(cartesian.strain_zz)},
+                   {"strain_xz", as_array(cartesian.strain_xz)},
+                   {"principal_strain_min", as_array(cartesian.principal_strain_min)},
+                   {"principal_strain_max", as_array(cartesian.principal_strain_max)}});
 }
 
 }  // namespace biokern::io

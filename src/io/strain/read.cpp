@@ -4,7 +4,8 @@
 
 #include "biokern/io/strain.hpp"
 #include "core/parallel.hpp"
-#include "io/strain/scanners.hpp"
+#include "io/formats.hpp"
+#include "io/strain/scan.hpp"
 
 namespace biokern::io {
 namespace {
@@ -109,6 +110,78 @@ Spacing plausible_spacing(Context& context, const Array& array, std::string_view
   return {};
 }
 
+/// Leaves the array with two or three axes of floats, and names them.
+void settle_axes(Context& context, Scan& scan, const RfReadOptions& options) {
+  Array& array = scan.array;
+  std::string& axes = scan.facts.axes;
+  if (!options.axes.empty()) axes = options.axes;
+  while (array.shape.size() > std::max<std::size_t>(axes.size(), 2) && array.shape.front() == 1)
+    array.shape.erase(array.shape.begin());
+  if (array.shape.size() > 3) std::erase(array.shape, 1);
+  if (array.channels != 1) refuse_file(array.source, "is a colour picture; strain needs RF or IQ data");
+  if (array.shape.size() != 2 && array.shape.size() != 3) {
+    refuse_file(array.source, "has {} axes; RF has samples and lines, and perhaps frames{}", array.shape.size(),
+                array.shape.size() > 3 ? ". Channel data must be beamformed first" : "");
+  }
+  array = to_scalar(context, array, is_complex(array.scalar) ? Scalar::c64 : Scalar::f32);
+  if (axes.empty()) axes = find_axes(array);
+  if (!std::ranges::is_permutation(axes, std::string_view("slf", array.shape.size()))) {
+    refuse_file(array.source, "has {} axes, which '{}' does not name; use each of the letters {} once",
+                array.shape.size(), axes, std::string_view("slf", array.shape.size()));
+  }
+}
+
+Image<float> real_frames(Context& context, const Scan& scan, const RfReadOptions& options) {
+  const Path& path = scan.array.source;
+  if (options.demodulation_hz)
+    refuse_file(path, "holds real values, so it is not IQ data; drop --demodulation-frequency");
+  if (options.iq != strain::IqForm::automatic) refuse_file(path, "holds real values, so it is not IQ data; drop --iq");
+  const Labelled<float> values(scan.array, scan.facts.axes);
+  Image<float> frames = values.frames(context);
+  if (values.deepest_trough() > -0.15) {
+    context.warn(
+        {"no_carrier", "axes",
+         say("{}: its lines show no carrier, so it may be an envelope or need --axes, and the result is unreliable",
+             path.string())});
+  }
+  require_finite(frames, path.string());
+  warn_of_staggered_lines(context, path, frames);
+  return frames;
+}
+
+/// Turns each scan's IQ data into its frames of RF, at a finer rate.
+void rebuild(Context& context, std::span<Scan*> scans, const RfReadOptions& options) {
+  std::vector<Image<std::complex<float>>> iq;
+  for (const Scan* scan : scans) {
+    const auto is_finite = [](float value) { return std::isfinite(value); };
+    if (!std::ranges::all_of(scan->array.values<float>(), is_finite))
+      refuse_file(scan->array.source, "holds NaN or infinity; replace them with 0");
+    iq.push_back(Labelled<std::complex<float>>(scan->array, scan->facts.axes).frames(context));
+  }
+  strain::IqForm form = options.iq == strain::IqForm::automatic ? scans.front()->facts.iq : options.iq;
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    RfFrames& facts = scans[i]->facts;
+    auto frequency_hz = options.demodulation_hz ? options.demodulation_hz : scans[i]->demodulation_hz;
+    if (!frequency_hz && facts.sampling_rate_hz && form == strain::IqForm::modulated)
+      frequency_hz = std::abs(strain::mean_frequency(iq.front())) * *facts.sampling_rate_hz;
+    if (!frequency_hz || !facts.sampling_rate_hz)
+      refuse_file(scans[i]->array.source,
+                  "holds IQ data; give its --demodulation-frequency and its own --sampling-rate");
+    const double cycles = *frequency_hz / *facts.sampling_rate_hz;
+    if (form == strain::IqForm::automatic) {
+      const auto pre = iq[0].view().slice(0);
+      const auto post = iq[0].shape().z > 1 ? iq[0].view().slice(1) : iq.back().view().slice(0);
+      const bool is_pair = post.data != pre.data && post.shape == pre.shape && cycles <= 4;
+      form = strain::find_iq_form(context, pre, is_pair ? post : decltype(post){}, cycles);
+    }
+    auto rebuilt = strain::modulate(strain::to_baseband(iq[i], form, cycles), *facts.sampling_rate_hz, *frequency_hz);
+    facts.frames = std::move(rebuilt.rf);
+    facts.sampling_rate_hz = rebuilt.sampling_rate_hz;
+    facts.iq = form;
+    scans[i]->spacing_mm.y.reset();
+  }
+}
+
 }  // namespace
 
 OptionList describe(RfReadOptions& options) {
@@ -116,74 +189,53 @@ OptionList describe(RfReadOptions& options) {
   for (int type = 0; type <= static_cast<int>(Scalar::c128); ++type)
     types.push_back(to_string(static_cast<Scalar>(type)));
   return {
-      option("variable", options.variable, "The array in a MAT or HDF5 file (its only matrix)"),
+      option("variable", options.variable,
+             "The array in a MAT or HDF5 file, or a pair as A,B (its beamformed data or only matrix)"),
       option("axes", options.axes, "The file's axes, slowest first: s sample, l line, f frame, as in slf (automatic)"),
       option("raw-shape", options.raw_shape, "Read plain values, with frames stored in this shape, as in 2000x128"),
       choice("raw-type", options.raw_type, types, "The type of plain values, little-endian"),
       option("raw-offset", options.raw_offset_bytes, "Bytes before the plain values", at_least(0)),
       option("demodulation-frequency", options.demodulation_hz,
              "For IQ data: the frequency in Hz that it was mixed down from", above(0)),
+      choice("iq", options.iq, {"auto", "baseband", "conjugate", "modulated"},
+             "For IQ data: mixed down, that with Q of the other sign, or with its carrier left in"),
       option("max-pixels", options.max_pixels, "Refuse files with more values", between(1, 0x1p48)),
   };
 }
 
-RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& options,
-                 std::optional<double> sampling_rate_hz) {
-  RfReadOptions checked = options;
-  validate(describe(checked));
-  if (!options.raw_shape.empty()) return to_rf(context, read_raw(context, path, options), options, sampling_rate_hz);
-  const bool is_clarius = extension_of(path) == ".raw";
-  if (!is_clarius && extension_of(path) != ".rf")
-    return to_rf(context, read(context, path, {.variable = options.variable, .max_pixels = options.max_pixels}),
-                 options, sampling_rate_hz);
-  Array array = is_clarius ? read_clarius(context, path) : read_ultrasonix(context, path, sampling_rate_hz);
-  checked.axes = "fls";
-  return to_rf(context, std::move(array), checked, sampling_rate_hz);
+std::vector<RfFrames> to_rf(Context& context, std::vector<Scan> scans, const RfReadOptions& options,
+                            std::optional<double> sampling_rate_hz) {
+  std::vector<Scan*> complex;
+  for (Scan& scan : scans) {
+    settle_axes(context, scan, options);
+    if (sampling_rate_hz) scan.facts.sampling_rate_hz = sampling_rate_hz;
+    if (!scan.spacing_mm.x && !scan.spacing_mm.y)
+      scan.spacing_mm =
+          plausible_spacing(context, scan.array, scan.facts.axes, scan.facts.sampling_rate_hz.has_value());
+    if (is_complex(scan.array.scalar)) {
+      complex.push_back(&scan);
+    } else {
+      scan.facts.frames = real_frames(context, scan, options);
+      scan.array.storage.reset();
+    }
+  }
+  if (!complex.empty()) rebuild(context, complex, options);
+  std::vector<RfFrames> all;
+  for (Scan& scan : scans) {
+    scan.facts.frames.spacing_mm = scan.spacing_mm;
+    all.push_back(std::move(scan.facts));
+  }
+  return all;
 }
 
 RfFrames to_rf(Context& context, Array array, const RfReadOptions& options, std::optional<double> sampling_rate_hz) {
-  const Path path = array.source;
-  RfFrames result{.sampling_rate_hz = sampling_rate_hz, .axes = options.axes};
-  while (array.shape.size() > std::max<std::size_t>(result.axes.size(), 2) && array.shape.front() == 1) {
-    array.shape.erase(array.shape.begin());
-  }
-  if (array.channels != 1) refuse_file(path, "is a colour picture; strain needs RF or IQ data");
-  if (array.shape.size() != 2 && array.shape.size() != 3) {
-    refuse_file(path, "has {} axes; RF has samples and lines, and perhaps frames", array.shape.size());
-  }
-  const bool is_iq = is_complex(array.scalar);
-  if (!is_iq && options.demodulation_hz)
-    refuse_file(path, "holds real values, so it is not IQ data; drop --demodulation-frequency");
-  array = to_scalar(context, array, is_iq ? Scalar::c64 : Scalar::f32);
+  return std::move(to_rf(context, alone({std::move(array)}), options, sampling_rate_hz).front());
+}
 
-  if (result.axes.empty()) result.axes = find_axes(array);
-  if (!std::ranges::is_permutation(result.axes, std::string_view("slf", array.shape.size()))) {
-    refuse_file(path, "has {} axes, which '{}' does not name; use each of the letters {} once", array.shape.size(),
-                result.axes, std::string_view("slf", array.shape.size()));
-  }
-  Spacing spacing = plausible_spacing(context, array, result.axes, sampling_rate_hz.has_value());
-  if (!is_iq) {
-    const Labelled<float> values(array, result.axes);
-    result.frames = values.frames(context);
-    if (values.deepest_trough() > -0.15) {
-      context.warn(
-          {"no_carrier", "axes",
-           say("{}: its lines show no carrier, so it may be an envelope or need --axes, and the result is unreliable",
-               path.string())});
-    }
-  } else if (options.demodulation_hz && sampling_rate_hz) {
-    auto rebuilt = strain::modulate(Labelled<std::complex<float>>(array, result.axes).frames(context),
-                                    *sampling_rate_hz, *options.demodulation_hz);
-    result.frames = std::move(rebuilt.rf);
-    result.sampling_rate_hz = rebuilt.sampling_rate_hz;
-    spacing.y.reset();
-  } else {
-    refuse_file(path, "holds IQ data; give its --demodulation-frequency and its own --sampling-rate");
-  }
-  require_finite(result.frames, path.string());
-  if (!is_iq) warn_of_staggered_lines(context, path, result.frames);
-  result.frames.spacing_mm = spacing;
-  return result;
+RfFrames read_rf(Context& context, const Path& path, const RfReadOptions& options,
+                 std::optional<double> sampling_rate_hz) {
+  if (options.variable.find(',') != std::string::npos) refuse("read_rf takes one --variable; read each by itself");
+  return std::move(to_rf(context, read_scans(context, path, options), options, sampling_rate_hz).front());
 }
 
 }  // namespace biokern::io

@@ -37,6 +37,10 @@ class CpuEngine {
   }
 
   static FrameStatistics load(ImageView<const float> frame, Plane plane) { return cpu::load(frame, plane); }
+  void filter(Plane raw, const Band& band, Plane filtered) { cpu::filter(context_, raw, band, filtered); }
+  void moments(const Patches& patches, Plane a, Plane b, Moments* moments) {
+    cpu::moments(context_, patches, a, b, moments, scratch_);
+  }
   void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell search) {
     // Lags that overflow a vector are worth leaving until the search has said which of them matter.
     deferred_ = cross.columns() > 16 && cross.reach.x > search.x;

@@ -1,4 +1,4 @@
-// Passes over whole frames: loading and warping.
+// Passes over whole frames: loading, filtering and warping.
 #include <array>
 
 #include "core/parallel.hpp"
@@ -50,6 +50,27 @@ FrameStatistics load_frame(ImageView<const float> frame, Plane plane) {
     statistics.products += hn::GetLane(hn::SumOfLanes(d, products));
   }
   return statistics;
+}
+
+/// As `BandPass`, in the same order of operations.
+void filter_rows(Plane raw, const Band& band, Plane filtered, Range rows) {
+  const hn::ScalableTag<float> d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  for (auto z = static_cast<int>(rows.begin) - filtered.border.z; z < rows.end - filtered.border.z; ++z) {
+    std::fill_n(filtered.at(z, -filtered.border.x), filtered.stride(), 0.0F);
+    if (!raw.holds(z, 0)) continue;
+    std::array<const float*, 2 * Band::kLongestReach + 1> sources{};
+    const int reach = std::max(band.reach, 2);
+    for (int k = -reach; k <= reach; ++k)
+      sources[Band::kLongestReach + k] = raw.at(Band::mirrored(z + k, raw.size.z), 0);
+    for (int x = 0; x < raw.size.x; x += lanes) {
+      const auto at = [&](int k) HWY_ATTR { return hn::LoadU(d, sources[Band::kLongestReach + k] + x); };
+      auto sum = hn::Set(d, band.taps[0]) * at(0);
+      for (int k = 1; k <= band.reach; ++k) sum += hn::Set(d, band.taps[k]) * (at(-k) + at(k));
+      const auto is_padding = hn::Abs(at(-2) | at(-1) | at(0) | at(1) | at(2)) == hn::Zero(d);
+      hn::StoreU(hn::IfThenZeroElse(is_padding, sum), d, filtered.at(z, x));
+    }
+  }
 }
 
 /// Lanes hold the lateral taps of one sample.
@@ -108,10 +129,16 @@ HWY_AFTER_NAMESPACE();
 namespace biokern::strain::cpu {
 
 HWY_EXPORT(load_frame);
+HWY_EXPORT(filter_rows);
 HWY_EXPORT(warp_rows);
 
 FrameStatistics load(ImageView<const float> frame, Plane plane) {
   return HWY_DYNAMIC_DISPATCH(load_frame)(frame, plane);
+}
+
+void filter(Context& context, Plane raw, const Band& band, Plane filtered) {
+  parallel_for(context, filtered.padded().z, 64,
+               [&](Range rows) { HWY_DYNAMIC_DISPATCH(filter_rows)(raw, band, filtered, rows); });
 }
 
 void warp(Context& context, Plane b, Field field, Plane warped) {

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "core/function_ref.hpp"
+#include "strain/band.hpp"
+#include "strain/global.hpp"
 #include "strain/search.hpp"
 
 namespace biokern::strain::cpu {
@@ -27,6 +29,8 @@ inline constexpr Lags kNoLags{{0, 0}, {-1, -1}};
 using LagsOf = FunctionRef<std::array<Lags, 2>(int column, Range rows)>;
 
 FrameStatistics load(ImageView<const float> frame, Plane plane);
+void filter(Context& context, Plane raw, const Band& band, Plane filtered);
+void moments(Context& context, const Patches& patches, Plane a, Plane b, Moments* moments, Image<float>& scratch);
 void correlate(Context& context, Plane a, Plane b, const Nodes& nodes, CrossTerms cross, LagsOf lags_of,
                Image<float>& scratch);
 void fine_norms(Context& context, Plane b, const Nodes& nodes, Norms norms, Image<float>& scratch);

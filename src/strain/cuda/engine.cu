@@ -6,7 +6,7 @@ namespace biokern::strain {
 namespace {
 
 template <class Step>
-__global__ void each_kernel(Cell size, Step step) {
+__global__ void each_kernel(Cell size, const __grid_constant__ Step step) {
   const Index i = cuda::thread_index();
   if (i < Index{size.z} * size.x) step(static_cast<int>(i / size.x), static_cast<int>(i % size.x));
 }
@@ -49,6 +49,10 @@ class CudaEngine {
     return fetch(statistics, 1).front();
   }
 
+  void filter(Plane raw, const Band& band, Plane filtered) { each(filtered.padded(), BandPass{raw, band, filtered}); }
+  void moments(const Patches& patches, Plane a, Plane b, Moments* moments) {
+    each(patches.nodes.count, PatchMoments{patches, a, b, moments});
+  }
   void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell /*search*/) {
     gpu::correlate(gpu_, a, b, nodes, cross, scratch_);
   }

@@ -81,6 +81,13 @@ class ReferenceEngine {
     return statistics;
   }
 
+  static void filter(Plane raw, const Band& band, Plane filtered) {
+    each(filtered.padded(), BandPass{raw, band, filtered});
+  }
+  static void moments(const Patches& patches, Plane a, Plane b, Moments* moments) {
+    each(patches.nodes.count, PatchMoments{patches, a, b, moments});
+  }
+
   static void correlate(Plane a, Plane b, const Nodes& nodes, CrossTerms cross, Cell /*search*/) {
     each(nodes.count, [&](int i, int j) {
       const Cell p = nodes.corner(i, j);

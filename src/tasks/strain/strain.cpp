@@ -52,8 +52,7 @@ void Strain::compute(Run& run) {
     refuse("strain needs two frames or more, but frames {} of {} were given; add a second file, or check --frames",
            to_string(range), count);
   }
-  strain::Options options = options_;
-  options.sampling_rate_hz = parts_.front().rf.sampling_rate_hz;
+  const strain::Options options = with_facts_of(run.context, parts_.front().rf, options_);
   best_ = {range.begin, range.begin + 1};
   if (range.size() > 2 || always_follows) {
     sequence = strain::follow(run.context, parts_.front().pixels.slices(range), max_gap_, options);
@@ -71,6 +70,7 @@ void Strain::compute(Run& run) {
   if (target_) run.summary.update(summary_of(strain::compare(result, *target_, *background_)));
   options_ = result.settings;
   reading_.axes = parts_.front().rf.axes;
+  reading_.iq = parts_.front().rf.iq;
 }
 
 void Strain::save(Run& run) {

@@ -24,6 +24,7 @@ class StrainStream : public Task {
 
  private:
   OptionList describe_flags() override;
+  [[nodiscard]] Frames read_frame(Context& context, const Source& source) const;
 
   strain::Options options_;
   io::RfReadOptions reading_;

@@ -3,7 +3,8 @@
 namespace biokern::tasks {
 
 io::Json summary_of(const strain::Result& result) {
-  return {{"nodes", result.valid.size()},
+  return {{"geometry", result.settings.sector_degrees ? "sector" : "taken as linear"},
+          {"nodes", result.valid.size()},
           {"valid_share", result.valid_share},
           {"mean_correlation", result.mean_correlation},
           {"fallback_share", result.fallback_share},
@@ -18,18 +19,13 @@ io::Json summary_of(const strain::RegionStatistics& region) {
 io::Json summary_of(const strain::Contrast& contrast) {
   return {{"strain_ratio", contrast.strain_ratio},
           {"cnr", contrast.cnr},
+          {"edge_width_mm", contrast.edge_width_mm},
           {"target", summary_of(contrast.target)},
           {"background", summary_of(contrast.background)}};
 }
 
 void warn_unless_calibrated(Context& context, const strain::Result& result) {
-  if (const auto pitch = result.spacing_mm.x; pitch && (*pitch < 0.005 || *pitch > 5)) {
-    context.warn(
-        {"unlikely_pitch", "pitch",
-         say("no probe has lines {} mm apart, so shear and lateral millimetres are wrong; give --pitch in millimetres",
-             *pitch)});
-  }
-  if (result.spacing_mm.x && result.spacing_mm.y) return;
+  if ((result.spacing_mm.x || result.settings.sector_degrees) && result.spacing_mm.y) return;
   context.warn(
       {"unknown_spacing", result.spacing_mm.y ? "pitch" : "sampling-rate",
        say("without --sampling-rate and --pitch, shear and millimetres are NaN and pictures are not to scale")});
