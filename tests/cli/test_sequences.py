@@ -23,7 +23,7 @@ def in_bgzf(data):
         FASTA.replace(b"\n", b"\r\n"),
         FASTA.lower().rstrip(),
         b"\xef\xbb\xbf\n" + FASTA.replace(b"ACGTA", b"ACGT A") + b"\n\n",
-        gzip.compress(FASTA[:15]) + gzip.compress(FASTA[15:]),
+        gzip.compress(FASTA[:15], mtime=0) + gzip.compress(FASTA[15:], mtime=0),
         in_bgzf(FASTA),
         b"@a first\nACGTACGT\nACG\n+\n@IIIIIII\n@II\n@b\nTTT\n+b\n+@I\n",
     ],
@@ -46,7 +46,7 @@ def test_every_form_gives_the_same_records(biokern, tmp_path, data):
         (b"@a\nACGT\n+\nIIIII\n", "record 1 (a), line 4: has 4 letters but 5"),
         (b"@a\nACGT\n", "ends early"),
         (FASTA.replace(b"\n", b"\r"), "CR alone"),
-        (gzip.compress(FASTA * 9)[:-12], "ends early"),
+        (gzip.compress(FASTA * 9, mtime=0)[:-12], "ends early"),
         (in_bgzf(FASTA * 9)[:-12], "ends early"),
     ],
 )
