@@ -42,7 +42,8 @@ std::vector<Strut> find_struts(const Trace& trace, const RaySet& shadows, Index 
         weights += weight;
         degrees += weight * ray;
         radius += weight * echo(ray).radius;
-      } while (++ray < start + length && std::abs(echo(ray).radius - echo(ray - 1).radius) <= kRoughness);
+        ++ray;
+      } while (ray < start + length && std::abs(echo(ray).radius - echo(ray - 1).radius) <= kRoughness);
       // One ray alone is noise, unless it is so far out that a strut covers no more.
       if (arc_mm(ray - first, radius / weights) < 0.025) continue;
       struts.push_back({frame, std::fmod(degrees / weights, kRays), radius / weights * kSampleMm});

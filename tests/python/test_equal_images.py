@@ -1,6 +1,7 @@
 """The image methods give what the command line gives, and what they store replays there."""
 
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +74,7 @@ def test_gel_compare(cli):
     samples = [sample._replace(name=sample.name + ".tif") for sample in study.samples]
     samples[2] = samples[2]._replace(landmarks=[((y, x), (y, x + 1)) for x, y in marks])
     for design, landmarks in (("study/design.csv", "study/marks.csv"), (samples, None)):
-        with pytest.warns(biokern.BiokernWarning) as warned:
+        with warnings.catch_warnings(record=True, action="always") as warned:
             result = gel.compare(design, landmarks=landmarks, test="welch", max_q=0.9, device="cpu")
         assert [str(warning.message) for warning in warned] == record["warnings"]
         for name in ("volumes", "differential", "picking"):

@@ -87,7 +87,8 @@ Array read_clarius(Context& context, const Path& path) {
 std::vector<std::string_view> entries(std::string_view header, std::string_view key) {
   std::vector<std::string_view> found;
   for (std::string_view line : split(header, '\n')) {
-    if (!(line = trim(line)).starts_with(key)) continue;
+    line = trim(line);
+    if (!line.starts_with(key)) continue;
     line = trim(line.substr(key.size()));
     if (line.starts_with(':') || line.starts_with('=')) found.push_back(trim(line.substr(1)));
   }

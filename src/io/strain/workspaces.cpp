@@ -69,7 +69,7 @@ class Workspace {
     refuse_file(path_, "{} is channel data, with a trace for each element; strain needs it beamformed", name);
   }
 
-  [[nodiscard]] Scan verasonics(std::string name) const;
+  [[nodiscard]] Scan verasonics(const std::string& name) const;
   [[nodiscard]] Scan zea(const std::string& name) const;
   [[nodiscard]] Scan ustb(const std::string& group) const;
 
@@ -81,7 +81,7 @@ class Workspace {
 };
 
 /// IQData, or IData with QData, on a grid that PData gives in wavelengths.
-Scan Workspace::verasonics(std::string name) const {
+Scan Workspace::verasonics(const std::string& name) const {
   Scan scan{name.starts_with("IData") ? complex(name, fmt::format("Q{}", name.substr(1))) : array(name)};
   const std::optional<double> megahertz = number({"Trans.frequency"});
   if (!megahertz) return scan;

@@ -35,7 +35,9 @@ class CudaEngine {
 
   template <class Step>
   void each(Cell size, const Step& step) {
-    cuda::launch(gpu_, each_kernel<Step>, cuda::grid_for(Index{size.z} * size.x, 128), size, step);
+    const Index count = Index{size.z} * size.x;
+    // Few items spread over all multiprocessors only in small blocks.
+    cuda::launch(gpu_, each_kernel<Step>, cuda::grid_for(count, count < 32768 ? 32 : 128), size, step);
   }
 
   FrameStatistics load(ImageView<const float> frame, Plane plane) {

@@ -8,8 +8,13 @@ namespace {
 constexpr int kDirections = 4;
 constexpr int kMostWarps = 32;
 
+/// Two rows of up to this many labels fit in shared memory.
+constexpr int kMostShared = 8192;
+
 /// `paths` holds all costs of one direction after another.
-__global__ void walk(Costs costs, Cost* paths) {
+template <bool kIsShared>
+__global__ void __launch_bounds__(kMostWarps* cuda::kWarpSize) walk(Costs costs, Cost* paths) {
+  __shared__ std::array<std::array<Cost, kIsShared ? kMostShared : 1>, 2> rows;
   // Steps alternate between two rows, so one barrier a step is enough.
   __shared__ std::array<std::array<int, kMostWarps>, 2> lowest;
   const Nodes& nodes = costs.nodes;
@@ -26,11 +31,20 @@ __global__ void walk(Costs costs, Cost* paths) {
 
   const unsigned lane = threadIdx.x % cuda::kWarpSize;
   int least = 0;
+  const auto first = static_cast<int>(threadIdx.x);
+  const Cost* own = costs.data + min(first, labels - 1);
+  int ahead = own[at];
   for (int step = 0; step < length; ++step, at += move) {
+    // The next node's cost is on its way while this one is worked out.
+    const int first_cost = ahead;
+    if (step + 1 < length) ahead = own[at + move];
+    const Cost* before = kIsShared ? rows[1 - step % 2].data() : paths + at - move;
     int own_least = kBarred;
-    for (auto label = static_cast<int>(threadIdx.x); label < labels; label += static_cast<int>(blockDim.x)) {
-      const int cost = costs.data[at + label] + (step > 0 ? costs.arrival(paths + at - move, least, label) : 0);
+    for (int label = first; label < labels; label += static_cast<int>(blockDim.x)) {
+      const int cost =
+          (label == first ? first_cost : costs.data[at + label]) + (step > 0 ? costs.arrival(before, least, label) : 0);
       paths[at + label] = static_cast<Cost>(cost);
+      if constexpr (kIsShared) rows[step % 2][label] = static_cast<Cost>(cost);
       own_least = min(own_least, cost);
     }
     own_least = __reduce_min_sync(cuda::kWholeWarp, own_least);
@@ -64,9 +78,10 @@ __global__ void choose(Costs costs, const Cost* paths, int* labels) {
 void regularise(cuda::Gpu& gpu, const Costs& costs, int* labels, cuda::Buffer<Cost>& scratch) {
   const Nodes& nodes = costs.nodes;
   Cost* paths = reserve(gpu, scratch, kDirections * nodes.size() * costs.labels());
-  const int threads = std::min(round_up(costs.labels(), cuda::kWarpSize), 768);
+  const int threads = std::min(round_up(costs.labels(), cuda::kWarpSize), 1024);
   const dim3 blocks(static_cast<unsigned>(nodes.count.z + nodes.count.x), 2);
-  cuda::launch(gpu, walk, {blocks, static_cast<unsigned>(threads)}, costs, paths);
+  cuda::launch(gpu, costs.labels() <= kMostShared ? walk<true> : walk<false>, {blocks, static_cast<unsigned>(threads)},
+               costs, paths);
   cuda::launch(gpu, choose, cuda::grid_for(nodes.size() * cuda::kWarpSize), costs, paths, labels);
 }
 
