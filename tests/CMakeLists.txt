@@ -32,7 +32,9 @@ if(BIOKERN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   biokern_sources(parsers ${root}/src/io ${root}/src/cgra)
   set_property(SOURCE ${parsers} ${root}/src/core/geometry.cpp ${root}/src/core/options.cpp ${root}/src/core/text.cpp
                       ${root}/src/align/matrix.cpp ${root}/src/tumor/prompt.cpp
-               DIRECTORY ${root} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+               DIRECTORY ${root} APPEND PROPERTY COMPILE_OPTIONS
+               # What -fsanitize=fuzzer-no-link means, which itself would not match the precompiled headers.
+               -fsanitize-coverage=inline-8bit-counters,indirect-calls,trace-cmp,pc-table)
   add_executable(fuzz fuzz/parsers.cpp)
   target_link_libraries(fuzz PRIVATE biokern_fuzz_entry biokern::io)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
