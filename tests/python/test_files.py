@@ -43,6 +43,7 @@ def test_reading_dicom_installs_no_signal_handler(tmp_path):
     biokern.write(tmp_path / "a.dcm", np.ones((2, 8, 8), np.uint8))
     program = """
 import biokern, re, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 biokern.read("a.dcm")
 caught = int(re.search(r"SigCgt:(.*)", open("/proc/self/status").read())[1], 16)
 print(caught >> (signal.SIGABRT - 1) & 1, caught >> (signal.SIGINT - 1) & 1)
