@@ -1,4 +1,5 @@
-// False discoveries and power of the whole comparison, from pixels to q, over simulated six-against-six studies.
+// False discoveries and power of the whole comparison, from pixels to q, over simulated six-against-six studies;
+// and its speed.
 #include <fmt/core.h>
 
 #include "biokern/gel/compare.hpp"
@@ -12,14 +13,23 @@ namespace {
 struct Outcome {
   double false_share = 0;
   double found_share = 0;
+  double null_with_picks = 0;
 };
 
-Outcome run_study(Index seed) {
-  const auto study = simulate::gel_study({.size = 256, .spots = 80, .spot_sigma = 2.5, .seed = seed}, 6);
+/// Of the first twelve images, as six against six.
+gel::Comparison compare(Context& context, const simulate::GelStudy& study) {
   std::vector<gel::Sample> samples(12);
-  for (int i = 0; i < 12; ++i) samples[i] = {fmt::format("gel {} of study {}", i, seed), i < 6 ? "control" : "treated"};
+  for (int i = 0; i < 12; ++i) samples[i] = {fmt::format("gel {}", i), i < 6 ? "control" : "treated"};
+  return gel::compare(context, samples, [&](Index i) { return Image<float>::copy_of(study.images[i]); });
+}
+
+Outcome run_study(Index seed) {
+  const simulate::GelOptions options{.size = 256, .spots = 80, .spot_sigma = 2.5, .seed = seed};
   Context context({Backend::cpu}, 1);
-  const auto result = gel::compare(context, samples, [&](Index i) { return Image<float>::copy_of(study.images[i]); });
+  const auto study = simulate::gel_study(options, 6);
+  const gel::Comparison result = compare(context, study);
+  // With twelve replicates, all that are compared come from the first group.
+  const auto null = compare(context, simulate::gel_study(options, 12)).statistics.differences;
   std::vector<bool> found(study.spots.size());
   double discoveries = 0;
   double mistakes = 0;
@@ -38,7 +48,8 @@ Outcome run_study(Index seed) {
   }
   const auto changed = std::ranges::count_if(study.log2_fold_changes, [](double change) { return change != 0; });
   return {mistakes / std::max(discoveries, 1.0),
-          static_cast<double>(std::ranges::count(found, true)) / static_cast<double>(changed)};
+          static_cast<double>(std::ranges::count(found, true)) / static_cast<double>(changed),
+          std::ranges::any_of(null, &gel::Difference::picked) ? 1.0 : 0.0};
 }
 
 const Benchmark studies("studies", [] {
@@ -47,7 +58,8 @@ const Benchmark studies("studies", [] {
   Context context({Backend::cpu});
   parallel_tasks(context, kStudies, [&](Index seed, int /*worker*/) { outcomes[seed] = run_study(seed); });
   for (const auto& [name, share] : {std::pair{"false discovery rate at q = 0.05", &Outcome::false_share},
-                                    {"two-fold changes found", &Outcome::found_share}}) {
+                                    {"two-fold changes found", &Outcome::found_share},
+                                    {"studies without a change that have a pick", &Outcome::null_with_picks}}) {
     double mean = 0;
     double square = 0;
     for (const Outcome& outcome : outcomes) {
@@ -55,6 +67,17 @@ const Benchmark studies("studies", [] {
       square += outcome.*share * outcome.*share / kStudies;
     }
     fmt::print("{}: {:.3f}, standard error {:.3f}\n", name, mean, std::sqrt((square - mean * mean) / (kStudies - 1)));
+  }
+});
+
+const Benchmark speed("compare", [] {
+  const auto study = simulate::gel_study({.size = 2048}, 6);
+  for (auto& contender : contenders(false)) {
+    Comparison table("Twelve gels of 2048x2048, " + contender.name);
+    table.add("detecting on each", measure([&] {
+                for (const Image<float>& image : study.images) static_cast<void>(gel::detect(contender.context, image));
+              }));
+    table.add("comparing them", measure([&] { static_cast<void>(compare(contender.context, study)); }));
   }
 });
 

@@ -19,7 +19,8 @@ struct Options {
   std::optional<float> threshold;
   /// Measure by fitting; otherwise, and always in paper mode, by summing inside the outlines.
   bool fit = true;
-  /// The part to analyse. Positions and labels still refer to the whole image.
+  /// The part to analyse, all of it; else the gel is found in the scan. Positions and labels still refer to the whole
+  /// image.
   std::optional<Box> region;
   /// For a transmission scan, the value of clear film: pixels become optical densities, -log10(value / white).
   std::optional<float> white;
@@ -74,6 +75,8 @@ struct Result {
   /// is set.
   Image<std::int32_t> labels;
   Options settings;
+  /// What was taken for borders, a dye front, a marker lane or writing. The boxes do not overlap.
+  std::vector<Box> left_out;
 };
 
 /// Finds, outlines and measures the spots of one slice of linear values, with `edits` applied in order.

@@ -117,7 +117,8 @@ class Sample(NamedTuple):
     """One image of a study, or its file.
 
     The group "standard" is DIGE's pooled standard. Samples with the same `gel` are its channels, and share its
-    alignment. A landmark is a spot's point on the first image, and its point on this one.
+    alignment. A landmark is a spot's point on the first image, and its point on this one. Samples with the same
+    `subject` are paired, and each `batch` has a level of its own.
     """
 
     image: ArrayInput | PathLike
@@ -125,6 +126,8 @@ class Sample(NamedTuple):
     name: str = ""
     gel: str = ""
     landmarks: Sequence[tuple[Point, Point]] = ()
+    subject: str = ""
+    batch: str = ""
 
 
 def read_design(path: PathLike, landmarks: PathLike | None = None) -> list[Sample]:
@@ -138,7 +141,7 @@ class Comparison:
 
     Attributes
     ----------
-    volumes, differential, picking
+    volumes, differential, picking, positions, images
         The columns of the CSV files with these names.
     fused, labels
         The mean of the aligned images on the first one's grid, with bright spots, and their outlines.
@@ -154,6 +157,8 @@ class Comparison:
     summary: dict[str, Any]
     settings: dict[str, Any]
     device: str
+    positions: Table
+    images: Table
 
 
 @takes("Compare")
@@ -185,8 +190,8 @@ def compare(
     """
     sheet, samples = (design, []) if isinstance(design, PATHS) else ("", [Sample(*sample) for sample in design])
     rows = [
-        (name or (Path(image).name if isinstance(image, PATHS) else f"{group}_{i}"), group, gel, marks)
-        for i, (image, group, name, gel, marks) in enumerate(samples)
+        (name or (Path(image).name if isinstance(image, PATHS) else f"{group}_{i}"), group, gel, marks, subject, batch)
+        for i, (image, group, name, gel, marks, subject, batch) in enumerate(samples)
     ]
     with Call({**keywords, "landmarks": landmarks}) as call:
         images = [host_source(sample.image) for sample in samples]

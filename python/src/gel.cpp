@@ -12,9 +12,9 @@ namespace {
 using PointPair = std::pair<double, double>;
 /// The kind's number, and the points.
 using EditTuples = std::vector<std::pair<int, std::vector<PointPair>>>;
-/// Name, group, gel, and landmarks as points on the reference and on this image.
-using SampleTuples =
-    std::vector<std::tuple<std::string, std::string, std::string, std::vector<std::pair<PointPair, PointPair>>>>;
+/// Name, group, gel, landmarks as points on the reference and on this image, subject and batch.
+using SampleTuples = std::vector<std::tuple<std::string, std::string, std::string,
+                                            std::vector<std::pair<PointPair, PointPair>>, std::string, std::string>>;
 
 Point point_of(PointPair point) { return {point.second, point.first}; }
 
@@ -29,8 +29,8 @@ std::vector<gel::Edit> edits_of(const EditTuples& tuples) {
 
 std::vector<gel::Sample> samples_of(const SampleTuples& tuples) {
   std::vector<gel::Sample> samples;
-  for (const auto& [name, group, gel, landmarks] : tuples) {
-    samples.push_back({name, group, gel});
+  for (const auto& [name, group, gel, landmarks, subject, batch] : tuples) {
+    samples.push_back({name, group, gel, {}, subject, batch});
     for (const auto& [reference, other] : landmarks)
       samples.back().landmarks.push_back({point_of(reference), point_of(other)});
   }
@@ -61,6 +61,8 @@ Dict compare(Worker& worker, const io::Path& design, const SampleTuples& samples
   return named({{"volumes", to_dict(task.volumes)},
                 {"differential", to_dict(task.differential)},
                 {"picking", to_dict(task.picking)},
+                {"positions", to_dict(task.positions)},
+                {"images", to_dict(task.image_table)},
                 {"fused", share(task.result.fused, 2)},
                 {"labels", share(task.result.detection.labels, 2)}},
                record);
@@ -97,7 +99,9 @@ void bind_gel(nb::module_& module) {
                             {"group", text_of(sample.group.empty() ? "standard" : sample.group)},
                             {"name", text_of(sample.name)},
                             {"gel", text_of(sample.gel)},
-                            {"landmarks", marks}}));
+                            {"landmarks", marks},
+                            {"subject", text_of(sample.subject)},
+                            {"batch", text_of(sample.batch)}}));
     }
     return rows;
   });

@@ -35,11 +35,19 @@ namespace gpu {
                                              const std::vector<Model>& models);
 }  // namespace gpu
 
-/// Replaces the dust on a host image as the default detector does.
-void remove_dust(Context& context, Image<float>& image, const Plan& plan);
+/// Throws InvalidInput unless `shape` is one slice, of a size that the detector takes.
+void require_gel_size(Shape shape);
 
-/// Fits the heights and backgrounds of `models` to `image`, in its own units, keeping their places and shapes.
-[[nodiscard]] std::vector<Model> fit_heights(Context& context, ImageView<const float> image,
+/// `detect` on the `body` of the options' region, if that is known, and without a word about what it leaves out.
+[[nodiscard]] Result detect_on(Context& context, ImageView<const float> image, const std::optional<Body>& body,
+                               const Options& options, const std::vector<Edit>& edits = {});
+
+/// The pixels of a host image that the default detector takes for dust, each with the value that it gives them.
+[[nodiscard]] std::vector<std::pair<Index, float>> find_dust(Context& context, ImageView<const float> image,
+                                                             const Plan& plan);
+
+/// Fits the heights and backgrounds of `models` to a host `image`, in its own units, keeping their places and shapes.
+[[nodiscard]] std::vector<Model> fit_heights(Context& context, const Image<float>& image,
                                              const std::vector<Model>& models);
 
 }  // namespace biokern::gel

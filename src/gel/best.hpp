@@ -4,6 +4,7 @@
 #include "gel/backends.hpp"
 #include "gel/curvature.hpp"
 #include "gel/decisions.hpp"
+#include "gel/sift.hpp"
 #include "ops/planes.hpp"
 
 namespace biokern::gel {
@@ -121,6 +122,7 @@ std::vector<Marker> find_markers(const Engine& engine, const Prepared<Engine>& p
   for (int scale = 0; scale < kScales && std::min(shape.x, shape.y) >= 3; ++scale) {
     add_peaks(shape, find_peaks(engine, planes, plan, scale, noise), 1.8 * scale_sigma(plan, scale), markers);
   }
+  sift_markers(engine.context, plan, markers);
   // Only the brightest spots can be saturated.
   const auto bright = static_cast<int>(std::max(0.85 * planes.calibration.top, 10 * planes.calibration.roughness));
   const int radius = std::max<int>(1, std::lround(0.6 * plan.spot_sigma));

@@ -36,20 +36,20 @@ Box within_margins(Context& context, ImageView<const float> image) {
   return box;
 }
 
-Index mend_hot_pixels(Image<float>& image) {
+std::vector<Index> mend_hot_pixels(Image<float>& image) {
   // The top of even a small spot has more pixels than this.
   std::array<float, 12> highest{};
   std::array<float, 12> lowest{};
-  if (image.size() < 1024) return 0;
+  if (image.size() < 1024) return {};
   std::ranges::partial_sort_copy(image, highest, std::greater());
   std::ranges::partial_sort_copy(image, lowest);
   const float range = highest.back() - lowest.back();
   const auto is_hot = [&](float value) {
     return value > highest.back() + 2 * range || value < lowest.back() - 2 * range;
   };
-  if (range == 0 || (!is_hot(highest[0]) && !is_hot(lowest[0]))) return 0;
+  if (range == 0 || (!is_hot(highest[0]) && !is_hot(lowest[0]))) return {};
   const Shape shape = image.shape();
-  Index count = 0;
+  std::vector<Index> mended;
   for (Index i = 0; i < image.size(); ++i) {
     if (!is_hot(image[i])) continue;
     std::vector<float> around;
@@ -60,9 +60,9 @@ Index mend_hot_pixels(Image<float>& image) {
     }
     std::ranges::sort(around);
     image[i] = around.empty() ? lowest.back() : around[around.size() / 2];
-    ++count;
+    mended.push_back(i);
   }
-  return count;
+  return mended;
 }
 
 }  // namespace biokern::gel

@@ -8,7 +8,7 @@ namespace biokern::gel {
 /// The image without the lines of one value that frame it, where the gel begins abruptly after them.
 [[nodiscard]] Box within_margins(Context& context, ImageView<const float> image);
 
-/// Replaces the few pixels that lie further outside the others' range than that is wide, and returns how many.
-Index mend_hot_pixels(Image<float>& image);
+/// Replaces the few pixels that lie further outside the others' range than that is wide, and returns them.
+std::vector<Index> mend_hot_pixels(Image<float>& image);
 
 }  // namespace biokern::gel

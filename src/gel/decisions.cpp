@@ -38,25 +38,34 @@ std::vector<Level> column_of(const std::vector<Probe>& probes, const std::vector
   return levels;
 }
 
-/// The numbers of the probes that show the gel's noise: all, unless a background that the scanner clipped hides it.
-std::vector<std::uint32_t> noisy_probes(const std::vector<Probe>& probes) {
-  std::vector<std::uint32_t> all(probes.size());
+/// The numbers of the probes that lie on the gel, or of all if none does.
+std::vector<std::uint32_t> probes_on_gel(const Plan& plan, std::size_t count) {
+  std::vector<std::uint32_t> all(count);
   std::iota(all.begin(), all.end(), 0);
-  if (std::ranges::count(probes, 0, &Probe::level) < std::ssize(probes) / 50) return all;
+  std::vector<std::uint32_t> on_gel = all;
+  std::erase_if(on_gel,
+                [&, step = sample_step(plan.image.shape)](std::uint32_t i) { return !plan.body.contains(i * step); });
+  return on_gel.empty() ? all : on_gel;
+}
+
+/// Those of `all` that show the gel's noise: every one, unless a background that the scanner clipped hides it.
+std::vector<std::uint32_t> noisy_probes(const std::vector<Probe>& probes, std::vector<std::uint32_t> all) {
+  if (std::ranges::count(column_of(probes, all, &Probe::level), 0) < std::ssize(all) / 50) return all;
   std::vector<std::uint32_t> clear = all;
   std::erase_if(clear, [&](std::uint32_t i) { return probes[i].ground == 0; });
-  if (clear.size() <= probes.size() / 20) return all;
+  if (clear.size() <= all.size() / 20) return all;
   const int roughness = quantile(column_of(probes, clear, &Probe::roughness), 0.5);
   std::erase_if(clear, [&](std::uint32_t i) { return probes[i].ground < roughness; });
-  return roughness > 0 && clear.size() > probes.size() / 40 ? clear : all;
+  return roughness > 0 && clear.size() > all.size() / 40 ? clear : all;
 }
 
 }  // namespace
 
 Calibration calibrate(const Plan& plan, Quantiser quantiser, const std::vector<Probe>& probes) {
-  Calibration calibration{.top = std::ranges::max(probes, {}, &Probe::nearby).nearby,
+  const std::vector<std::uint32_t> on_gel = probes_on_gel(plan, probes.size());
+  Calibration calibration{.top = std::ranges::max(column_of(probes, on_gel, &Probe::nearby)),
                           .quantum = std::max(1.F, plan.is_whole ? std::abs(quantiser.gain) : 0),
-                          .bare = noisy_probes(probes)};
+                          .bare = noisy_probes(probes, on_gel)};
   std::vector<std::uint32_t>& bare = calibration.bare;
   calibration.roughness =
       std::max(1.5 * quantile(column_of(probes, bare, &Probe::roughness), 0.5), calibration.quantum / 2);

@@ -9,9 +9,8 @@
 #include "gel/survey.hpp"
 
 namespace biokern::gel {
-namespace {
 
-void validate(Shape shape) {
+void require_gel_size(Shape shape) {
   constexpr Index kMostPixels = Index{1} << 31;
   constexpr Index kLongestSide = Index{1} << 18;
   if (shape.size() <= 0 || shape.z != 1) refuse("the image is {} but a gel is one slice with pixels", to_string(shape));
@@ -21,13 +20,25 @@ void validate(Shape shape) {
   }
 }
 
-}  // namespace
-
 Result detect(Context& context, ImageView<const float> image, const Options& options, const std::vector<Edit>& edits) {
+  Result result = detect_on(context, image, {}, options, edits);
+  if (!result.left_out.empty()) {
+    Index area = 0;
+    for (const Box& box : result.left_out) area += box.shape().size();
+    context.warn({"not_gel", "region",
+                  say("{:.2g}% of the scan was taken for borders, a dye front, a marker lane or writing, and left out; "
+                      "to choose the part yourself, give --region",
+                      100.0 * static_cast<double>(area) / static_cast<double>(image.shape.size()))});
+  }
+  return result;
+}
+
+Result detect_on(Context& context, ImageView<const float> image, const std::optional<Body>& body,
+                 const Options& options, const std::vector<Edit>& edits) {
   Result result{.settings = options};
   Options& settings = result.settings;
-  biokern::validate(describe(settings));
-  validate(image.shape);
+  validate(describe(settings));
+  require_gel_size(image.shape);
   const Box region = options.region ? *options.region : within_margins(context, image);
   require_inside(region, image.shape, "region");
   const Image<float> densities =
@@ -37,8 +48,9 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
   const bool paper = options.method == Method::paper;
   settings.threshold = options.threshold.value_or(paper ? 3 : 5);
   settings.fit = options.fit && !paper;
-  if (options.polarity == Polarity::automatic || !options.spot_sigma) settings = survey(context, values, settings);
-  const Plan plan = plan_for(context, values, settings, edits, region);
+  Image<float> copy;
+  const ImageView<const float> at_hand = on_host(context, values, copy);
+  const Plan plan = plan_for(at_hand, settings, edits, region, survey(context, at_hand, settings, body));
   Detection detection = dispatch(
       context,
       {.cpu_seconds = (paper ? 4e-8 : 1.5e-7) * static_cast<double>(values.shape.size()), .input = values.memory},
@@ -48,7 +60,7 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
   // Spots that fill little of the image's range may have lost their levels to a hot pixel.
   if (std::ranges::none_of(detection.sums, [](const Sums& sums) { return sums.peak > ops::kTopLevel / 6; })) {
     Image<float> mended = host_copy(context, image);
-    if (const Index count = mend_hot_pixels(mended); count > 0) {
+    if (const std::size_t count = mend_hot_pixels(mended).size(); count > 0) {
       if (image.memory == Memory::device)
         refuse("the image has {} hot pixels, far outside the others' range; replace them, or pass it on the host",
                count);
@@ -56,10 +68,11 @@ Result detect(Context& context, ImageView<const float> image, const Options& opt
           {"hot_pixels", "",
            say("{} hot pixels, far outside the others' range, were replaced by their neighbours' median", count)});
       mended.spacing_mm = image.spacing_mm;
-      return detect(context, mended, options, edits);
+      return detect_on(context, mended, body, options, edits);
     }
   }
   result.spots = spots_of(detection, plan, region);
+  result.left_out = plan.body.left_out(region);
   result.labels = region != Box::whole(image.shape) ? embedded(context, detection.labels, region, image.shape)
                                                     : std::move(detection.labels);
   result.labels.spacing_mm = image.spacing_mm;

@@ -41,14 +41,13 @@ std::vector<std::vector<Candidate>> plateaus_of(Shape shape, std::vector<Candida
   return plateaus;
 }
 
-Plan plan_for(Context& context, ImageView<const float> image, const Options& settings, std::vector<Edit> edits,
-              const Box& region) {
+Plan plan_for(ImageView<const float> image, const Options& settings, std::vector<Edit> edits, const Box& region,
+              Body body) {
   for (Edit& edit : edits) {
     for (Point& point : edit.points)
       point = {point.x - static_cast<double>(region.x.begin), point.y - static_cast<double>(region.y.begin)};
   }
-  const auto middle_row =
-      host_copy(context, image.crop({{0, image.shape.x}, {image.shape.y / 2, image.shape.y / 2 + 1}}));
+  const std::span middle_row(image.row(image.shape.y / 2), image.shape.x);
   const double sigma = *settings.spot_sigma;
   return {.polarity = settings.polarity,
           .taps = ops::gaussian_taps(std::max(0.7, 0.35 * sigma)),
@@ -58,7 +57,9 @@ Plan plan_for(Context& context, ImageView<const float> image, const Options& set
           .spot_sigma = sigma,
           .is_whole = std::ranges::all_of(middle_row, [](float value) { return value == std::floor(value); }),
           .fit = settings.fit,
-          .edits = std::move(edits)};
+          .edits = std::move(edits),
+          .body = std::move(body),
+          .image = image};
 }
 
 Quantiser quantiser_for(Context& context, const Plan& plan, Span span, ImageView<const float> image) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "biokern/gel.hpp"
+#include "gel/body/body.hpp"
 #include "gel/model.hpp"
 #include "gel/rules.hpp"
 
@@ -22,11 +23,14 @@ struct Plan {
   bool fit = false;
   /// In the analysed image's own pixels.
   std::vector<Edit> edits;
+  Body body;
+  /// The analysed image, on the host.
+  ImageView<const float> image;
 };
 
-/// For the pixels of `region`, which `image` is. `settings` has its automatic values filled in.
-[[nodiscard]] Plan plan_for(Context& context, ImageView<const float> image, const Options& settings,
-                            std::vector<Edit> edits, const Box& region);
+/// For the pixels of `region`, which the host `image` is. `settings` has its automatic values filled in.
+[[nodiscard]] Plan plan_for(ImageView<const float> image, const Options& settings, std::vector<Edit> edits,
+                            const Box& region, Body body);
 
 /// The least and greatest pixel.
 struct Span {
@@ -67,9 +71,12 @@ struct Marker {
   /// The radius of its flat top, or of the markers merged into it; 0 for an ordinary peak.
   float extent = 0;
   bool is_flat = false;
+  /// It is no spot, and stays only until the edits, which may name it, are done.
+  bool is_void = false;
 };
 
-/// Applies the plan's edits, and puts the markers in raster order with at most one on a pixel.
+/// Applies the plan's edits, drops what is void or not on the gel, and puts the markers in raster order with at most
+/// one on a pixel.
 void finish_markers(const Plan& plan, Shape shape, std::vector<Marker>& markers);
 [[nodiscard]] std::vector<std::uint32_t> pixels_of(const std::vector<Marker>& markers);
 

@@ -2,66 +2,18 @@
 
 #include <cmath>
 
-#include "core/host_copy.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
+#include "gel/blobs.hpp"
 #include "ops/scale_space.hpp"
 
 namespace biokern::gel {
 namespace {
 
-constexpr int kLevelsPerOctave = 3;
-/// The finest scale. Blobs are sought above it, which leaves out dust.
-constexpr double kFinestSigma = 1.2;
 constexpr Index kTileSide = 144;
 constexpr Index kTilesAlong = 4;
 /// For an image without any blob.
 constexpr float kUsualSigma = 3;
-
-struct Blob {
-  double sigma = 0;
-  /// The height of a Gaussian spot with the same response; negative for a dark one.
-  double height = 0;
-};
-
-/// Adds the peaks of the middle one of three responses; `smooth` is the image at its scale.
-void add_peaks(std::span<const Image<float>, 3> responses, const Image<float>& smooth, double sigma,
-               std::vector<Blob>& blobs) {
-  for (const Index i : ops::maxima(responses)) {
-    const float value = responses[1][i];
-    if (!std::isfinite(value)) continue;
-    const double finer = responses[0][i];
-    const double coarser = responses[2][i];
-    const double offset = 0.5 * (finer - coarser) / (finer - 2.0 * value + coarser);
-    const bool bright = smooth[i - 1] + smooth[i + 1] < 2 * smooth[i];
-    blobs.push_back({sigma * std::exp2(offset / kLevelsPerOctave), (bright ? 4 : -4) * std::sqrt(value)});
-  }
-}
-
-/// `pixel` is the size of the tile's pixels in the image's.
-std::vector<Blob> find_blobs(const Image<float>& tile, double pixel) {
-  const auto sigma_of = [](int level) {
-    return kFinestSigma * std::exp2(static_cast<double>(level) / kLevelsPerOctave);
-  };
-  std::vector<Blob> blobs;
-  for (Image<float> base = ops::blurred(tile, kFinestSigma); std::min(base.shape().x, base.shape().y) >= 12;
-       pixel *= 2) {
-    std::vector<Image<float>> smooth;
-    std::vector<Image<float>> responses;
-    smooth.push_back(std::move(base));
-    for (int level = 0; level < kLevelsPerOctave + 2; ++level) {
-      if (level > 0)
-        smooth.push_back(
-            ops::blurred(smooth.back(), std::sqrt(std::pow(sigma_of(level), 2) - std::pow(sigma_of(level - 1), 2))));
-      responses.push_back(ops::blob_response(smooth.back(), sigma_of(level)));
-    }
-    for (int level = 1; level <= kLevelsPerOctave; ++level) {
-      add_peaks(std::span(responses).subspan(level - 1).first<3>(), smooth[level], pixel * sigma_of(level), blobs);
-    }
-    base = ops::binned(smooth[kLevelsPerOctave], 2);
-  }
-  return blobs;
-}
 
 /// Tile `position` along an axis: all of a short axis, else spread evenly.
 Range tile_along(Index size, Index side, Index position) {
@@ -89,32 +41,58 @@ float typical_sigma(std::vector<Blob> blobs, Polarity polarity) {
   return static_cast<float>(std::round(10 * std::min(median->sigma, 100.0)) / 10);
 }
 
-}  // namespace
-
-Options survey(Context& context, ImageView<const float> image, Options options) {
+std::vector<Blob> blobs_of(Context& context, ImageView<const float> image) {
   // Scans beyond 3,000 pixels have spots too large for a tile, unless it is binned.
   const Index factor = divide_up<Index>(std::min(image.shape.x, image.shape.y), 3000);
-  std::array<std::vector<Blob>, kTilesAlong * kTilesAlong> by_tile;
-  std::array<ImageView<const float>, kTilesAlong * kTilesAlong> tiles;
-  std::array<Image<float>, kTilesAlong * kTilesAlong> copies;
-  for (Index tile = 0; tile < std::ssize(tiles); ++tile) {
-    const Box box{tile_along(image.shape.x, kTileSide * factor, tile % kTilesAlong),
-                  tile_along(image.shape.y, kTileSide * factor, tile / kTilesAlong)};
-    if (box.shape().size() > 0) tiles.at(tile) = on_host(context, image.crop(box), copies.at(tile));
+  struct Tile {
+    Box box;
+    std::vector<Blob> blobs;
+  };
+  std::vector<Tile> tiles;
+  for (Index i = 0; i < kTilesAlong * kTilesAlong; ++i) {
+    const Tile tile{{tile_along(image.shape.x, kTileSide * factor, i % kTilesAlong),
+                     tile_along(image.shape.y, kTileSide * factor, i / kTilesAlong)}};
+    if (tile.box.shape().size() > 0) tiles.push_back(tile);
   }
-  parallel_tasks(context, std::ssize(tiles), [&](Index tile, int /*worker*/) {
-    if (tiles.at(tile).shape.size() > 0)
-      by_tile.at(tile) = find_blobs(ops::binned(tiles.at(tile), factor), static_cast<double>(factor));
+  parallel_tasks(context, std::ssize(tiles), [&](Index i, int /*worker*/) {
+    tiles[i].blobs = find_blobs(ops::binned(image.crop(tiles[i].box), factor), static_cast<double>(factor));
   });
   std::vector<Blob> blobs;
-  for (const auto& found : by_tile) blobs.insert(blobs.end(), found.begin(), found.end());
-  if (options.polarity == Polarity::automatic) {
-    double balance = 0;
-    for (const Blob& blob : blobs) balance += blob.height * std::abs(blob.height);
-    options.polarity = balance > 0 ? Polarity::bright : Polarity::dark;
+  for (const Tile& tile : tiles) {
+    for (const auto& [sigma, height, place] : tile.blobs)
+      blobs.push_back({sigma, height, {place.x + tile.box.x.begin, place.y + tile.box.y.begin}});
+  }
+  return blobs;
+}
+
+Polarity polarity_of(const std::vector<Blob>& blobs) {
+  double balance = 0;
+  for (const Blob& blob : blobs) balance += blob.height * std::abs(blob.height);
+  return balance > 0 ? Polarity::bright : Polarity::dark;
+}
+
+}  // namespace
+
+Body survey(Context& context, ImageView<const float> image, Options& options, const std::optional<Body>& known) {
+  const bool automatic = options.polarity == Polarity::automatic;
+  const std::vector<Blob> all = automatic || !options.spot_sigma ? blobs_of(context, image) : std::vector<Blob>();
+  if (automatic) options.polarity = polarity_of(all);
+  Body body;
+  std::vector<Blob> blobs = all;
+  const auto find_gel = [&] {
+    body = known ? *known : find_body(context, image, options.polarity);
+    blobs.clear();
+    std::ranges::copy_if(all, std::back_inserter(blobs), [&](const Blob& blob) {
+      return body.contains(static_cast<Index>(blob.place.x), static_cast<Index>(blob.place.y));
+    });
+  };
+  if (known || (options.method != Method::paper && !options.region)) find_gel();
+  if (automatic && polarity_of(blobs) != options.polarity) {
+    options.polarity = polarity_of(blobs);
+    find_gel();
   }
   if (!options.spot_sigma) options.spot_sigma = typical_sigma(blobs, options.polarity);
-  return options;
+  return body;
 }
 
 }  // namespace biokern::gel

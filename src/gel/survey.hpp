@@ -1,14 +1,15 @@
-// A first look at a gel: whether its spots are dark or bright, and how large they are.
+// A first look at a gel: where it lies in the scan, whether its spots are dark or bright, and how large they are.
 #pragma once
 
-#include "biokern/gel.hpp"
+#include "gel/body/body.hpp"
 
 namespace biokern::gel {
 
-/// `options` with its polarity and spot sigma filled in, from blobs in up to 16 tiles, which alone leave the GPU.
+/// Fills in the polarity and spot sigma of `options`, from blobs in up to 16 tiles, and returns the part that is gel.
+/// That is the `known` one if given; or all of `image` in paper mode, or if it is the options' `region`.
 ///
-/// A blob is a peak, over position and scale, of the scale-normalised Hessian determinant. The polarity is that of the
-/// stronger blobs, and the sigma their median scale, weighted by height.
-[[nodiscard]] Options survey(Context& context, ImageView<const float> image, Options options);
+/// `image` is on the host. The polarity is that of the stronger blobs, and the sigma their median, weighted by height.
+[[nodiscard]] Body survey(Context& context, ImageView<const float> image, Options& options,
+                          const std::optional<Body>& known = {});
 
 }  // namespace biokern::gel

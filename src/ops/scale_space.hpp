@@ -9,6 +9,8 @@ namespace biokern::ops {
 
 /// The means of `factor` by `factor` pixels.
 [[nodiscard]] Image<float> binned(ImageView<const float> image, Index factor);
+/// The same, on the context's threads.
+[[nodiscard]] Image<float> binned(Context& context, ImageView<const float> image, Index factor);
 /// By a Gaussian, with mirrored borders.
 [[nodiscard]] Image<float> blurred(const Image<float>& image, double sigma);
 

@@ -12,5 +12,7 @@ namespace biokern::report {
 [[nodiscard]] Picture gel_overlay(ImageView<const float> image, const gel::Result& result);
 
 void add_gel(Page& page, const Picture& overlay, const gel::Result& result);
+/// Tints what was not taken for gel, on a picture of the whole image.
+void shade_left_out(Picture& picture, const gel::Result& result);
 
 }  // namespace biokern::report

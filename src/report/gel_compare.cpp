@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "ops/resample.hpp"
 #include "report/gel.hpp"
+#include "report/gel_overlays.hpp"
 
 namespace biokern::report {
 namespace {
@@ -19,6 +22,7 @@ double change_of(const gel::Difference& difference) {
 
 Picture spot_map(const gel::Comparison& comparison) {
   Picture picture = gel_picture(comparison.fused, gel::Polarity::bright);
+  shade_left_out(picture, comparison.detection);
   draw_outlines(picture, comparison.detection.labels.view(), kGrey);
   const auto& differences = comparison.statistics.differences;
   for (const bool up : {false, true}) {
@@ -42,8 +46,22 @@ Chart volcano(const gel::Statistics& statistics) {
               "-log10 p",
               {{"Not picked", {}, kGrey, false}, {"Down", {}, kBlue, false}, {"Up", {}, kVermilion, false}}};
   for (const gel::Difference& difference : statistics.differences) {
+    if (!difference.tested) continue;
     const double change = change_of(difference);
     chart.series[!difference.picked ? 0 : change < 0 ? 1 : 2].points.push_back({change, -std::log10(difference.p)});
+  }
+  return chart;
+}
+
+/// For a study without replicates: each spot's change against its size.
+Chart ratios(const gel::Statistics& statistics) {
+  Chart chart{"Mean log2 volume", "log2 fold change against " + statistics.groups[0], {{"Spots", {}, kBlue, false}}};
+  for (std::size_t spot = 0; spot < statistics.differences.size(); ++spot) {
+    std::vector<double> logs = statistics.abundances[spot];
+    std::erase_if(logs, [](double value) { return std::isnan(value); });
+    const double mean = std::reduce(logs.begin(), logs.end()) / static_cast<double>(logs.size());
+    if (statistics.differences[spot].tested)
+      chart.series[0].points.push_back({mean, change_of(statistics.differences[spot])});
   }
   return chart;
 }
@@ -77,16 +95,15 @@ std::vector<Picture> montages(const std::vector<gel::Sample>& samples, const std
   std::vector<std::vector<Image<float>>> tiles(spots.size());
   for (Index i = 0; i < count && !spots.empty(); ++i) {
     const Image<float> image = load(i);
-    const Window range = auto_window(image, 0.02);
     const float median = auto_window(image, 0.5).black;
-    // Spots lie on the long side of the histogram.
-    const float sign = range.white - median > median - range.black ? 1 : -1;
+    const float sign = comparison.parts[i].polarity == gel::Polarity::dark ? -1 : 1;
     double total = 0;
     for (const auto& row : comparison.volumes) total += row[i];
     for (std::size_t k = 0; k < spots.size(); ++k) {
       const gel::Spot& spot = comparison.detection.spots[spots[k]];
       const double step = 8 * std::max(spot.sigma_x, spot.sigma_y) / kTile;
       Image<float>& tile = tiles[k].emplace_back(Shape{kTile, kTile});
+      if (comparison.parts[i].use == gel::Part::Use::blank) continue;
       for (Index pixel = 0; pixel < tile.size(); ++pixel) {
         const auto [y, x] = std::div(pixel, kTile);
         const float value =
@@ -116,7 +133,7 @@ std::vector<Picture> montages(const std::vector<gel::Sample>& samples, const std
 
 }  // namespace
 
-Picture add_comparison(Page& page, const std::vector<gel::Sample>& samples,
+Picture add_comparison(Context& context, Page& page, const std::vector<gel::Sample>& samples,
                        const std::function<Image<float>(Index)>& load, const gel::Comparison& comparison) {
   const gel::Statistics& statistics = comparison.statistics;
   const Table picked = gel::picking_table({}, comparison);
@@ -127,10 +144,16 @@ Picture add_comparison(Page& page, const std::vector<gel::Sample>& samples,
   page.pictures(
       {{map, fmt::format("The fused image. Picked spots are red where they rise against {}, and blue where they fall.",
                          statistics.groups[0])}});
-  page.heading("Volcano plot");
-  page.chart(volcano(statistics));
-  page.heading("Principal components of the samples");
-  page.chart(components(samples, statistics));
+  const bool tested = statistics.differences.empty() || !std::isnan(statistics.differences[0].p);
+  if (tested) {
+    page.heading("Volcano plot");
+    page.chart(volcano(statistics));
+    page.heading("Principal components of the samples");
+    page.chart(components(samples, statistics));
+  } else {
+    page.heading("Ratios");
+    page.chart(ratios(statistics));
+  }
 
   page.heading("The clearest differences");
   page.paragraph("Each spot on every image, in the design's order, framed in its group's colour.");
@@ -140,19 +163,18 @@ Picture add_comparison(Page& page, const std::vector<gel::Sample>& samples,
   std::vector<Figure> figures;
   for (std::size_t k = 0; k < best.size(); ++k) {
     const gel::Difference& difference = statistics.differences[best[k]];
-    figures.push_back({pictures[k], fmt::format("Spot {}: log2 fold change {:+.2f}, q = {:.2g}", best[k] + 1,
-                                                change_of(difference), difference.q)});
+    figures.push_back(
+        {pictures[k], fmt::format("Spot {}: log2 fold change {:+.2f}{}", best[k] + 1, change_of(difference),
+                                  tested ? fmt::format(", q = {:.2g}", difference.q) : "")});
   }
   page.pictures(figures);
-  page.heading("Picked spots");
-  page.table(picked);
-  page.heading("Images");
-  Table images;
-  images.add("file", samples, &gel::Sample::name);
-  images.add("group", samples,
-             [](const gel::Sample& sample) { return sample.group.empty() ? "standard" : sample.group; });
-  images.add("correlation with the first", comparison.warps, &gel::Warp::correlation);
-  page.table(images);
+  if (tested) {
+    page.heading("Picked spots");
+    page.table(picked);
+  }
+  page.heading("Alignment");
+  page.table(gel::image_table(samples, comparison));
+  add_overlays(context, page, samples, load, comparison);
   return map;
 }
 

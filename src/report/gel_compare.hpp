@@ -7,7 +7,7 @@
 namespace biokern::report {
 
 /// Adds the spot map, volcano plot, principal components, montages and tables. Returns the spot map.
-Picture add_comparison(Page& page, const std::vector<gel::Sample>& samples,
+Picture add_comparison(Context& context, Page& page, const std::vector<gel::Sample>& samples,
                        const std::function<Image<float>(Index)>& load, const gel::Comparison& comparison);
 
 }  // namespace biokern::report

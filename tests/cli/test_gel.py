@@ -155,3 +155,28 @@ def test_dige_channels_share_a_warp_and_landmarks_place_a_turned_gel(biokern, st
     assert (result["summary"]["groups"], result["summary"]["picked"]) == (["a", "b"], 0)
     ratios = column(tmp_path / "out/volumes.csv", "BCy3.tif") / column(tmp_path / "out/volumes.csv", "ACy5.tif")
     assert np.median(ratios) == pytest.approx(4, rel=0.02)
+
+
+def test_subjects_are_paired_and_every_spot_has_a_place_on_every_image(biokern, study, tmp_path):
+    names = [f"{group}{i}.tif" for group in ("control", "treated") for i in (1, 2, 3)]
+    rng = np.random.default_rng(1)
+    gel = tifffile.imread(study / names[0]).astype("f4")
+    ground = ndimage.gaussian_filter(ndimage.grey_closing(ndimage.gaussian_filter(gel, 2), 41), 8)
+    y, x = np.indices(gel.shape)
+    for i, name in enumerate(names):
+        # The subjects differ up to sevenfold, and the treatment doubles the top left.
+        amount = np.exp(np.sin(x / 25 + y / 30 + 2 * (i % 3))) * np.where((x < 80) & (y < 80) & (i >= 3), 2, 1)
+        image = np.roll((ground - gel) * amount, (i, 2 * i), (0, 1)) + rng.normal(0, 60, gel.shape)
+        tifffile.imwrite(tmp_path / name, image.astype("f4"))
+
+    def picked(heading):
+        lines = [f"{name},{name[0]},s{i % 3}\n" for i, name in enumerate(names)]
+        (tmp_path / "design.csv").write_text(f"file,group,{heading}\n" + "".join(lines))
+        return biokern.result("gel", "compare", tmp_path / "design.csv", out=tmp_path / "out")["summary"]["picked"]
+
+    assert picked("#note") == 0
+    assert picked("Subject") >= 4
+    assert max(column(tmp_path / "out/picking.csv", axis).max() for axis in "xy") < 85
+    for axis, step in ("x", 2), ("y", 1):
+        places = column(tmp_path / "out/positions.csv", axis).reshape(-1, 6) - step * np.arange(6)
+        assert np.median(abs(places - column(tmp_path / "out/volumes.csv", axis)[:, None])) < 0.3

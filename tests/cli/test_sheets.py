@@ -27,13 +27,19 @@ def design(notes=("a", "b", "c", "d"), heading="#note", second="control2"):
         (design(["again", '"', '"', "d"]).encode(), "row 3 has a quotation mark"),
         (design(["a", "10 µM", "c", "d"]).encode("cp1252"), "line 3 is not UTF-8"),
         (design().encode("utf-16"), "line 1 is not UTF-8"),
-        (design(second="copy").encode(), "copy.tif is a copy of control1.tif"),
     ],
-    ids=["unclosed", "ditto", "Windows", "UTF-16", "copy"],
+    ids=["unclosed", "ditto", "Windows", "UTF-16"],
 )
 def test_a_refusal_names_the_true_cause(biokern, gels, tmp_path, data, fault):
     (gels / "sheet.csv").write_bytes(data)
     assert fault in biokern.refusal("gel", "compare", gels / "sheet.csv", "-o", tmp_path / "out")
+
+
+def test_one_scan_under_two_names_counts_once(biokern, gels, tmp_path):
+    (gels / "sheet.csv").write_text(design(second="copy"))
+    said = biokern("gel", "compare", gels / "sheet.csv", "--no-report", "-o", tmp_path).stderr
+    assert "copy.tif is a copy of control1.tif, and was left out" in said
+    assert "copy.tif,c,copy," in (tmp_path / "images.csv").read_text()
 
 
 def test_notes_are_free_and_other_columns_are_named(biokern, gels, tmp_path):

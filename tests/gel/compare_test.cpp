@@ -1,6 +1,9 @@
 #include "biokern/gel/compare.hpp"
 
 #include "biokern/simulate/gel.hpp"
+#include "gel/compare/spline.hpp"
+#include "gel/compare/warping.hpp"
+#include "ops/resample.hpp"
 #include "support/backends.hpp"
 
 namespace biokern::gel {
@@ -45,13 +48,32 @@ TEST(GelCompare, FalseDiscoveriesAreControlledOver200Studies) {
 }
 
 TEST(GelCompare, SpotsWhoseVariancesDoNotDifferShareTheirMean) {
-  Matrix volumes(60, std::vector<double>(4, 1));
-  for (int spot = 0; spot < 50; ++spot) {
-    for (int i = 0; i < 4; ++i)
-      volumes[spot][i] = std::exp2(((spot + i) % 2 == 0 ? 0.1 : -0.1) + (spot == 0 && i >= 2 ? 0.5 : 0));
+  Matrix volumes(48, std::vector<double>(4, 1));
+  for (int spot = 0; spot < 48; ++spot) {
+    volumes[spot][spot % 4] = std::exp2(0.1);
+    volumes[spot][spot % 4 ^ 1] = std::exp2(-0.1);
   }
-  // Student's t of 0.5 / sqrt(0.02 * 50 / 60) with all 120 degrees of freedom, from SciPy.
-  EXPECT_NEAR(test_differences(two_groups(2), volumes).differences[0].p, 0.000175591, 1e-8);
+  volumes[0][2] = volumes[0][3] = std::exp2(0.3);
+  // Student's t of 0.3 / 0.1 with all 96 degrees of freedom, from SciPy.
+  EXPECT_NEAR(test_differences(two_groups(2), volumes).differences[0].p, 0.003439291, 1e-8);
+}
+
+TEST(GelCompare, ADesignThatCannotBeEstimatedNamesItsColumns) {
+  const auto with = [](std::string_view subjects, std::string_view batches) {
+    std::vector<Sample> samples = two_groups(static_cast<int>(subjects.size()) / 2);
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      samples[i].subject = subjects[i] == ' ' ? "" : subjects.substr(i, 1);
+      samples[i].batch = batches.substr(i, 1);
+    }
+    return [samples] { return test_differences(samples, {}); };
+  };
+  EXPECT_THAT(with("abcabc", "111222"), test::refuses("'batch' and 'group' are confounded"));
+  EXPECT_THAT(with("aabccd", "111111"), test::refuses("'subject' and 'group' are confounded"));
+  EXPECT_THAT(with("abab", "1223"), test::refuses("'subject', 'batch' and 'group' are confounded"));
+  EXPECT_THAT(with("abab", "1221"), test::refuses("leave no replicates"));
+  EXPECT_THAT(with("abcab ", "111111"), test::refuses("5 has no subject"));
+  EXPECT_NO_THROW(with("abcabc", "123123")());
+  EXPECT_NO_THROW(with("abcdef", "121212")());
 }
 
 TEST(GelCompare, APooledStandardCancelsWhatAGelDoesToASpot) {
@@ -103,13 +125,124 @@ TEST(GelCompare, LandmarksAlignWhatTheSearchCannot) {
   EXPECT_NEAR(warp({70, 150}).y, 105, 0.2);
 }
 
-TEST(GelCompare, RefusesUnrelatedGelsAndSingleReplicates) {
+TEST(GelCompare, RefusesUnrelatedGelsAndAGroupWithoutReplicates) {
   Context context({Backend::cpu});
   const auto unrelated = [](Index i) {
     return simulate::gel({.size = 256, .spots = 90, .spot_sigma = 3, .seed = i}).image;
   };
-  EXPECT_THAT([&] { return compare(context, two_groups(2), unrelated); }, test::refuses("1 cannot be aligned to 0"));
-  EXPECT_THAT([&] { return compare(context, two_groups(1), unrelated); }, test::refuses("'control' has one replicate"));
+  EXPECT_THAT([&] { return compare(context, two_groups(2), unrelated); }, test::refuses("cannot be aligned to"));
+  EXPECT_THAT([&] { return compare(context, {{"a", "control"}, {"b", "treated"}, {"c", "treated"}}, unrelated); },
+              test::refuses("'control' has one replicate"));
+}
+
+/// Four small gels, which a test may spoil.
+class GelStudy : public testing::Test {
+ protected:
+  [[nodiscard]] Comparison run(const CompareOptions& options = {}) {
+    return compare(
+        context, two_groups(std::ssize(study.images) / 2),
+        [&](Index i) { return Image<float>::copy_of(study.images[i]); }, options);
+  }
+  [[nodiscard]] bool warned(const std::string& code) const {
+    return std::ranges::count(context.warnings(), code, &Warning::code) > 0;
+  }
+  /// Puts the upper left of an unrelated gel in place of that of image `i`.
+  void spoil(Index i, Shape part) {
+    const auto other = simulate::gel_study({.size = 256, .spots = 150, .spot_sigma = 2.5, .seed = 9}, 1);
+    for (Index y = 0; y < part.y; ++y) std::copy_n(other.images[0].row(y), part.x, study.images[i].row(y));
+  }
+
+  Context context{{Backend::cpu}};
+  simulate::GelStudy study = simulate::gel_study({.size = 256, .spots = 150, .spot_sigma = 2.5}, 2);
+};
+
+TEST_F(GelStudy, ACleanOneGivesNoWarningAndSmallResiduals) {
+  for (const Part& part : run().parts) EXPECT_LT(part.residual, 0.5);
+  EXPECT_THAT(context.warnings(), testing::IsEmpty());
+}
+
+TEST_F(GelStudy, OneGelAgainstOneGivesRatiosWithoutATest) {
+  study.images.erase(study.images.begin() + 1, study.images.begin() + 3);
+  const std::vector<Difference> differences = run().statistics.differences;
+  EXPECT_GT(differences.size(), 100);
+  for (const Difference& difference : differences)
+    EXPECT_TRUE(std::isfinite(difference.log2_fold_changes[0]) && std::isnan(difference.q) && !difference.picked);
+  EXPECT_TRUE(warned("no_replicates"));
+}
+
+TEST_F(GelStudy, ABlankScanIsLeftOutWhereverItStands) {
+  for (const Index blank : {0, 2}) {
+    Image<float> kept = std::exchange(study.images[blank], test::random_image<float>({256, 256}, 100));
+    const Comparison result = run();
+    EXPECT_EQ(result.parts[blank].use, Part::Use::blank);
+    EXPECT_GT(result.volumes.size(), 100);
+    EXPECT_TRUE(std::isnan(result.volumes[0][blank]) && std::isfinite(result.statistics.differences[0].q));
+    study.images[blank] = std::move(kept);
+  }
+  EXPECT_TRUE(warned("blank_image"));
+}
+
+TEST_F(GelStudy, SpotsInAPartThatDoesNotMatchAreNotTested) {
+  spoil(3, {110, 110});
+  const Comparison result = run();
+  std::array<int, 2> tested{};
+  std::array<int, 2> all{};
+  for (std::size_t i = 0; i < result.volumes.size(); ++i) {
+    const double far = std::max(result.detection.spots[i].x, result.detection.spots[i].y);
+    if (far > 95 && far < 140) continue;
+    all.at(far > 95 ? 1 : 0) += 1;
+    tested.at(far > 95 ? 1 : 0) += result.statistics.differences[i].tested ? 1 : 0;
+  }
+  EXPECT_LT(tested[0], all[0] / 3);
+  EXPECT_GT(tested[1], 0.95 * all[1]);
+  EXPECT_TRUE(warned("unmatched_spots"));
+}
+
+TEST_F(GelStudy, SpotsThatOneScanCutsOffAreLeftOut) {
+  study.images[1] = Image<float>::copy_of(study.images[1].view().crop({{0, 256}, {0, 215}}));
+  EXPECT_LT(std::ranges::max(run().detection.spots, {}, &Spot::y).y, 218);
+  EXPECT_TRUE(warned("spots_left_out"));
+}
+
+TEST_F(GelStudy, WhatLiesOutsideTheRegionDoesNotMoveTheWarps) {
+  const CompareOptions options{.detection = {.region = Box{{0, 256}, {90, 256}}}};
+  const Comparison clean = run(options);
+  spoil(0, {256, 90});
+  EXPECT_EQ(run(options).warps[2].controls, clean.warps[2].controls);
+}
+
+TEST(GelCompare, TheWarpFollowsALocalBulge) {
+  Context context({Backend::cpu});
+  Image<float> gel = simulate::gel({.size = 400, .spots = 500, .spot_sigma = 2.2}).image;
+  std::ranges::transform(gel, gel.begin(), std::negate());
+  // Nine pixels, within a sixth of the gel.
+  const auto source = [](Point p) {
+    const double bulge = 9 * std::exp(-(std::pow(p.x - 150, 2) + std::pow(p.y - 230, 2)) / (2 * 35 * 35));
+    return Point{p.x + bulge, p.y - 0.5 * bulge};
+  };
+  Image<float> bent(gel.shape());
+  for (Index y = 0; y < 400; ++y) {
+    for (Index x = 0; x < 400; ++x) bent(x, y) = ops::sample_at(gel, source({1.0 * x, 1.0 * y}));
+  }
+  const Warp warp = align(context, bent, gel, 2.2);
+  for (int x = 40; x < 360; x += 10) {
+    const Point place{1.0 * x, 230};
+    EXPECT_LT(std::hypot(warp(place).x - source(place).x, warp(place).y - source(place).y), 1) << x;
+  }
+}
+
+TEST(GelCompare, EveryCpuVariantWarpsAsTheSplineSays) {
+  const Image<float> image = test::random_image<float>({53, 41}, 100);
+  Warp warp =
+      affine_warp({67, 37}, [](Point p) { return Point{0.9 * p.x + 0.1 * p.y - 3.03, p.y - 0.2 * p.x + 6.07}; });
+  warp.controls[5].x += 4;
+  test::on_every_cpu_variant([&](Context& context) {
+    const Image<float> seen = WarpedView(image, warp, {67, 37}, NAN).image(context);
+    for (Index i = 0; i < seen.size(); ++i) {
+      const auto [y, x] = std::div(i, Index{67});
+      ASSERT_THAT(seen[i], testing::NanSensitiveFloatNear(ops::sample_at(image, warp({1.0 * x, 1.0 * y})), 0.01F)) << i;
+    }
+  });
 }
 
 using GelCompareCuda = test::GpuTest;

@@ -2,120 +2,88 @@
 #include "biokern/gel/compare.hpp"
 
 #include "core/fail.hpp"
-#include "core/parallel.hpp"
-#include "core/quantile.hpp"
 #include "gel/backends.hpp"
-#include "gel/blemishes.hpp"
-#include "gel/inputs.hpp"
-#include "gel/survey.hpp"
+#include "gel/compare/design.hpp"
+#include "gel/compare/fusion.hpp"
+#include "gel/compare/measure.hpp"
 #include "ops/resample.hpp"
 
 namespace biokern::gel {
 namespace {
 
-/// An image in its own units, with its spots bright.
-struct Signal {
-  Image<float> values;
-  double spot_sigma = 0;
-  /// Of a sample of the pixels: the median, the 99th percentile above it, and the noise.
-  float level = 0;
-  float range = 0;
-  float noise = 0;
-};
-
-/// Fills in the polarity and spot size of `options`, if they are automatic.
-Signal signal_of(Context& context, Image<float> image, Options& options, const Sample& sample) {
-  if (image.size() == 0 || image.shape().z != 1)
-    refuse("{} is {} but a gel is one slice", sample.name, to_string(image.shape()));
-  require_finite(image, sample.name);
-  Signal signal{options.white ? optical_densities(context, image, *options.white) : Image<float>::copy_of(image)};
-  mend_hot_pixels(signal.values);
-  if (options.polarity == Polarity::automatic || !options.spot_sigma) options = survey(context, signal.values, options);
-  options.threshold = 0;
-  remove_dust(context, signal.values, plan_for(context, signal.values, options, {}, Box::whole(image.shape())));
-  signal.spot_sigma = *options.spot_sigma;
-  if (options.polarity == Polarity::dark) std::ranges::transform(signal.values, signal.values.begin(), std::negate());
-  std::vector<float> levels;
-  std::vector<float> steps;
-  for (Index i = 0, step = sample_step(image.shape()); i < image.size(); i += step) {
-    levels.push_back(signal.values[i]);
-    steps.push_back(std::abs(signal.values[i] - signal.values[(i + 1) % image.size()]));
-  }
-  signal.level = quantile(levels, 0.5);
-  signal.range = std::max(quantile(levels, 0.99) - signal.level, std::numeric_limits<float>::min());
-  signal.noise = std::max(quantile(steps, 0.5), 1e-3F * signal.range);
-  return signal;
-}
-
-Warp find_warp(Context& context, const Signal& reference, const Signal& other, const Sample& first,
-               const Sample& sample) {
-  Warp warp = align(context, reference.values, other.values, reference.spot_sigma, sample.landmarks);
-  if (warp.correlation > warp.chance) return warp;
-  if (sample.landmarks.size() < 3) {
-    refuse(
-        "{} cannot be aligned to {}: their spot patterns correlate at only {:.2f}; check that it is the right way "
-        "round, or give three or more landmarks",
-        sample.name, first.name, warp.correlation);
-  }
-  context.warn({"weak_alignment", "landmarks",
-                say("{} correlates with {} at only {:.2f} even with its landmarks; check its montages", sample.name,
-                    first.name, warp.correlation)});
-  return warp;
-}
-
-/// Adds `signal`, scaled to a range of 1, to the sums on the reference's grid where it covers that.
-void add_to_fusion(Context& context, const Signal& signal, const Warp& warp, Image<float>& sums, Image<float>& counts) {
-  parallel_for(context, sums.shape().y, 16, [&](Range rows) {
-    for (Index y = rows.begin; y < rows.end; ++y) {
-      for (Index x = 0; x < sums.shape().x; ++x) {
-        const float value = ops::sample_at(signal.values, warp({static_cast<double>(x), static_cast<double>(y)}));
-        if (std::isnan(value)) continue;
-        sums(x, y) += (value - signal.level) / signal.range;
-        counts(x, y) += 1;
-      }
+/// The part of `region` that some image shows, well inside.
+Body shown_part(const Image<float>& coverage, const Box& region) {
+  const Shape shape = region.shape();
+  const Index cell = std::clamp<Index>(std::max(shape.x, shape.y) / 256, 1, std::min(shape.x, shape.y));
+  Body body(shape, cell);
+  for (Index y = 0; y < shape.y / cell; ++y) {
+    for (Index x = 0; x < shape.x / cell; ++x) {
+      if (coverage(region.x.begin + x * cell, region.y.begin + y * cell) == 0)
+        body.leave_out({{x - 1, x + 2}, {y - 1, y + 2}});
     }
-  });
+  }
+  return body;
 }
 
-/// Drops the spots that some gel does not cover, and renumbers the labels.
-void keep_covered(Context& context, Result& detection, const Image<float>& counts, std::size_t gels) {
+/// Drops the spots that some gel does not cover out to two sigmas, and renumbers the labels.
+void keep_covered(Context& context, Result& detection, const Image<float>& coverage) {
   std::vector<std::int32_t> numbers{0};
   std::vector<Spot> kept;
   for (const Spot& spot : detection.spots) {
-    const bool covered = ops::sample_at(counts, {spot.x, spot.y}) > static_cast<float>(gels) - 0.5F;
+    const bool covered =
+        std::ranges::none_of(std::array<Point, 5>{{{}, {-2, 0}, {2, 0}, {0, -2}, {0, 2}}}, [&](Point way) {
+          return ops::sample_at(coverage, {spot.x + way.x * spot.sigma_x, spot.y + way.y * spot.sigma_y}) < 0.9999F;
+        });
     if (covered) kept.push_back(spot);
     numbers.push_back(covered ? static_cast<std::int32_t>(kept.size()) : 0);
   }
-  if (kept.size() < detection.spots.size()) {
-    context.warn(
-        {"spots_left_out", "",
-         say("{} spots lie outside at least one gel, and were left out", detection.spots.size() - kept.size())});
-  }
+  if (kept.size() == detection.spots.size()) return;
+  context.warn({"spots_left_out", "",
+                say("{} spots lie outside at least one gel, and were left out", detection.spots.size() - kept.size())});
   for (std::int32_t& label : detection.labels) label = numbers[label];
   detection.spots = kept;
 }
 
-std::vector<double> measure(Context& context, const Signal& signal, const Warp& warp, const std::vector<Spot>& spots) {
-  std::vector<Model> models;
-  for (const Spot& spot : spots) {
-    const Point centre = warp({spot.x, spot.y});
-    const auto stretch = [&](double dx, double dy) {
-      const Point moved = warp({spot.x + dx, spot.y + dy});
-      return static_cast<float>(std::hypot(moved.x - centre.x, moved.y - centre.y));
-    };
-    const auto height = static_cast<float>(signal.range * spot.height / spot.flat_share);
-    models.push_back({static_cast<float>(centre.x), static_cast<float>(centre.y), stretch(spot.sigma_x, 0),
-                      stretch(0, spot.sigma_y), height,
-                      spot.flat_share < 1 ? static_cast<float>(height * spot.flat_share) : INFINITY,
-                      static_cast<float>(signal.level + signal.range * spot.background)});
+/// A copy of a scan would pass for a replicate, and make the spread look smaller than it is.
+void mark_copies(Context& context, const std::vector<Sample>& samples, const Scans& scans, std::vector<Part>& parts) {
+  const auto may_count = [&](Index i) { return parts[i].use != Part::Use::blank && !samples[i].group.empty(); };
+  const auto has_replicates = [&](Index i) {
+    return std::ranges::count(samples, samples[i].group, &Sample::group) > 1;
+  };
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    for (Index k = 0; k < i && may_count(i); ++k) {
+      if (!may_count(k) || scans[k].hash != scans[i].hash) continue;
+      const bool one_group = samples[k].group == samples[i].group;
+      if (has_replicates(i)) parts[i].use = Part::Use::copy;
+      if (has_replicates(i) && !one_group) parts[k].use = Part::Use::copy;
+      context.warn({"repeated_image", "",
+                    say("{} is a copy of {}{}", short_name(samples[i]), short_name(samples[k]),
+                        one_group           ? ", and was left out of the test"
+                        : has_replicates(i) ? " but in another group, so both were left out of the test"
+                                            : "")});
+      break;
+    }
   }
-  std::vector<double> volumes;
-  for (const Model& model : fit_heights(context, signal.values, models)) {
-    // The standard error of a fitted volume.
-    const double limit = 2 * std::sqrt(M_PI * model.sigma_x * model.sigma_y) * signal.noise;
-    volumes.push_back(std::max(model.volume(), limit));
+}
+
+Exclusions exclusions_of(Context& context, const std::vector<Sample>& samples, const Comparison& result) {
+  Exclusions excluded{.spots = std::vector<bool>(result.volumes.size())};
+  std::pair<Index, std::string> worst;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Part& part = result.parts[i];
+    excluded.samples.push_back(part.use != Part::Use::tested);
+    if (excluded.samples.back()) continue;
+    for (std::size_t spot = 0; spot < part.matched.size(); ++spot)
+      excluded.spots[spot] = excluded.spots[spot] || !part.matched[spot];
+    worst = std::max(worst, {std::ranges::count(part.matched, false), short_name(samples[i])});
   }
-  return volumes;
+  if (worst.first > 0) {
+    context.warn({"unmatched_spots", "landmarks",
+                  say("{} of {} spots are not matched with confidence on every image, and were not tested; {} has the "
+                      "most, {}",
+                      std::ranges::count(excluded.spots, true), excluded.spots.size(), worst.second, worst.first)});
+  }
+  return excluded;
 }
 
 }  // namespace
@@ -136,48 +104,37 @@ OptionList describe(CompareOptions& options) {
 
 Comparison compare(Context& context, const std::vector<Sample>& samples, const std::function<Image<float>(Index)>& load,
                    const CompareOptions& options, const std::vector<Edit>& edits) {
-  Comparison result{.settings = options};
+  Comparison result{.settings = options, .parts = std::vector<Part>(samples.size())};
   validate(describe(result.settings));
   static_cast<void>(test_differences(samples, {}, options));  // Refuses a bad design before any image is read.
-  const Index count = std::ssize(samples);
-  std::vector<Options> surveyed(count, options.detection);
-  const auto signal = [&](Index i, std::string_view stage) {
-    context.progress(stage, static_cast<double>(i) / static_cast<double>(count));
-    return signal_of(context, load(i), surveyed[i], samples[i]);
-  };
+  const Scans scans(context, samples, load, options.detection);
+  const Image<float> coverage = align_and_fuse(context, samples, scans, result);
+  mark_copies(context, samples, scans, result.parts);
 
-  const Signal reference = signal(0, "aligning");
-  result.fused = Image<float>(reference.values.shape());
-  Image<float> counts(reference.values.shape());
-  std::vector<Shape> shapes;
-  for (Index i = 0; i < count; ++i) {
-    const Signal other = i == 0 ? Signal() : signal(i, "aligning");
-    const Signal& own = i == 0 ? reference : other;
-    shapes.push_back(own.values.shape());
-    const Index sibling =
-        samples[i].gel.empty() ? i : std::ranges::find(samples, samples[i].gel, &Sample::gel) - samples.begin();
-    require_same_shape(shapes[i], samples[i].name, shapes[sibling], samples[sibling].name + ", of the same gel,");
-    result.warps.push_back(sibling < i ? result.warps[sibling]
-                           : i == 0    ? Warp()
-                                       : find_warp(context, reference, own, samples[0], samples[i]));
-    add_to_fusion(context, own, result.warps[i], result.fused, counts);
+  const Box region = options.detection.region.value_or(Box::whole(result.fused.shape()));
+  result.detection = detect_on(context, result.fused, shown_part(coverage, region),
+                               {.polarity = Polarity::bright,
+                                .spot_sigma = options.detection.spot_sigma,
+                                .threshold = options.detection.threshold,
+                                .region = region},
+                               edits);
+  keep_covered(context, result.detection, coverage);
+  result.volumes.assign(result.detection.spots.size(), std::vector<double>(samples.size(), NAN));
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    context.progress("measuring", static_cast<double>(i) / static_cast<double>(samples.size()));
+    Part& part = result.parts[i];
+    // Optical density runs against the scan's own values.
+    part.polarity = (scans[i].polarity == Polarity::dark) != options.detection.white.has_value() ? Polarity::dark
+                                                                                                 : Polarity::bright;
+    if (part.use == Part::Use::blank) continue;
+    const Original original{scans[i], result.warps[i], scans.values(i)};
+    const std::vector<double> volumes = measure(context, original, result.detection.spots);
+    for (std::size_t spot = 0; spot < volumes.size(); ++spot) result.volumes[spot][i] = volumes[spot];
+    check_matches(context, original, result, part);
   }
-  std::ranges::transform(result.fused, counts, result.fused.begin(), std::divides());
-
-  result.detection = detect(context, result.fused,
-                            {.polarity = Polarity::bright,
-                             .spot_sigma = options.detection.spot_sigma,
-                             .threshold = options.detection.threshold,
-                             .region = options.detection.region},
-                            edits);
-  keep_covered(context, result.detection, counts, samples.size());
-  result.volumes.resize(result.detection.spots.size());
-  for (Index i = 0; i < count; ++i) {
-    const std::vector<double> volumes =
-        measure(context, signal(i, "measuring"), result.warps[i], result.detection.spots);
-    for (std::size_t spot = 0; spot < volumes.size(); ++spot) result.volumes[spot].push_back(volumes[spot]);
-  }
-  result.statistics = test_differences(samples, result.volumes, options);
+  const Exclusions excluded = exclusions_of(context, samples, result);
+  result.statistics = test_differences(samples, result.volumes, options, excluded);
+  for (const Warning& warning : Design(samples, excluded.samples).warnings) context.warn(warning);
   result.settings.normalisation = result.statistics.normalisation;
   result.settings.detection.spot_sigma = result.detection.settings.spot_sigma;
   result.settings.detection.threshold = result.detection.settings.threshold;

@@ -1,79 +1,151 @@
 #include "gel/compare/spline.hpp"
 
-#include <Eigen/Cholesky>
+#include <Eigen/Core>
 
 namespace biokern::gel {
 namespace {
 
-/// Calls `visit(control, weight)` for the 16 control points around `place`. Beyond the grid, its end cells carry on.
-template <class Visit>
-void for_controls(const Warp& warp, Point place, const Visit& visit) {
-  const auto basis = [&](double position, int count) {
-    const int cell = std::clamp(static_cast<int>(std::floor(position / warp.spacing)), 0, count - 4);
-    const double t = position / warp.spacing - cell;
-    const double s = 1 - t;
-    return std::pair(
-        cell, std::array{s * s * s / 6, (4 - 3 * t * t * (2 - t)) / 6, (4 - 3 * s * s * (2 - s)) / 6, t * t * t / 6});
-  };
-  const auto [left, across] = basis(place.x, warp.columns);
-  const auto [top, down] = basis(place.y, static_cast<int>(warp.controls.size()) / warp.columns);
-  for (int i = 0; i < 16; ++i) visit((top + i / 4) * warp.columns + left + i % 4, down[i / 4] * across[i % 4]);
+/// A control, and its weight.
+using Term = std::pair<int, double>;
+
+/// The 16 controls around `place`, in rising order.
+std::array<Term, 16> terms_at(const Warp& warp, Point place) {
+  const auto [left, across] = basis_at(place.x, warp.spacing, warp.columns);
+  const auto [top, down] = basis_at(place.y, warp.spacing, static_cast<int>(warp.controls.size()) / warp.columns);
+  std::array<Term, 16> terms;
+  for (int i = 0; i < 16; ++i) terms[i] = {(top + i / 4) * warp.columns + left + i % 4, down[i / 4] * across[i % 4]};
+  return terms;
 }
 
-/// The sum of squared second differences of the control grid.
-Eigen::MatrixXd bending(int columns, int rows) {
-  Eigen::MatrixXd energy = Eigen::MatrixXd::Zero(columns * rows, columns * rows);
-  const auto add = [&](std::initializer_list<std::pair<int, double>> terms) {
-    for (const auto& [a, first] : terms) {
-      for (const auto& [b, second] : terms) energy(a, b) += first * second;
+/// Least squares for one coordinate of the controls. Each meets only those within three rows, so the matrix is a band.
+class Equations {
+ public:
+  Equations(int count, int columns)
+      : band_(Eigen::MatrixXd::Zero(3 * columns + 4, count)), targets_(Eigen::VectorXd::Zero(count)) {}
+
+  /// Asks that the sum of `terms`, which are in rising order, be `target`.
+  void add(std::span<const Term> terms, double weight, double target = 0) {
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      const auto [first, share] = terms[i];
+      targets_(first) += weight * share * target;
+      for (const auto& [second, other] : terms.subspan(i)) band_(second - first, first) += weight * share * other;
     }
-  };
-  for (int i = 0; i < columns * rows; ++i) {
-    if (i % columns + 2 < columns) add({{i, 1}, {i + 1, -2}, {i + 2, 1}});
-    if (i / columns + 2 < rows) add({{i, 1}, {i + columns, -2}, {i + 2 * columns, 1}});
-    if (i % columns + 1 < columns && i / columns + 1 < rows)
-      add({{i, 1.4}, {i + 1, -1.4}, {i + columns, -1.4}, {i + columns + 1, 1.4}});
   }
-  return energy;
-}
 
-}  // namespace
+  /// By Cholesky's method, in place.
+  Eigen::VectorXd solve() {
+    const Index count = targets_.size();
+    const auto below = [&](Index i) { return std::min(band_.rows(), count - i) - 1; };
+    for (Index i = 0; i < count; ++i) {
+      band_.col(i) /= std::sqrt(band_(0, i));
+      for (Index k = 1, n = below(i); k <= n; ++k)
+        band_.col(i + k).head(n + 1 - k) -= band_(k, i) * band_.col(i).segment(k, n + 1 - k);
+      targets_(i) /= band_(0, i);
+      targets_.segment(i + 1, below(i)) -= targets_(i) * band_.col(i).segment(1, below(i));
+    }
+    for (Index i = count - 1; i >= 0; --i)
+      targets_(i) =
+          (targets_(i) - band_.col(i).segment(1, below(i)).dot(targets_.segment(i + 1, below(i)))) / band_(0, i);
+    return targets_;
+  }
 
-Point Warp::operator()(Point reference) const {
-  if (controls.empty()) return reference;
-  Point sum;
-  for_controls(*this, reference,
-               [&](int i, double weight) { sum = {sum.x + weight * controls[i].x, sum.y + weight * controls[i].y}; });
-  return sum;
-}
+ private:
+  /// Each column from its diagonal down.
+  Eigen::MatrixXd band_;
+  Eigen::VectorXd targets_;
+};
 
-Warp fit_warp(Shape shape, int cells, const std::vector<Match>& matches, double stiffness, double tolerance) {
+/// The identity.
+Warp grid_for(Shape shape, int cells) {
   Warp warp{.spacing = static_cast<double>(std::max(shape.x, shape.y)) / cells};
   const auto count_along = [&](Index size) {
     return static_cast<int>(std::ceil(static_cast<double>(size) / warp.spacing - 1e-9)) + 3;
   };
   warp.columns = count_along(shape.x);
-  warp.controls.resize(warp.columns * count_along(shape.y));
-  const Eigen::MatrixXd penalty = stiffness * bending(warp.columns, count_along(shape.y));
-  for (int round = 0; round < 4; ++round) {
-    Eigen::MatrixXd normal = penalty;
-    Eigen::MatrixXd targets = Eigen::MatrixXd::Zero(normal.rows(), 2);
-    for (const auto& [points, own_weight] : matches) {
-      const Point reached = round == 0 ? points.other : warp(points.reference);
-      const double weight =
-          own_weight /
-          (1 + std::pow(std::hypot(reached.x - points.other.x, reached.y - points.other.y) / tolerance, 2));
-      std::vector<std::pair<int, double>> terms;
-      for_controls(warp, points.reference, [&](int i, double share) { terms.emplace_back(i, share); });
-      for (const auto& [a, first] : terms) {
-        targets(a, 0) += weight * first * points.other.x;
-        targets(a, 1) += weight * first * points.other.y;
-        for (const auto& [b, second] : terms) normal(a, b) += weight * first * second;
-      }
-    }
-    const Eigen::MatrixXd solution = normal.ldlt().solve(targets);
-    for (Index i = 0; i < solution.rows(); ++i) warp.controls[i] = {solution(i, 0), solution(i, 1)};
+  for (int row = 0; row < count_along(shape.y); ++row) {
+    for (int column = 0; column < warp.columns; ++column)
+      warp.controls.push_back({(column - 1) * warp.spacing, (row - 1) * warp.spacing});
   }
+  return warp;
+}
+
+/// The squared second differences of the controls, and a trace of a pull to `start` for what no match decides.
+Equations bending(const Warp& start, double Point::* axis, double stiffness) {
+  const auto count = static_cast<int>(start.controls.size());
+  const int columns = start.columns;
+  Equations equations(count, columns);
+  const auto add = [&](std::initializer_list<Term> terms) { equations.add(terms, stiffness); };
+  for (int i = 0; i < count; ++i) {
+    const bool below = i + columns < count;
+    if (i % columns + 2 < columns) add({{i, 1}, {i + 1, -2}, {i + 2, 1}});
+    if (i + 2 * columns < count) add({{i, 1}, {i + columns, -2}, {i + 2 * columns, 1}});
+    if (i % columns + 1 < columns && below) add({{i, 1.4}, {i + 1, -1.4}, {i + columns, -1.4}, {i + columns + 1, 1.4}});
+    equations.add(std::array{Term{i, 1}}, 1e-9 * stiffness, start.controls[i].*axis);
+  }
+  return equations;
+}
+
+}  // namespace
+
+std::pair<int, std::array<double, 4>> basis_at(double position, double spacing, int count) {
+  const int cell = static_cast<int>(std::clamp(position / spacing, 0.0, count - 4.0));
+  const double t = position / spacing - cell;
+  const double s = 1 - t;
+  return {cell, {s * s * s / 6, (4 - 3 * t * t * (2 - t)) / 6, (4 - 3 * s * s * (2 - s)) / 6, t * t * t / 6}};
+}
+
+Point Warp::operator()(Point reference) const {
+  if (controls.empty()) return reference;
+  Point sum;
+  for (const auto& [i, weight] : terms_at(*this, reference))
+    sum = {sum.x + weight * controls[i].x, sum.y + weight * controls[i].y};
+  return sum;
+}
+
+Warp fit_warp(Shape shape, int cells, const std::vector<Match>& matches, double stiffness, double tolerance) {
+  const Warp start = grid_for(shape, cells);
+  Warp warp = start;
+  for (int round = 0; round < (std::isinf(tolerance) ? 1 : 4); ++round) {
+    Equations across = bending(start, &Point::x, stiffness);
+    Equations down = bending(start, &Point::y, stiffness);
+    for (const auto& [points, weight] : matches) {
+      const Point reached = round == 0 ? points.other : warp(points.reference);
+      const double miss = std::pow(reached.x - points.other.x, 2) + std::pow(reached.y - points.other.y, 2);
+      const double trust = 1 / (1 + miss / (tolerance * tolerance));
+      const std::array<Term, 16> terms = terms_at(warp, points.reference);
+      across.add(terms, trust * weight.x, points.other.x);
+      down.add(terms, trust * weight.y, points.other.y);
+    }
+    const Eigen::VectorXd x = across.solve();
+    const Eigen::VectorXd y = down.solve();
+    for (Index i = 0; i < x.size(); ++i) warp.controls[i] = {x(i), y(i)};
+  }
+  return warp;
+}
+
+Warp affine_warp(Shape shape, FunctionRef<Point(Point)> map) {
+  Warp warp = grid_for(shape, 1);
+  for (Point& control : warp.controls) control = map(control);
+  return warp;
+}
+
+Warp composed(Shape shape, const Warp& first, const Warp& second) {
+  if (second.controls.empty()) return first;
+  if (first.controls.empty()) return second;
+  std::vector<Match> matches;
+  const auto width = static_cast<double>(shape.x);
+  const auto height = static_cast<double>(shape.y);
+  const int cells = std::max(1, static_cast<int>(std::lround(std::max(width, height) / first.spacing)));
+  const double step = std::max(width, height) / cells / 2;
+  for (int row = 0; (row - 1) * step < height - 1; ++row) {
+    for (int column = 0; (column - 1) * step < width - 1; ++column) {
+      const Point place{std::min(column * step, width - 1), std::min(row * step, height - 1)};
+      matches.push_back({{place, second(first(place))}});
+    }
+  }
+  Warp warp = fit_warp(shape, cells, matches, 1e-4);
+  warp.correlation = second.correlation;
+  warp.chance = second.chance;
   return warp;
 }
 

@@ -4,6 +4,11 @@
 namespace biokern::gel {
 namespace {
 
+Point place_of(const Comparison& comparison, std::size_t spot, std::size_t sample) {
+  if (comparison.parts[sample].use == Part::Use::blank) return {NAN, NAN};
+  return comparison.warps[sample]({comparison.detection.spots[spot].x, comparison.detection.spots[spot].y});
+}
+
 /// id, x and y of the spots `rows`.
 Table places(const Comparison& comparison, const std::vector<std::size_t>& rows) {
   Table table;
@@ -28,6 +33,7 @@ Table differences(const Comparison& comparison, const std::vector<std::size_t>& 
   table.add("overlapping", rows, [&](std::size_t spot) { return comparison.detection.spots[spot].overlapping; });
   for (std::size_t group = 2; group < statistics.groups.size(); ++group)
     add_change("log2_fold_change " + statistics.groups[group], group - 1);
+  table.add("matched", rows, [&](std::size_t spot) { return statistics.differences[spot].tested; });
   return table;
 }
 
@@ -53,12 +59,43 @@ Table picking_table(const std::vector<Sample>& samples, const Comparison& compar
   std::erase_if(rows, [&](std::size_t spot) { return !comparison.statistics.differences[spot].picked; });
   Table table = differences(comparison, rows);
   for (std::size_t i = 1; i < samples.size(); ++i) {
-    const auto place = [&](std::size_t spot) {
-      return comparison.warps[i]({comparison.detection.spots[spot].x, comparison.detection.spots[spot].y});
-    };
+    const auto place = [&](std::size_t spot) { return place_of(comparison, spot, i); };
     table.add("x " + samples[i].name, rows, [&](std::size_t spot) { return place(spot).x; });
     table.add("y " + samples[i].name, rows, [&](std::size_t spot) { return place(spot).y; });
   }
+  return table;
+}
+
+Table position_table(const std::vector<Sample>& samples, const Comparison& comparison) {
+  struct Row {
+    std::size_t spot;
+    std::size_t sample;
+    Point place;
+  };
+  std::vector<Row> rows;
+  for (std::size_t spot = 0; spot < comparison.volumes.size(); ++spot) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      if (comparison.parts[i].use != Part::Use::blank) rows.push_back({spot, i, place_of(comparison, spot, i)});
+    }
+  }
+  Table table;
+  table.add("id", rows, [](const Row& row) { return row.spot + 1; });
+  table.add("file", rows, [&](const Row& row) { return samples[row.sample].name; });
+  table.add("x", rows, [](const Row& row) { return row.place.x; });
+  table.add("y", rows, [](const Row& row) { return row.place.y; });
+  table.add("matched", rows, [&](const Row& row) -> bool { return comparison.parts[row.sample].matched[row.spot]; });
+  return table;
+}
+
+Table image_table(const std::vector<Sample>& samples, const Comparison& comparison) {
+  constexpr std::array kUses{"tested", "copy", "blank"};
+  Table table;
+  table.add("file", samples, &Sample::name);
+  table.add("group", samples, [](const Sample& sample) { return sample.group.empty() ? "standard" : sample.group; });
+  table.add("use", comparison.parts, [&](const Part& part) { return kUses.at(static_cast<std::size_t>(part.use)); });
+  table.add("correlation", comparison.warps, &Warp::correlation);
+  table.add("residual", comparison.parts, &Part::residual);
+  table.add("unmatched", comparison.parts, [](const Part& part) { return std::ranges::count(part.matched, false); });
   return table;
 }
 

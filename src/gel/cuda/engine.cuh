@@ -44,6 +44,7 @@ struct CudaEngine {
 
   cuda::Gpu& gpu;
   Shape shape;
+  Context& context = gpu.context();
 
   [[nodiscard]] Plane quantise(ImageView<const float> image, const Plan& plan, Quantiser& quantiser) const;
   [[nodiscard]] Plane median(const Plane& image) const { return ops::gpu::median3x3(gpu, image.data(), shape); }

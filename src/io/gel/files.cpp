@@ -51,22 +51,10 @@ std::optional<double> weight_kda(const SheetRow& row) {
   return std::nullopt;
 }
 
-/// A copy of a scan would pass for a replicate, and make the spread look smaller than it is.
-void require_distinct(const Path& path, const Design& design) {
-  std::map<std::string, std::size_t> seen;
-  for (std::size_t i = 0; i < design.files.size(); ++i) {
-    if (!is_regular_file(design.files[i])) continue;
-    const auto [earlier, is_new] = seen.emplace(checksum_of(design.files[i]), i);
-    if (!is_new)
-      refuse_file(path, "{} is a copy of {}; each scan counts once", design.samples[i].name,
-                  design.samples[earlier->second].name);
-  }
-}
-
 }  // namespace
 
 void check_design_columns(Context& context, const Path& path, const Design& design) {
-  std::vector<std::string> used{"channel"};
+  std::vector<std::string> used{"channel", "subject", "batch"};
   if (std::ranges::any_of(design.samples, [](const gel::Sample& sample) { return !sample.gel.empty(); }))
     used.emplace_back("gel");
   warn_of_unused_columns(context, path, {"file", "group"}, used);
@@ -121,8 +109,10 @@ Design read_design(const Path& path) {
   for (const SheetRow& row : read_sheet(path, {"file", "group"})) {
     gel::Sample sample{row.required_text("file"), composed(row.required_text("group")), composed(row.text("gel"))};
     if (lower_case(sample.group) == "standard") sample.group.clear();
-    require_one_spelling(row, sample.group, design.samples, &gel::Sample::group);
-    require_one_spelling(row, sample.gel, design.samples, &gel::Sample::gel);
+    sample.subject = composed(row.text("subject"));
+    sample.batch = composed(row.text("batch"));
+    for (const auto member : {&gel::Sample::group, &gel::Sample::gel, &gel::Sample::subject, &gel::Sample::batch})
+      require_one_spelling(row, sample.*member, design.samples, member);
     if (!row.text("channel").empty()) {
       const std::pair channel(composed(row.required_text("gel")), lower_case(row.text("channel")));
       if (std::ranges::count(channels, channel) > 0)
@@ -138,7 +128,6 @@ Design read_design(const Path& path) {
     design.samples.push_back(sample);
     design.files.push_back(file);
   }
-  require_distinct(path, design);
   // Outside DIGE the column only numbers the replicates, which must each be aligned.
   if (channels.empty() && std::ranges::count(design.samples, "", &gel::Sample::group) == 0) {
     for (gel::Sample& sample : design.samples) sample.gel.clear();

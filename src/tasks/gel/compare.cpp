@@ -9,7 +9,8 @@
 namespace biokern::tasks {
 
 OptionList GelCompare::describe_positionals() {
-  return {option("design", design, "A sheet with file and group; for DIGE also gel and channel").required()};
+  return {option("design", design, "A sheet with file and group; perhaps subject and batch; for DIGE, gel and channel")
+              .required()};
 }
 
 OptionList GelCompare::describe_flags() {
@@ -58,10 +59,21 @@ void GelCompare::compute(Run& run) {
   volumes = gel::volume_table(samples, result);
   differential = review.calibrated(gel::differential_table(result));
   picking = review.calibrated(gel::picking_table(samples, result));
+  positions = gel::position_table(samples, result);
+  image_table = gel::image_table(samples, result);
+  double least_correlation = 1;
+  double greatest_residual = 0;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    least_correlation = std::fmin(least_correlation, result.warps[i].correlation);
+    greatest_residual = std::fmax(greatest_residual, result.parts[i].residual);
+  }
   run.summary = {{"groups", result.statistics.groups},
                  {"spots", result.volumes.size()},
                  {"picked", std::ranges::count(result.statistics.differences, true, &gel::Difference::picked)},
-                 {"least_correlation", std::ranges::min(result.warps, {}, &gel::Warp::correlation).correlation}};
+                 {"least_correlation", least_correlation},
+                 {"greatest_residual", greatest_residual},
+                 {"unmatched", std::ranges::count(result.statistics.differences, false, &gel::Difference::tested)},
+                 {"reference", io::Path(samples[result.reference].name).filename()}};
   options_ = result.settings;
 }
 
@@ -69,12 +81,14 @@ void GelCompare::save(Run& run) {
   io::write_csv(run.file("volumes.csv"), volumes);
   io::write_csv(run.file("differential.csv"), differential);
   io::write_csv(run.file("picking.csv"), picking);
+  io::write_csv(run.file("positions.csv"), positions);
+  io::write_csv(run.file("images.csv"), image_table);
   review.save(run, result.detection);
   io::write(run.context, run.file("fused.tif"), io::as_array(result.fused));
   std::vector<gel::Sample> shown = samples;  // Folders often bear a patient's name.
   for (gel::Sample& sample : shown) sample.name = io::Path(sample.name).filename();
   run.report("Differences between gels",
-             [&](report::Page& page) { return report::add_comparison(page, shown, loader(run), result); });
+             [&](report::Page& page) { return report::add_comparison(run.context, page, shown, loader(run), result); });
 }
 
 }  // namespace biokern::tasks

@@ -28,6 +28,8 @@ class GelCompare : public Task {
   Table volumes;
   Table differential;
   Table picking;
+  Table positions;
+  Table image_table;
 
  private:
   OptionList describe_positionals() override;

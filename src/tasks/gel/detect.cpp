@@ -25,7 +25,7 @@ void GelDetect::compute(Run& run) {
 }
 
 void GelDetect::save(Run& run) {
-  const gel::Result shown{result.spots, on_host(run.context, result.labels), result.settings};
+  const gel::Result shown{result.spots, on_host(run.context, result.labels), result.settings, result.left_out};
   io::write_csv(run.file("spots.csv"), spots);
   review.save(run, shown);
   run.report("Protein spots", [&](report::Page& page) {

@@ -1,0 +1,67 @@
+#include "gel/body/body.hpp"
+
+#include "core/quantile.hpp"
+#include "ops/scale_space.hpp"
+
+namespace biokern::gel {
+namespace {
+
+/// Empty if the image is flat or not finite.
+Thumbnail thumbnail_of(Context& context, ImageView<const float> image, Index cell, Polarity polarity) {
+  Thumbnail small = ops::binned(context, image, cell);
+  const Shape shape = small.shape();
+  if (std::ranges::count_if(small, [](float value) { return !(std::abs(value) < 1e30F); }) > 0) return {};
+  const float sign = polarity == Polarity::dark ? -1 : 1;
+  std::vector<float> middle;
+  for (Index y = shape.y / 5; y < shape.y - shape.y / 5; y += 2) {
+    for (Index x = shape.x / 5; x < shape.x - shape.x / 5; x += 2) middle.push_back(sign * small(x, y));
+  }
+  const float bare = quantile(middle, 0.1);
+  const float range = quantile(middle, 0.995) - bare;
+  if (range < 1e-30F) return {};
+  for (float& value : small) value = std::clamp((sign * value - bare) / range, -1e6F, 1e6F);
+  return small;
+}
+
+}  // namespace
+
+void Body::leave_out(const Box& cells) {
+  for (Index y = std::max<Index>(cells.y.begin, 0); y < std::min(cells.y.end, cells_.y); ++y) {
+    for (Index x = std::max<Index>(cells.x.begin, 0); x < std::min(cells.x.end, cells_.x); ++x) {
+      outside_[y * cells_.x + x] = 1;
+      whole_ = false;
+    }
+  }
+}
+
+std::vector<Box> Body::left_out(const Box& region) const {
+  const auto pixels = [&](Range cells, Index count, Range whole) {
+    return Range{whole.begin + cells.begin * cell_, cells.end == count ? whole.end : whole.begin + cells.end * cell_};
+  };
+  std::vector<Box> boxes;
+  for (Index y = 0; y < cells_.y && !whole_; ++y) {
+    for (Index x = 0; x < cells_.x; ++x) {
+      const Index first = x;
+      while (x < cells_.x && !has_cell(x, y)) ++x;
+      if (x > first) boxes.push_back({pixels({first, x}, cells_.x, region.x), pixels({y, y + 1}, cells_.y, region.y)});
+    }
+  }
+  return boxes;
+}
+
+Body find_body(Context& context, ImageView<const float> image, Polarity polarity) {
+  const auto [shorter, longer] = std::minmax(image.shape.x, image.shape.y);
+  if (shorter < 200) return {};
+  const Index cell = std::clamp<Index>((longer + 256) / 512, 1, shorter / 200);
+  const Thumbnail scan = thumbnail_of(context, image, cell, polarity);
+  if (scan.size() == 0) return {};
+  Body body(image.shape, cell);
+  leave_out_borders(scan, body);
+  leave_out_blanks(scan, body);
+  const Thumbnail smooth = ops::blurred(scan, 1.2);
+  leave_out_lanes(smooth, body);
+  leave_out_writing(smooth, body);
+  return body;
+}
+
+}  // namespace biokern::gel

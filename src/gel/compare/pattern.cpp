@@ -1,0 +1,96 @@
+#include "gel/compare/pattern.hpp"
+
+#include <Eigen/Core>
+
+#include "core/quantile.hpp"
+#include "gel/compare/warping.hpp"
+#include "ops/scale_space.hpp"
+
+namespace biokern::gel {
+namespace {
+
+Eigen::Map<Eigen::ArrayXf> array_of(Image<float>& image) { return {image.data(), image.size()}; }
+
+Index sketch_factor(Shape shape) {
+  return std::clamp<Index>(std::max(shape.x, shape.y) / 60, 1,
+                           std::max<Index>(1, std::min(shape.x, shape.y) / kLeastSide));
+}
+
+}  // namespace
+
+Pattern::Pattern(Image<float> binned, Index binning) : factor(binning) {
+  Image<float> present(binned.shape());
+  array_of(present) = array_of(binned).isNaN().select(0, Eigen::ArrayXf::Ones(binned.size()));
+  const bool whole = array_of(present).minCoeff() == 1;
+  if (!whole) array_of(binned) = array_of(binned).isNaN().select(0, array_of(binned));
+  const auto mean_within = [&](double sigma) {
+    Image<float> mean = ops::blurred(binned, sigma);
+    if (whole) return mean;
+    Image<float> weight = ops::blurred(present, sigma);
+    array_of(mean) /= array_of(weight).max(1e-6F);
+    return mean;
+  };
+  values = mean_within(1);
+  Image<float> ground = mean_within(4);
+  auto pattern = array_of(values);
+  pattern = (pattern - array_of(ground)) * array_of(present);
+  const float greatest = pattern.abs().maxCoeff();
+  // What is left of a flat image is rounding.
+  if (!(greatest > 1e-5F * array_of(ground).abs().maxCoeff())) {
+    pattern.setZero();
+    return;
+  }
+  std::vector<float> sizes{0};
+  for (Index i = 0; i < values.size(); i += 1 + 2 * (values.size() >> 13)) {
+    if (present[i] > 0) sizes.push_back(std::abs(values[i]) / greatest);
+  }
+  // The root of a value, but a straight line through the noise.
+  const float knee = std::max(2 * quantile(sizes, 0.5), 1e-3F);
+  pattern /= greatest;
+  // Eigen's own root is approximate, and differs between processors.
+  for (float& value : values) value /= std::sqrt(std::abs(value) + knee);
+  pattern /= std::sqrt(pattern.square().sum() / array_of(present).sum());
+}
+
+Image<float> Pattern::view_of(Context& context, const Pattern& other, const Warp& warp, Index margin) const {
+  const Shape shape{values.shape().x + 2 * margin, values.shape().y + 2 * margin};
+  return WarpedView(other.values, warp, shape, 0, factor, margin).image(context);
+}
+
+double correlation(ImageView<const float> a, const Image<float>& b, Index left, Index top) {
+  double both = 0;
+  double first = 0;
+  double second = 0;
+  for (Index y = 0; y < a.shape.y; ++y) {
+    const Eigen::Map<const Eigen::VectorXf> p(a.row(y), a.shape.x);
+    const Eigen::Map<const Eigen::VectorXf> q(&b(left, top + y), a.shape.x);
+    both += p.dot(q);
+    first += p.squaredNorm();
+    second += q.squaredNorm();
+  }
+  return both / std::sqrt(first * second + 1e-60);
+}
+
+Pattern sketch_of(ImageView<const float> image) {
+  return {ops::binned(image, sketch_factor(image.shape)), sketch_factor(image.shape)};
+}
+
+Pyramid::Pyramid(ImageView<const float> image, double spot_sigma) : shape(image.shape) {
+  const Index coarsest = sketch_factor(shape);
+  const Index finest = std::clamp<Index>(std::llround(spot_sigma / 1.5), 1, coarsest);
+  build(image, finest, coarsest / finest * finest);
+}
+
+Pyramid::Pyramid(ImageView<const float> image, const Pyramid& like) : shape(image.shape) {
+  if (!like.levels.empty()) build(image, like.levels.back().factor, like.levels.front().factor);
+}
+
+void Pyramid::build(ImageView<const float> image, Index finest, Index coarsest) {
+  if (std::min(shape.x, shape.y) < std::max(kLeastSide, 4 * coarsest)) return;
+  Image<float> base = ops::binned(image, finest);
+  for (Index ratio = coarsest / finest; ratio > 1; ratio /= 2)
+    levels.emplace_back(ops::binned(base, ratio), ratio * finest);
+  levels.emplace_back(std::move(base), finest);
+}
+
+}  // namespace biokern::gel
