@@ -53,7 +53,7 @@ def gel_detect(
 def gel_compare(
     arg0: Worker,
     arg1: str | os.PathLike[str],
-    arg2: Sequence[tuple[str, str, str, Sequence[tuple[tuple[float, float], tuple[float, float]]]]],
+    arg2: Sequence[tuple[str, str, str, Sequence[tuple[tuple[float, float], tuple[float, float]]], str, str]],
     arg3: Sequence[Any],
     arg4: Sequence[tuple[int, Sequence[tuple[float, float]]]],
     arg5: dict[str, Any],

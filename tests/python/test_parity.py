@@ -48,7 +48,7 @@ FUNCTIONS = {
 }
 CASES = {
     "gel": Case("gel detect", "study/control1.tif", {"region": "x=20:256,y=0:200"}, values={"region": s_[:200, 20:]}),
-    "study": Case("gel compare", "study/design.csv", {"test": "welch"}),
+    "study": Case("gel compare", "study/design.csv", {"test": "welch"}, {"spots_left_out"}),
     "tumour": Case("tumor", "ct/ct.nii.gz", {**PROMPT, "truth": "ct/truth.nii.gz", "mask_format": "nrrd"}),
     "two tumours": Case(
         "tumor",

@@ -92,7 +92,7 @@ struct Edge {
   /// Trains of spots and streaks also run across a gel. The further in an edge lies, the more it must differ from them.
   [[nodiscard]] bool is_border(bool on_top) const {
     if (cover < 0.8) return false;
-    if (depth <= 0.035 && slope >= 0.05) return true;
+    if (depth <= 0.035 && slope >= 0.1 && step >= 0.04 && cover >= 0.9) return true;
     // The heaviest proteins form such lines near the top, where no dye front can be.
     if (depth <= (on_top ? 0.05 : 0.1) && slope >= 0.2) return true;
     return slope >= 0.2 && step >= 0.25 && bend <= 0.02;
