@@ -3,9 +3,10 @@
 import io
 import subprocess
 
-import biokern
 import numpy as np
 import pytest
+
+import biokern
 
 LIMMA = """
 suppressMessages(library(limma))
