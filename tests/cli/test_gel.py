@@ -136,6 +136,18 @@ def test_known_warps_of_a_real_gel_are_recovered(biokern, real_data, tmp_path):
         assert error <= 0.5
 
 
+def test_a_comparison_keeps_the_order_of_its_columns(biokern, study, tmp_path):
+    names = "control1.tif", "control2.tif", "treated1.tif", "treated2.tif"
+    (tmp_path / "design.csv").write_text("file,group\n" + "".join(f"{study / name},{name[:7]}\n" for name in names))
+    (tmp_path / "known.csv").write_text("x,y,pI\n0,0,4.5\n100,100,6.5\n")
+    flags = "--known-spots", tmp_path / "known.csv", "--max-q", 1, "--min-fold-change", 1, "--no-report"
+    biokern("gel", "compare", tmp_path / "design.csv", *flags, "-o", tmp_path / "out")
+    shared = ["id", "x", "y", "log2_fold_change", "p", "q", "cv", "saturated", "overlapping"]
+    places = [f"{axis} {study / name}" for name in names[1:] for axis in "xy"]
+    assert list(rows(tmp_path / "out/differential.csv")[0]) == [*shared, "pi", "matched"]
+    assert list(rows(tmp_path / "out/picking.csv")[0]) == [*shared, *places, "pi"]
+
+
 def test_dige_channels_share_a_warp_and_landmarks_place_a_turned_gel(biokern, study, tmp_path):
     first, second = (tifffile.imread(study / f"{group}1.tif").astype("f4") for group in ("control", "treated"))
     lines = ["file,group,gel,channel"]

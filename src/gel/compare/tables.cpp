@@ -33,7 +33,6 @@ Table differences(const Comparison& comparison, const std::vector<std::size_t>& 
   table.add("overlapping", rows, [&](std::size_t spot) { return comparison.detection.spots[spot].overlapping; });
   for (std::size_t group = 2; group < statistics.groups.size(); ++group)
     add_change("log2_fold_change " + statistics.groups[group], group - 1);
-  table.add("matched", rows, [&](std::size_t spot) { return statistics.differences[spot].tested; });
   return table;
 }
 

@@ -58,6 +58,7 @@ void GelCompare::compute(Run& run) {
   result = gel::compare(run.context, samples, loader(run), options_, review.edits);
   volumes = gel::volume_table(samples, result);
   differential = review.calibrated(gel::differential_table(result));
+  differential.add("matched", result.statistics.differences, &gel::Difference::tested);
   picking = review.calibrated(gel::picking_table(samples, result));
   positions = gel::position_table(samples, result);
   image_table = gel::image_table(samples, result);
