@@ -137,13 +137,12 @@ def test_known_warps_of_a_real_gel_are_recovered(biokern, real_data, tmp_path):
 
 
 def test_a_comparison_keeps_the_order_of_its_columns(biokern, study, tmp_path):
-    names = "control1.tif", "control2.tif", "treated1.tif", "treated2.tif"
-    (tmp_path / "design.csv").write_text("file,group\n" + "".join(f"{study / name},{name[:7]}\n" for name in names))
+    sheet = design(tmp_path, study, "aaabbb")
     (tmp_path / "known.csv").write_text("x,y,pI\n0,0,4.5\n100,100,6.5\n")
     flags = "--known-spots", tmp_path / "known.csv", "--max-q", 1, "--min-fold-change", 1, "--no-report"
-    biokern("gel", "compare", tmp_path / "design.csv", *flags, "-o", tmp_path / "out")
+    biokern("gel", "compare", sheet, *flags, "-o", tmp_path / "out")
     shared = ["id", "x", "y", "log2_fold_change", "p", "q", "cv", "saturated", "overlapping"]
-    places = [f"{axis} {study / name}" for name in names[1:] for axis in "xy"]
+    places = [f"{axis} {row['file']}" for row in rows(sheet)[1:] for axis in "xy"]
     assert list(rows(tmp_path / "out/differential.csv")[0]) == [*shared, "pi", "matched"]
     assert list(rows(tmp_path / "out/picking.csv")[0]) == [*shared, *places, "pi"]
 
