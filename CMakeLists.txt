@@ -41,7 +41,7 @@ find_package(CLI11 REQUIRED)
 biokern_sources(cli_sources cli)
 add_executable(biokern ${cli_sources})
 target_include_directories(biokern PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(biokern PRIVATE biokern::io CLI11::CLI11 PkgConfig::formats)
+target_link_libraries(biokern PRIVATE biokern::io CLI11::CLI11 ${program_archives} PkgConfig::formats)
 if(BIOKERN_SANITIZE) # Instrumented code that runs briefly costs more to optimise than it saves.
   biokern_headers(program HEADERS <nlohmann/json.hpp> LIBRARIES nlohmann_json::nlohmann_json OPTIONS -O0)
   biokern_use_headers(biokern program)

@@ -13,7 +13,7 @@ file(READ LICENSE copyright)
 file(READ cmake/NOTICE notice)
 string(APPEND copyright "\n${notice}")
 foreach(package IN ITEMS libjs-chart.js fonts-dejavu-core libcli11-dev nlohmann-json3-dev libeigen3-dev libhwy-dev
-                         libfmt-dev libtbb-dev)
+                         libfmt-dev libtbb-dev libhdf5-dev libmatio-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(READ /usr/share/doc/${package}/copyright terms)
     string(APPEND copyright "\n======== ${package} ========\n\n${terms}")

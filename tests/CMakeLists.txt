@@ -31,7 +31,7 @@ if(BIOKERN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   set(root ${PROJECT_SOURCE_DIR})
   biokern_sources(parsers ${root}/src/io ${root}/src/cgra)
   set_property(SOURCE ${parsers} ${root}/src/core/geometry.cpp ${root}/src/core/options.cpp ${root}/src/core/text.cpp
-                      ${root}/src/align/matrix.cpp ${root}/src/tumor/prompt.cpp
+                      ${root}/src/align/matrix.cpp ${root}/src/tumor/prompt.cpp ${root}/src/tasks/tumor/placed.cpp
                DIRECTORY ${root} APPEND PROPERTY COMPILE_OPTIONS
                # What -fsanitize=fuzzer-no-link means, which itself would not match the precompiled headers.
                -fsanitize-coverage=inline-8bit-counters,indirect-calls,trace-cmp,pc-table)

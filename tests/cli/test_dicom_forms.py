@@ -1,6 +1,7 @@
 """DICOM as scanners and archives vary it: several acquisitions, stray objects, tables and byte orders."""
 
 import io
+import json
 import subprocess
 
 import numpy as np
@@ -175,6 +176,12 @@ def test_endless_nesting_is_refused(refused, tmp_path):
     assert "nest too deeply" in refused(tmp_path / "a")
 
 
+def assert_conforms(path):
+    report = subprocess.run(["dciodvfy", path], capture_output=True, text=True).stderr
+    assert "SCImage" in report
+    assert "Error" not in report
+
+
 @pytest.mark.parametrize(
     "values", [VOLUME, VOLUME[0], BYTES, np.stack([BYTES[0]] * 3, -1)], ids=["signed", "slice", "bytes", "colour"]
 )
@@ -184,9 +191,29 @@ def test_what_we_write_conforms(biokern, tmp_path, values):
         sitk.GetImageFromArray(values, source.suffix == ".png"), source
     )
     biokern("convert", source, tmp_path / "a.dcm", "--spacing", "x=0.5,y=0.25,z=2")
-    report = subprocess.run(["dciodvfy", tmp_path / "a.dcm"], capture_output=True, text=True).stderr
-    assert "SCImage" in report
-    assert "Error" not in report
+    assert_conforms(tmp_path / "a.dcm")
+
+
+def test_polar_oct_conforms_and_stays_polar(biokern, tmp_path):
+    biokern("simulate", "pullback", "--frames", 3, "--size", 256, "--a-lines", 120, "-o", tmp_path / "p")
+    assert_conforms(tmp_path / "p/pullback.dcm")
+    biokern("lumen", tmp_path / "p/pullback.dcm", "--no-report", "-o", tmp_path / "out")
+    assert json.loads((tmp_path / "out/contours.json").read_text())["polar"]
+
+
+def test_a_picture_whose_white_is_zero_conforms(biokern, tmp_path):
+    biokern("convert", save(instance(BYTES[0], "MONOCHROME1"), tmp_path / "a"), tmp_path / "b.dcm")
+    assert_conforms(tmp_path / "b.dcm")
+    assert pydicom.dcmread(tmp_path / "b.dcm").PhotometricInterpretation == "MONOCHROME1"
+
+
+def test_a_list_too_long_for_its_type_is_written_whole(biokern, read, tmp_path):
+    """The page numbers of 14,000 frames take more than 65,535 bytes."""
+    values = (np.arange(14_000 * 30) % 251).astype(np.uint8).reshape(-1, 5, 6)
+    np.save(tmp_path / "a.npy", values)
+    biokern("convert", tmp_path / "a.npy", tmp_path / "a.dcm")
+    np.testing.assert_array_equal(pydicom.dcmread(tmp_path / "a.dcm").pixel_array, values)
+    np.testing.assert_array_equal(read(tmp_path / "a.dcm"), values)
 
 
 @pytest.mark.parametrize("name", ["a.nii.gz", "a.nrrd", "a.mha"])

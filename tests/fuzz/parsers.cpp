@@ -18,6 +18,9 @@
 #include "io/formats/tiff_description.hpp"
 #include "io/record.hpp"
 #include "io/sheet.hpp"
+#include "io/tumor/history.hpp"
+#include "io/tumor/outlines.hpp"
+#include "tasks/tumor/placed.hpp"
 
 namespace biokern::test {
 namespace {
@@ -150,6 +153,46 @@ void prompt(const Path& path) {
   (void)tumor::segment(context(), image, file.lesions, file.options);
 }
 
+/// 20x20x3 voxels of a millimetre, from the patient's origin.
+tumor::Scan placed_scan() {
+  static const Image<float> image = [] {
+    Image<float> square = bright_square({20, 20, 3});
+    square.spacing_mm = {1., 1., 1.};
+    return square;
+  }();
+  return {image.view(), Placement{}};
+}
+
+void markups(const Path& path) {
+  const tumor::Scan scan = placed_scan();
+  std::vector<tumor::Prompt> lesions;
+  tasks::add_placed(lesions, 0, {.markups = {path}}, scan);
+  require(!lesions.empty(), "a mark makes a lesion");
+  for (const tumor::Prompt& lesion : lesions) {
+    const Box box = lesion.box.value_or(Box::whole(scan.pixels.shape));
+    require(box.x.begin >= 0 && box.x.end <= 20 && box.z.begin >= 0 && box.z.end <= 3, "a box lies in the scan");
+  }
+}
+
+/// A DICOM segmentation or structure set.
+void outlines(const Path& path) {
+  const std::optional<io::Outlines> opened = io::Outlines::open(path);
+  if (!opened) refuse("another format");
+  Image<std::uint8_t> labels({20, 20, 3}, 0);
+  const io::Header grid{.geometry = {{1., 1., 1.}, Placement{}}};
+  for (const auto& [number, name] : opened->names) opened->paint(number, grid, true, labels, 1);
+}
+
+/// A tumour's baseline.json, as far as the registration of its follow-up.
+void history(const Path& path) {
+  const tumor::History stored = io::read_history(path);
+  const tumor::Match whole = tumor::register_scan(context(), stored.overview, placed_scan());
+  for (const tumor::Target& target : stored.targets) {
+    const tumor::Span lesion = target.bounds.moved(stored.to_patient);
+    (void)tumor::register_nearby(context(), target.surroundings, lesion, placed_scan(), whole.motion);
+  }
+}
+
 void gel_edits(const Path& path) {
   (void)gel::detect(context(), bright_square({32, 32}), {.spot_sigma = 2.F}, io::read_edits(path));
 }
@@ -186,6 +229,9 @@ bool accepts(std::string_view name, std::string_view bytes) {
                                                                          {"flags", flags},
                                                                          {"gel-edits", gel_edits},
                                                                          {"graph", graph},
+                                                                         {"history", history},
+                                                                         {"markups", markups},
+                                                                         {"outlines", outlines},
                                                                          {"matrix", matrix},
                                                                          {"machine", machine},
                                                                          {"memory", memory},

@@ -1,7 +1,6 @@
 #include "io/dicom/encoding.hpp"
 
-#include <gdcmUIDs.h>
-
+#include "io/dicom/names.hpp"
 #include "io/palette.hpp"
 
 namespace biokern::io::dicom {
@@ -68,12 +67,6 @@ void locate_fragments(std::size_t offset, Instance& instance) {
 
 }  // namespace
 
-std::string name_of_uid(std::string_view uid) {
-  gdcm::UIDs names;
-  const char* name = names.SetFromUID(std::string(uid).c_str()) ? names.GetName() : nullptr;
-  return name ? name : std::string(uid);
-}
-
 Encoding encoding_of(const File& file, const Path& path, const ReadOptions& options) {
   const Fields& top = file.top;
   Encoding encoding{.transfer_syntax = std::string(file.meta.text(Tag::transfer_syntax)),
@@ -86,7 +79,7 @@ Encoding encoding_of(const File& file, const Path& path, const ReadOptions& opti
                     .planar = top.binary<Short>(Tag::planar) == 1};
   const std::string& syntax = encoding.transfer_syntax;
   if ((encoding.compressed || syntax.starts_with("1.2.840.10008.1.2.4.")) && (!is_decoded(syntax) || file.inflated))
-    refuse_file(path, "its compression ({}) is not supported; export it uncompressed", name_of_uid(syntax));
+    refuse_file(path, "its compression ({}) is not supported; export it uncompressed", name_of_compression(syntax));
   if (top.text(Tag::image_type).find("MOSAIC") != std::string_view::npos)
     refuse_file(path, "is a mosaic, with many slices tiled in each picture; unpack the series with dcm2niix");
 

@@ -6,9 +6,6 @@
 
 namespace biokern::io::dicom {
 
-/// The standard's name for a UID, or else the UID.
-[[nodiscard]] std::string name_of_uid(std::string_view uid);
-
 /// Of a file with pixels. Throws InvalidInput for a form that is not decoded.
 [[nodiscard]] Encoding encoding_of(const File& file, const Path& path, const ReadOptions& options);
 

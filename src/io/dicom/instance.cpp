@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "io/dicom/encoding.hpp"
+#include "io/dicom/names.hpp"
 #include "io/vector3.hpp"
 
 namespace biokern::io::dicom {
@@ -163,7 +164,9 @@ Header header_of(Context& context, const Path& path, const Scope& scope, const E
   if (header.channels == 1 && encoding.stored < Scalar::f32)
     header.ceiling =
         table.empty() ? std::exp2(encoding.bits_stored - (encoding.is_signed ? 1 : 0)) - 1 : std::ranges::max(table);
-  if (top.text(Tag::sop_class) == kPolarOctClass) header.polar = polar_scan(top);
+  const std::string_view uid = top.text(Tag::sop_class);
+  if (uid == kPolarOctClass || (is_within(uid, kCaptureClass) && !top.bytes(Tag::a_line_spacing).empty()))
+    header.polar = polar_scan(top);
   return header;
 }
 
@@ -174,11 +177,10 @@ std::string kind_of(const File& file, const Path& path) {
       top.text(Tag::sop_class).empty() ? file.meta.text(Tag::media_class) : top.text(Tag::sop_class);
   if (top.text(Tag::modality) == "SEG") return "Segmentation";
   if (top.binary<Short>(Tag::rows) && file.pixels) return "";
-  std::string kind = name_of_uid(uid);
-  const bool is_other_class = kind.find("Storage") != std::string::npos && kind.find("Image") == std::string::npos;
-  const bool is_unknown_class = !top.text(Tag::series).empty() && kind == uid && !top.binary<Short>(Tag::rows);
-  if (!is_other_class && !is_unknown_class) refuse_truncated(path);
-  return kind.empty() ? "of no class" : kind;
+  if (const auto name = name_of_other_object(uid)) return std::string(*name);
+  if (uid.starts_with(kStorageClasses) || top.text(Tag::series).empty() || top.binary<Short>(Tag::rows))
+    refuse_truncated(path);
+  return std::string(uid.empty() ? "of no class" : uid);
 }
 
 }  // namespace

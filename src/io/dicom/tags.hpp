@@ -95,6 +95,8 @@ enum class Tag : std::uint32_t {
   pixels = 0x7fe00010,
 };
 
+/// Secondary capture; its multi-frame classes add a digit.
+inline constexpr std::string_view kCaptureClass = "1.2.840.10008.5.1.4.1.1.7";
 inline constexpr std::string_view kPolarOctClass = "1.2.840.10008.5.1.4.1.1.14.2";
 
 }  // namespace biokern::io::dicom

@@ -2,11 +2,8 @@
 #include "biokern/io/write.hpp"
 
 #include <fmt/chrono.h>
-#include <gdcmUIDGenerator.h>
-#include <gdcmWriter.h>
 
 #include <numeric>
-#include <sstream>
 
 #include "io/dicom/builder.hpp"
 #include "io/formats.hpp"
@@ -18,12 +15,12 @@ namespace {
 using dicom::Builder;
 using dicom::new_uid;
 using dicom::Tag;
-using gdcm::VR;
+using dicom::VR;
 
 /// An attribute that the standard asks for and that we never read.
 struct Formality {
   std::uint32_t tag;
-  VR::VRType type;
+  VR type;
   const char* value;
 };
 
@@ -52,42 +49,43 @@ constexpr Tag kRescaleType{0x00281054};
 constexpr Tag kPresentationShape{0x20500020};
 
 void add_identity(Builder& top) {
-  for (const auto& [tag, type, value] : kCommon) top.text(Tag{tag}, type, value);
-  for (const Tag tag : {Tag::sop_instance, Tag::study, Tag::series}) top.text(tag, VR::UI, new_uid());
+  for (const auto& [tag, type, value] : kCommon) top.add(Tag{tag}, type, value);
+  for (const Tag tag : {Tag::sop_instance, Tag::study, Tag::series}) top.add(tag, VR::UI, new_uid());
   const std::tm now = fmt::gmtime(std::time(nullptr));
-  top.text(kContentDate, VR::DA, fmt::format("{:%Y%m%d}", now))
-      .text(kContentTime, VR::TM, fmt::format("{:%H%M%S}", now));
+  top.add(kContentDate, VR::DA, fmt::format("{:%Y%m%d}", now)).add(kContentTime, VR::TM, fmt::format("{:%H%M%S}", now));
 }
 
-/// The multi-frame secondary capture classes, for colour, words and bytes.
+/// The multi-frame secondary capture classes, for colour, words and bytes. Only the single-frame class has MONOCHROME1.
 void add_capture(Builder& top, const Array& array, double intercept) {
-  top.text(Tag::sop_class, VR::UI,
-           fmt::format("1.2.840.10008.5.1.4.1.1.7.{}", array.channels == 3 ? 4 : size_of(array.scalar) + 1))
-      .text(Tag::modality, VR::CS, "OT")
-      .text(kConversionType, VR::CS, "WSD");
+  std::string uid(dicom::kCaptureClass);
+  if (!array.white_is_zero || array.extent().z > 1)
+    uid += fmt::format(".{}", array.channels == 3 ? 4 : size_of(array.scalar) + 1);
+  top.add(Tag::sop_class, VR::UI, uid)
+      .add(Tag::modality, VR::CS, array.polar ? "IVOCT" : "OT")
+      .add(kConversionType, VR::CS, "WSD");
   if (array.channels == 1) {
-    top.text(kPresentationShape, VR::CS, array.white_is_zero ? "INVERSE" : "IDENTITY")
+    top.add(kPresentationShape, VR::CS, array.white_is_zero ? "INVERSE" : "IDENTITY")
         .decimals(Tag::intercept, {intercept})
         .decimals(Tag::slope, {1})
-        .text(kRescaleType, VR::LO, "US");
+        .add(kRescaleType, VR::LO, "US");
   }
   std::vector<int> pages(array.extent().z);
   std::iota(pages.begin(), pages.end(), 1);
   if (pages.size() > 1) {
-    top.bytes(kFrameIncrement, VR::AT, {"\x18\0\x01\x20", 4})
-        .text(kPageNumbers, VR::IS, fmt::to_string(fmt::join(pages, "\\")));
+    top.add(kFrameIncrement, VR::AT, {"\x18\0\x01\x20", 4})
+        .add(kPageNumbers, VR::IS, fmt::to_string(fmt::join(pages, "\\")));
   }
 }
 
+/// These extend a secondary capture. The class for polar OCT demands facts that we would have to invent, such as the
+/// A-line rate and the flush medium.
 void add_polar_scan(Builder& top, std::vector<Builder>& frames, const Array& array) {
   const PolarScan& scan = *array.polar;
-  top.text(Tag::sop_class, VR::UI, std::string(dicom::kPolarOctClass))
-      .text(Tag::modality, VR::CS, "IVOCT")
-      .binary(Tag::a_line_spacing, scan.sample_spacing_mm)
+  top.binary(Tag::a_line_spacing, scan.sample_spacing_mm)
       .binary(Tag::first_a_line, scan.first_line_degrees)
-      .text(Tag::rotation, VR::CS, scan.clockwise ? "CW" : "CC")
-      .text(Tag::refractive_index_applied, VR::CS, "YES")
-      .text(Tag::z_offset_applied, VR::CS, "NO");
+      .add(Tag::rotation, VR::CS, scan.clockwise ? "CW" : "CC")
+      .add(Tag::refractive_index_applied, VR::CS, "YES")
+      .add(Tag::z_offset_applied, VR::CS, "NO");
   for (std::size_t i = 0; i < frames.size(); ++i) {
     Builder content;
     content.binary(Tag::z_offset, static_cast<std::int16_t>(std::lround(scan.depth_offset.at(i))))
@@ -104,10 +102,10 @@ void add_motion(Builder& top, std::vector<Builder>& frames, const Array& array) 
     frames.at(i).sequence(Tag::intravascular_frame, {Builder().binary(Tag::longitudinal_distance, step_mm)});
   }
   if (moving) {
-    top.text(Tag::pullback_start, VR::IS, std::to_string(moving->begin + 1))
-        .text(Tag::pullback_stop, VR::IS, std::to_string(moving->end));
+    top.add(Tag::pullback_start, VR::IS, std::to_string(moving->begin + 1))
+        .add(Tag::pullback_stop, VR::IS, std::to_string(moving->end));
   }
-  if (array.linear_intensity) top.text(Tag::intensity_relation, VR::CS, "LIN");
+  if (array.linear_intensity) top.add(Tag::intensity_relation, VR::CS, "LIN");
 }
 
 void add_geometry(Builder& top, std::vector<Builder>& frames, const Array& array) {
@@ -124,7 +122,7 @@ void add_geometry(Builder& top, std::vector<Builder>& frames, const Array& array
     const auto& [x, y, z] = placement->axes;
     shared.sequence(Tag::plane_orientation,
                     {Builder().decimals(Tag::orientation, {x[0], x[1], x[2], y[0], y[1], y[2]})});
-    top.text(kFrameOfReference, VR::UI, new_uid()).text(kPositionReference, VR::LO, "");
+    top.add(kFrameOfReference, VR::UI, new_uid()).add(kPositionReference, VR::LO, "");
     for (std::size_t i = 0; i < frames.size(); ++i) {
       const Vector3 place = placement->origin_mm + static_cast<double>(i) * step_along(array.geometry, 2);
       frames[i].sequence(Tag::plane_position, {Builder().decimals(Tag::position, {place.begin(), place.end()})});
@@ -136,12 +134,12 @@ void add_geometry(Builder& top, std::vector<Builder>& frames, const Array& array
 /// These classes hold no signed pixels, so negative values are stored 32,768 higher. Returns the rescale intercept.
 double add_pixels(Builder& top, const Array& array) {
   const Index bits = 8 * static_cast<Index>(size_of(array.scalar));
-  top.text(Tag::photometric, VR::CS,
-           array.channels == 3   ? "RGB"
-           : array.white_is_zero ? "MONOCHROME1"
-                                 : "MONOCHROME2")
-      .text(Tag::frames, VR::IS, std::to_string(array.extent().z))
-      .text(Tag::burned_in, VR::CS, array.burned_in_text ? "YES" : "NO")
+  top.add(Tag::photometric, VR::CS,
+          array.channels == 3   ? "RGB"
+          : array.white_is_zero ? "MONOCHROME1"
+                                : "MONOCHROME2")
+      .add(Tag::frames, VR::IS, std::to_string(array.extent().z))
+      .add(Tag::burned_in, VR::CS, array.burned_in_text ? "YES" : "NO")
       .whole(Tag::samples, array.channels)
       .whole(Tag::rows, array.extent().y)
       .whole(Tag::columns, array.extent().x)
@@ -151,29 +149,17 @@ double add_pixels(Builder& top, const Array& array) {
       .whole(Tag::is_signed, 0);
   if (array.channels == 3) top.whole(Tag::planar, 0);
   if (array.scalar != Scalar::i16 || std::ranges::min(array.values<std::int16_t>()) >= 0) {
-    top.bytes(Tag::pixels, bits == 16 ? VR::OW : VR::OB, {array.values<char>().data(), array.bytes()});
+    top.add(Tag::pixels, bits == 16 ? VR::OW : VR::OB, {array.values<char>().data(), array.bytes()});
     return 0;
   }
   std::vector<std::uint16_t> raised(array.extent().size());
   std::ranges::transform(array.values<std::int16_t>(), raised.begin(),
                          [](int value) { return static_cast<std::uint16_t>(value + 32768); });
-  top.bytes(Tag::pixels, VR::OW, {reinterpret_cast<const char*>(raised.data()), array.bytes()});
+  top.add(Tag::pixels, VR::OW, {reinterpret_cast<const char*>(raised.data()), array.bytes()});
   return -32768;
 }
 
 }  // namespace
-
-std::string dicom::new_uid() { return gdcm::UIDGenerator().Generate(); }
-
-void dicom::write_data_set(const Path& path, const Builder& top) {
-  std::ostringstream stream;  // GDCM aborts if a write to a file fails.
-  gdcm::Writer writer;
-  writer.SetStream(stream);
-  writer.GetFile().SetDataSet(top.set);
-  writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
-  if (!writer.Write()) fail_writing(path);
-  write_bytes(path, stream.view());
-}
 
 void write_dicom(const Path& path, const Array& array) {
   const Shape extent = array.extent();
@@ -186,17 +172,12 @@ void write_dicom(const Path& path, const Array& array) {
   Builder top;
   std::vector<Builder> frames(extent.z);
   add_identity(top);
-  const double intercept = add_pixels(top, array);
-  if (array.polar) {
-    add_polar_scan(top, frames, array);
-    if (intercept != 0) top.decimals(Tag::intercept, {intercept}).decimals(Tag::slope, {1});
-  } else {
-    add_capture(top, array, intercept);
-  }
+  add_capture(top, array, add_pixels(top, array));
+  if (array.polar) add_polar_scan(top, frames, array);
   add_motion(top, frames, array);
   add_geometry(top, frames, array);
   top.sequence(Tag::frame_groups, frames);
-  dicom::write_data_set(path, top);
+  top.write(path);
 }
 
 }  // namespace biokern::io

@@ -13,7 +13,7 @@ namespace {
 using dicom::Builder;
 using dicom::Fields;
 using dicom::Tag;
-using gdcm::VR;
+using dicom::VR;
 
 constexpr const char* kSegmentationClass = "1.2.840.10008.5.1.4.1.1.66.4";
 
@@ -52,7 +52,7 @@ constexpr Tag kTypeCode{0x0062000f};
 
 struct Attribute {
   std::uint32_t tag;
-  VR::VRType type;
+  VR type;
   const char* value = "";
 };
 
@@ -88,33 +88,32 @@ constexpr std::array<Attribute, 14> kOwn{{{0x00080008, VR::CS, "DERIVED\\PRIMARY
                                           {0x00700084, VR::PN}}};
 
 std::vector<Builder> code(const char* value, const char* scheme, const char* meaning) {
-  return {
-      Builder().text(kCodeValue, VR::SH, value).text(kCodeScheme, VR::SH, scheme).text(kCodeMeaning, VR::LO, meaning)};
+  return {Builder().add(kCodeValue, VR::SH, value).add(kCodeScheme, VR::SH, scheme).add(kCodeMeaning, VR::LO, meaning)};
 }
 
 Builder reference_to(const Fields& image) {
   return Builder()
-      .text(kReferencedClass, VR::UI, std::string(image.text(Tag::sop_class)))
-      .text(kReferencedInstance, VR::UI, std::string(image.text(Tag::sop_instance)));
+      .add(kReferencedClass, VR::UI, image.text(Tag::sop_class))
+      .add(kReferencedInstance, VR::UI, image.text(Tag::sop_instance));
 }
 
 void add_identity(Builder& top, const Fields& image) {
   for (const auto& [tag, type, value] : kCopied) {
     const std::string_view text = image.text(Tag{tag});
     // An identifier that is too long for its type would be another one if it were cut short.
-    top.text(Tag{tag}, type, std::string(type == VR::SH && text.size() > 16 ? "" : text));
+    top.add(Tag{tag}, type, type == VR::SH && text.size() > 16 ? "" : text);
   }
   for (const auto& [tag, type] : {std::pair{kCharacterSet, VR::CS}, {kIssuerOfPatientId, VR::LO}}) {
-    if (!image.text(tag).empty()) top.text(tag, type, std::string(image.text(tag)));
+    if (!image.text(tag).empty()) top.add(tag, type, image.text(tag));
   }
-  for (const auto& [tag, type, value] : kOwn) top.text(Tag{tag}, type, value);
+  for (const auto& [tag, type, value] : kOwn) top.add(Tag{tag}, type, value);
   const std::tm now = fmt::localtime(std::time(nullptr));
-  top.text(Tag::sop_instance, VR::UI, dicom::new_uid())
-      .text(Tag::series, VR::UI, dicom::new_uid())
-      .text(kSoftwareVersion, VR::LO, std::string(version()))
-      .text(kLossy, VR::CS, image.text(kLossy) == "01" ? "01" : "00")
-      .text(kContentDate, VR::DA, fmt::format("{:%Y%m%d}", now))
-      .text(kContentTime, VR::TM, fmt::format("{:%H%M%S}", now));
+  top.add(Tag::sop_instance, VR::UI, dicom::new_uid())
+      .add(Tag::series, VR::UI, dicom::new_uid())
+      .add(kSoftwareVersion, VR::LO, version())
+      .add(kLossy, VR::CS, image.text(kLossy) == "01" ? "01" : "00")
+      .add(kContentDate, VR::DA, fmt::format("{:%Y%m%d}", now))
+      .add(kContentTime, VR::TM, fmt::format("{:%H%M%S}", now));
 }
 
 /// Frames are ordered by segment, then by position.
@@ -127,11 +126,11 @@ void add_dimensions(Builder& top) {
       return std::string(reinterpret_cast<const char*>(halves.data()), sizeof halves);
     };
     return Builder()
-        .text(kDimensionOrganization, VR::UI, uid)
-        .bytes(kDimensionPointer, VR::AT, pointer(index))
-        .bytes(kGroupPointer, VR::AT, pointer(group));
+        .add(kDimensionOrganization, VR::UI, uid)
+        .add(kDimensionPointer, VR::AT, pointer(index))
+        .add(kGroupPointer, VR::AT, pointer(group));
   };
-  top.sequence(kDimensionOrganizations, {Builder().text(kDimensionOrganization, VR::UI, uid)})
+  top.sequence(kDimensionOrganizations, {Builder().add(kDimensionOrganization, VR::UI, uid)})
       .sequence(kDimensions,
                 {dimension(kReferencedSegment, kFrameSegment), dimension(Tag::position, Tag::plane_position)});
 }
@@ -141,9 +140,9 @@ void add_segments(Builder& top, Index count) {
   for (Index i = 0; i < count; ++i) {
     segments[i]
         .whole(kSegmentNumber, i + 1)
-        .text(kSegmentLabel, VR::LO, segment_name(i + 1))
-        .text(kAlgorithmType, VR::CS, "SEMIAUTOMATIC")
-        .text(kAlgorithmName, VR::LO, "biokern tumor")
+        .add(kSegmentLabel, VR::LO, segment_name(i + 1))
+        .add(kAlgorithmType, VR::CS, "SEMIAUTOMATIC")
+        .add(kAlgorithmName, VR::LO, "biokern tumor")
         .sequence(kCategoryCode, code("49755003", "SCT", "Morphologically Abnormal Structure"))
         .sequence(kTypeCode, code("52988006", "SCT", "Lesion"));
   }
@@ -166,7 +165,7 @@ std::vector<Builder> sources_of(std::span<const SeriesFile> series, const std::v
     sources[z]
         .sequence(kSourceImages,
                   {Builder(references[i])
-                       .text(kLocationsPreserved, VR::CS, "YES")
+                       .add(kLocationsPreserved, VR::CS, "YES")
                        .sequence(kPurposeCode, code("121322", "DCM", "Source image for image processing operation"))})
         .sequence(kDerivationCode, code("113076", "DCM", "Segmentation"));
   }
@@ -226,8 +225,8 @@ void write_segmentation(const Path& path, const Image<std::uint8_t>& mask, const
       Builder& frame = frames.emplace_back();
       frame
           .sequence(Tag::frame_content,
-                    {Builder().bytes(Tag::dimension_indices, VR::UL,
-                                     {reinterpret_cast<const char*>(indices.data()), sizeof indices})})
+                    {Builder().add(Tag::dimension_indices, VR::UL,
+                                   {reinterpret_cast<const char*>(indices.data()), sizeof indices})})
           .sequence(Tag::plane_position, {Builder().decimals(Tag::position, {place.begin(), place.end()})})
           .sequence(kFrameSegment, {Builder().whole(kReferencedSegment, number)});
       if (!sources.empty()) frame.sequence(kDerivation, {sources[z]});
@@ -249,12 +248,11 @@ void write_segmentation(const Path& path, const Image<std::uint8_t>& mask, const
   add_identity(top, image);
   add_dimensions(top);
   add_segments(top, count);
-  top.sequence(kReferencedSeries, {Builder()
-                                       .text(Tag::series, VR::UI, std::string(image.text(Tag::series)))
-                                       .sequence(kReferencedInstances, references)})
+  top.sequence(kReferencedSeries,
+               {Builder().add(Tag::series, VR::UI, image.text(Tag::series)).sequence(kReferencedInstances, references)})
       .sequence(Tag::shared_groups, {shared})
       .sequence(Tag::frame_groups, frames)
-      .text(Tag::frames, VR::IS, std::to_string(frames.size()))
+      .add(Tag::frames, VR::IS, std::to_string(frames.size()))
       .whole(Tag::samples, 1)
       .whole(Tag::rows, shape.y)
       .whole(Tag::columns, shape.x)
@@ -262,8 +260,8 @@ void write_segmentation(const Path& path, const Image<std::uint8_t>& mask, const
       .whole(Tag::bits_stored, 1)
       .whole(Tag::high_bit, 0)
       .whole(Tag::is_signed, 0)
-      .bytes(Tag::pixels, VR::OB, bits);
-  dicom::write_data_set(path, top);
+      .add(Tag::pixels, VR::OB, bits);
+  top.write(path);
 }
 
 }  // namespace biokern::io
