@@ -4,6 +4,7 @@
 #include "gel/backends.hpp"
 #include "gel/curvature.hpp"
 #include "gel/decisions.hpp"
+#include "gel/fit.hpp"
 #include "gel/sift.hpp"
 #include "ops/planes.hpp"
 
@@ -21,6 +22,8 @@ struct Prepared {
   Plane ground;
   Plane top_hat;
   Calibration calibration;
+  /// The calibration's list of bare probes.
+  decltype(std::declval<Engine>().upload(calibration.bare)) bare;
 };
 
 template <class Engine>
@@ -60,6 +63,7 @@ Prepared<Engine> prepare(const Engine& engine, ImageView<const float> image, con
         const Index i = probe * step;
         return Probe{top_hat[i], nearby[i], static_cast<Level>(std::abs(clean[i] - median[i])), median[i], ground[i]};
       }));
+  planes.bare = engine.upload(planes.calibration.bare);
 
   // The median also clips small spots, so only what stands far above both the noise and the spot beneath is dust.
   const int dust = static_cast<int>(5 * planes.calibration.roughness);
@@ -83,9 +87,11 @@ std::vector<Candidate> find_peaks(const Engine& engine, const Prepared<Engine>& 
   const Index first = width + 1;
   const Index end = engine.shape.size() - first;
   const Index step = sample_step(engine.shape);
-  const std::vector<float> twists = engine.template list<float>(
-      divide_up(engine.shape.size(), step),
-      [=] BIOKERN_LAMBDA(Index probe) { return twist(smooth + std::clamp(probe * step, first, end - 1), width); });
+  const std::uint32_t* bare = planes.bare.data();
+  const std::vector<float> twists =
+      engine.template list<float>(std::ssize(planes.calibration.bare), [=] BIOKERN_LAMBDA(Index i) {
+        return std::abs(twist(smooth + std::clamp(bare[i] * step, first, end - 1), width));
+      });
   // Coarse scales mistake crowded spots for noise.
   const double own_noise = white_noise(planes.calibration, twists, taps);
   if (scale == 0) noise = own_noise;
@@ -122,7 +128,7 @@ std::vector<Marker> find_markers(const Engine& engine, const Prepared<Engine>& p
   for (int scale = 0; scale < kScales && std::min(shape.x, shape.y) >= 3; ++scale) {
     add_peaks(shape, find_peaks(engine, planes, plan, scale, noise), 1.8 * scale_sigma(plan, scale), markers);
   }
-  sift_markers(engine.context, plan, markers);
+  sift_markers(engine, planes.clean, plan, markers);
   // Only the brightest spots can be saturated.
   const auto bright = static_cast<int>(std::max(0.85 * planes.calibration.top, 10 * planes.calibration.roughness));
   const int radius = std::max<int>(1, std::lround(0.6 * plan.spot_sigma));
@@ -198,30 +204,37 @@ void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& p
   });
 }
 
+/// The place and width that a fit starts from.
+BIOKERN_HOST_DEVICE Model shape_of(Marker marker, std::uint32_t width, float sigma) {
+  const std::uint32_t row = marker.pixel / width;
+  const float spread = marker.is_flat ? std::max(sigma, 0.8F * marker.extent) : sigma + 0.5F * marker.extent;
+  return {static_cast<float>(marker.pixel % width), static_cast<float>(row), spread, spread};
+}
+
 template <class Engine>
 std::vector<Model> fit_spots(const Engine& engine, const Prepared<Engine>& planes, const Plan& plan,
                              const std::vector<Marker>& found) {
   const auto marker_list = engine.upload(found);
+  auto start_list = engine.template array<Model>(std::ssize(found));
   const Marker* markers = marker_list.data();
+  Model* starts = start_list.data();
   const Level* top_hat = planes.top_hat.data();
   const Level* ground = planes.ground.data();
   const auto width = static_cast<std::uint32_t>(engine.shape.x);
   const auto sigma = static_cast<float>(plan.spot_sigma);
   const int residual = planes.calibration.floor.residual;
-  const std::vector<Model> starts = engine.template list<Model>(std::ssize(found), [=] BIOKERN_LAMBDA(Index spot) {
+  engine.each(0, std::ssize(found), [=] BIOKERN_LAMBDA(Index spot) {
     const Marker marker = markers[spot];
-    const std::uint32_t row = marker.pixel / width;
     const auto seen = static_cast<float>(std::max(top_hat[marker.pixel] - residual, 1));
-    const float spread = marker.is_flat ? std::max(sigma, 0.8F * marker.extent) : sigma + 0.5F * marker.extent;
-    return Model{static_cast<float>(marker.pixel % width),
-                 static_cast<float>(row),
-                 spread,
-                 spread,
-                 marker.is_flat ? 2 * seen : seen,
-                 marker.is_flat ? seen : INFINITY,
-                 static_cast<float>(ground[marker.pixel] + residual)};
+    Model start = shape_of(marker, width, sigma);
+    start.height = marker.is_flat ? 2 * seen : seen;
+    start.cap = marker.is_flat ? seen : INFINITY;
+    start.ground = static_cast<float>(ground[marker.pixel] + residual);
+    starts[spot] = start;
   });
-  return fit_with<Freedom::all>(engine, planes.clean.data(), starts);
+  std::vector<Model> shapes(found.size());
+  std::ranges::transform(found, shapes.begin(), [&](Marker marker) { return shape_of(marker, width, sigma); });
+  return fit_with<Freedom::all>(engine, planes.clean.data(), start_list, Neighbours(shapes));
 }
 
 template <class Engine>

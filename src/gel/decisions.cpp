@@ -43,8 +43,7 @@ std::vector<std::uint32_t> probes_on_gel(const Plan& plan, std::size_t count) {
   std::vector<std::uint32_t> all(count);
   std::iota(all.begin(), all.end(), 0);
   std::vector<std::uint32_t> on_gel = all;
-  std::erase_if(on_gel,
-                [&, step = sample_step(plan.image.shape)](std::uint32_t i) { return !plan.body.contains(i * step); });
+  std::erase_if(on_gel, [&, step = sample_step(plan.shape)](std::uint32_t i) { return !plan.body.contains(i * step); });
   return on_gel.empty() ? all : on_gel;
 }
 
@@ -81,11 +80,9 @@ double scale_sigma(const Plan& plan, int scale) {
 }
 
 double white_noise(const Calibration& calibration, const std::vector<float>& twists, const std::vector<float>& taps) {
-  std::vector<float> sizes(calibration.bare.size());
-  std::ranges::transform(calibration.bare, sizes.begin(), [&](std::uint32_t i) { return std::abs(twists[i]); });
   constexpr double kMedianOfNormal = 0.6745;
   const double rounding = calibration.quantum / std::sqrt(12.0);
-  return std::max(quantile(sizes, 0.5) / kMedianOfNormal / energy(taps, 0.5, 0, -1), rounding);
+  return std::max(quantile(twists, 0.5) / kMedianOfNormal / energy(taps, 0.5, 0, -1), rounding);
 }
 
 double curvature_gain(const std::vector<float>& taps) {

@@ -35,7 +35,8 @@ inline constexpr int kScales = 3;
 /// The blur of one scale, from the finest up.
 [[nodiscard]] double scale_sigma(const Plan& plan, int scale);
 
-/// The standard deviation of the white noise that would give these twists of the probes after a blur by `taps`.
+/// The standard deviation of the white noise that would give twists of these sizes at the bare probes, after a blur by
+/// `taps`.
 [[nodiscard]] double white_noise(const Calibration& calibration, const std::vector<float>& twists,
                                  const std::vector<float>& taps);
 /// The standard deviation of a second derivative of unit white noise after that blur.

@@ -48,9 +48,7 @@ Result detect_on(Context& context, ImageView<const float> image, const std::opti
   const bool paper = options.method == Method::paper;
   settings.threshold = options.threshold.value_or(paper ? 3 : 5);
   settings.fit = options.fit && !paper;
-  Image<float> copy;
-  const ImageView<const float> at_hand = on_host(context, values, copy);
-  const Plan plan = plan_for(at_hand, settings, edits, region, survey(context, at_hand, settings, body));
+  const Plan plan = plan_for(context, values, settings, edits, region, survey(context, values, settings, body));
   Detection detection = dispatch(
       context,
       {.cpu_seconds = (paper ? 4e-8 : 1.5e-7) * static_cast<double>(values.shape.size()), .input = values.memory},

@@ -1,6 +1,8 @@
 #include "gel/inputs.hpp"
 
 #include "core/parallel.hpp"
+#include "gel/cpu/row_steps.hpp"
+#include "ops/scale_space.hpp"
 
 namespace biokern::gel {
 
@@ -16,6 +18,18 @@ Image<float> optical_densities(Context& context, ImageView<const float> image, f
     }
   });
   return densities;
+}
+
+Image<Level> binned_levels(Context& context, ImageView<const float> image, Index factor) {
+#ifdef BIOKERN_WITH_CUDA
+  if (image.memory == Memory::device) return binned_levels_cuda(gpu_of(context), image, factor);
+#endif
+  const Image<float> small = ops::binned(context, image, factor);
+  const Span span = cpu::span_of(small);
+  if (span.gain() == 0) return {};
+  Image<Level> levels(context, small.shape());
+  cpu::quantise(small, {span.low, span.gain()}, levels.data());
+  return levels;
 }
 
 Image<std::int32_t> embedded([[maybe_unused]] Context& context, const Image<std::int32_t>& part, const Box& region,

@@ -1,11 +1,11 @@
-// What `white` and `region` do before and after the detection, in the memory that the image is in.
+// The steps before and after the detection that work in the memory that the image is in.
 #pragma once
 
 #include <cmath>
 
 #include "biokern/core/image.hpp"
 #include "core/dispatch.hpp"
-#include "core/portable.hpp"
+#include "gel/rules.hpp"
 
 namespace biokern::gel {
 
@@ -23,6 +23,10 @@ BIOKERN_HOST_DEVICE float optical_density(float value, float white) {
 
 [[nodiscard]] Image<float> optical_densities(Context& context, ImageView<const float> image, float white);
 [[nodiscard]] Image<float> optical_densities_cuda(cuda::Gpu& gpu, ImageView<const float> image, float white);
+
+/// `image` binned by `factor` and spread over the levels, on the host. Empty unless it is finite and not flat.
+[[nodiscard]] Image<Level> binned_levels(Context& context, ImageView<const float> image, Index factor);
+[[nodiscard]] Image<Level> binned_levels_cuda(cuda::Gpu& gpu, ImageView<const float> image, Index factor);
 
 /// Zeros of `shape`, with `part` in `region`.
 [[nodiscard]] Image<std::int32_t> embedded(Context& context, const Image<std::int32_t>& part, const Box& region,

@@ -41,13 +41,14 @@ std::vector<std::vector<Candidate>> plateaus_of(Shape shape, std::vector<Candida
   return plateaus;
 }
 
-Plan plan_for(ImageView<const float> image, const Options& settings, std::vector<Edit> edits, const Box& region,
-              Body body) {
+Plan plan_for(Context& context, ImageView<const float> image, const Options& settings, std::vector<Edit> edits,
+              const Box& region, Body body) {
   for (Edit& edit : edits) {
     for (Point& point : edit.points)
       point = {point.x - static_cast<double>(region.x.begin), point.y - static_cast<double>(region.y.begin)};
   }
-  const std::span middle_row(image.row(image.shape.y / 2), image.shape.x);
+  const Image<float> middle_row =
+      host_copy(context, image.crop({{0, image.shape.x}, {image.shape.y / 2, image.shape.y / 2 + 1}}));
   const double sigma = *settings.spot_sigma;
   return {.polarity = settings.polarity,
           .taps = ops::gaussian_taps(std::max(0.7, 0.35 * sigma)),
@@ -59,17 +60,16 @@ Plan plan_for(ImageView<const float> image, const Options& settings, std::vector
           .fit = settings.fit,
           .edits = std::move(edits),
           .body = std::move(body),
-          .image = image};
+          .shape = image.shape};
 }
 
 Quantiser quantiser_for(Context& context, const Plan& plan, Span span, ImageView<const float> image) {
-  const float range = span.high - span.low;
-  if (!std::isfinite(range)) {
+  if (!std::isfinite(span.high - span.low)) {
     Image<float> copy;
     require_finite(on_host(context, image, copy), "the image");
     refuse("the image's values run from {} to {}; scale them down", span.low, span.high);
   }
-  const float gain = std::isfinite(65535 / range) ? 65535 / range : 0;
+  const float gain = span.gain();
   return plan.polarity == Polarity::dark ? Quantiser{span.high, -gain} : Quantiser{span.low, gain};
 }
 

@@ -24,19 +24,13 @@ struct Plan {
   /// In the analysed image's own pixels.
   std::vector<Edit> edits;
   Body body;
-  /// The analysed image, on the host.
-  ImageView<const float> image;
+  /// Of the analysed image.
+  Shape shape;
 };
 
-/// For the pixels of `region`, which the host `image` is. `settings` has its automatic values filled in.
-[[nodiscard]] Plan plan_for(ImageView<const float> image, const Options& settings, std::vector<Edit> edits,
-                            const Box& region, Body body);
-
-/// The least and greatest pixel.
-struct Span {
-  float low = 0;
-  float high = 0;
-};
+/// For the pixels of `region`, which `image` is. `settings` has its automatic values filled in.
+[[nodiscard]] Plan plan_for(Context& context, ImageView<const float> image, const Options& settings,
+                            std::vector<Edit> edits, const Box& region, Body body);
 
 /// Throws InvalidInput, about the first bad pixel of `image`, unless the span is finite.
 [[nodiscard]] Quantiser quantiser_for(Context& context, const Plan& plan, Span span, ImageView<const float> image);

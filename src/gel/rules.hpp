@@ -7,6 +7,15 @@ namespace biokern::gel {
 
 using ops::Level;
 
+/// The least and greatest pixel.
+struct Span {
+  float low = 0;
+  float high = 0;
+
+  /// What spreads it over the levels; 0 if it is empty or not finite.
+  [[nodiscard]] float gain() const { return std::isfinite(65535 / (high - low)) ? 65535 / (high - low) : 0; }
+};
+
 /// Spreads the image's range over the 16-bit levels, with spots bright. An 8-bit scan so gains eight fractional bits.
 struct Quantiser {
   /// The value of level 0.

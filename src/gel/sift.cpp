@@ -1,13 +1,14 @@
+// Every bend that a decision may need is asked for beforehand, in three batches, so that the image can stay on a GPU.
 #include "gel/sift.hpp"
-
-#include "core/parallel.hpp"
-#include "gel/relief.hpp"
 
 namespace biokern::gel {
 namespace {
 
-/// The finest scale on which peaks are sought, in spot sigmas.
-constexpr double kFinest = 0.4;
+/// The scales on which peaks are sought, in spot sigmas.
+constexpr std::array kScales{1.0, 0.65, 0.4};
+constexpr double kFinest = kScales.back();
+/// How far from a peak a hollow is sought, in spot sigmas.
+constexpr std::array kHollows{1.0, 1.5, 2.0, 2.5};
 
 struct Peak {
   Marker marker;
@@ -15,118 +16,177 @@ struct Peak {
   double value = 0;
   /// Its least curvature, on the scale at which that is greatest.
   double strength = -std::numeric_limits<double>::infinity();
-  bool is_absorbed = false;
+  /// The peak in the middle of a blob is there only once it has taken the place of others.
+  bool is_present = true;
 
   [[nodiscard]] double distance_to(Point other) const {
     return std::sqrt(std::pow(other.x - place.x, 2) + std::pow(other.y - place.y, 2));
   }
+  /// The unit vector towards `other`.
+  [[nodiscard]] Point way_to(Point other) const {
+    const double distance = distance_to(other) + 1e-9;
+    return {(other.x - place.x) / distance, (other.y - place.y) / distance};
+  }
 };
 
-class Sifter {
- public:
-  Sifter(Context& context, const Plan& plan, const std::vector<Marker>& markers)
-      : relief_(context, plan), sigma_(plan.spot_sigma), width_(plan.image.shape.x), peaks_(markers.size()) {
-    parallel_for(context, std::ssize(markers), 64, [&](Range some) {
-      for (Index i = some.begin; i < some.end; ++i) peaks_[i] = peak_of(markers[i]);
-    });
-    for (const Blob& blob : relief_.large_blobs(sigma_)) gather(blob);
-  }
+/// A peak on the upper half of a blob.
+struct Member {
+  Peak* peak;
+  /// A spot of its own has a hollow on the way to the middle of the blob. A corner of that blob has none.
+  bool has_hollow = false;
+};
 
-  [[nodiscard]] std::vector<Marker> markers() const {
-    std::vector<Marker> kept;
-    for (const Peak& peak : peaks_) {
-      if (!peak.is_absorbed) kept.push_back(peak.marker);
-    }
-    return kept;
-  }
+/// A blob with several peaks on it.
+struct Mound {
+  Blob blob;
+  std::vector<Member> members;
+  Peak middle{.is_present = false};
+  /// One this large is mostly several spots, and takes in only the faintest peaks.
+  bool is_crowd = false;
 
- private:
-  [[nodiscard]] Peak peak_of(Marker marker) const {
-    const auto [y, x] = std::div(Index{marker.pixel}, width_);
-    Peak peak{marker, {static_cast<double>(x), static_cast<double>(y)}};
+  /// The strength below which one of `count` peaks may be only a corner.
+  [[nodiscard]] double weak(std::size_t count) const {
+    return middle.strength * (is_crowd ? 0.2 : count == 2 ? 0.55 : 0.7);
+  }
+};
+
+Query query_at(Point place, double sigma) {
+  return {static_cast<float>(place.x), static_cast<float>(place.y), static_cast<float>(sigma)};
+}
+
+std::vector<Peak> peaks_of(const Plan& plan, const std::vector<Marker>& markers, Bends bends) {
+  std::vector<Peak> peaks;
+  std::vector<Query> queries;
+  for (const Marker& marker : markers) {
+    const auto [y, x] = std::div(Index{marker.pixel}, plan.shape.x);
+    peaks.push_back({marker, {static_cast<double>(x), static_cast<double>(y)}});
+    for (const double share : kScales) queries.push_back(query_at(peaks.back().place, share * plan.spot_sigma));
+  }
+  const std::vector<Bend> answers = bends(queries);
+  for (std::size_t i = 0; i < peaks.size(); ++i) {
     double across = 0;
-    for (const double share : {1.0, 0.65, kFinest}) {
-      const Bend bend = relief_.at(peak.place, share * sigma_);
-      peak.value = bend.value;
-      peak.strength = std::max(peak.strength, bend.least());
-      across = std::max(across, bend.greatest());
+    for (const Bend& bend : std::span(answers).subspan(i * kScales.size(), kScales.size())) {
+      peaks[i].value = bend.value;
+      peaks[i].strength = std::max<double>(peaks[i].strength, bend.least());
+      across = std::max<double>(across, bend.greatest());
     }
     // A ripple on a smear bends far less along it than across.
-    peak.marker.is_void = peak.strength < 0.1 * across;
-    return peak;
+    peaks[i].marker.is_void = peaks[i].strength < 0.1 * across;
   }
+  return peaks;
+}
 
-  /// A blob this large is mostly several spots, and takes in only the faintest peaks.
-  [[nodiscard]] bool is_crowd(const Blob& blob) const { return blob.sigma > 3 * sigma_; }
-
-  /// The peaks on the upper half of `blob`, if there are several.
-  std::vector<Peak*> peaks_on(const Blob& blob) {
-    const double reach = 2 * blob.sigma;
-    std::vector<Peak*> near;
-    auto peak =
-        std::ranges::lower_bound(peaks_, blob.place.y - reach, {}, [](const Peak& each) { return each.place.y; });
-    for (; peak != peaks_.end() && peak->place.y <= blob.place.y + reach; ++peak) {
-      if (std::abs(peak->place.x - blob.place.x) <= reach && !peak->is_absorbed &&
-          peak->distance_to(blob.place) <= reach)
-        near.push_back(&*peak);
-    }
-    if (near.size() < 2) return {};
-    const double half = relief_.at(blob.place, kFinest * sigma_).value - blob.height / 2;
-    std::erase_if(near, [&](const Peak* each) { return each->value < half; });
-    return near;
+/// Adds those of `peaks`, which are sorted by row, that lie within two sigmas of the mound.
+void add_members(const std::vector<Peak*>& peaks, Mound& mound) {
+  const Point centre = mound.blob.place;
+  const double reach = 2 * mound.blob.sigma;
+  auto peak = std::ranges::lower_bound(peaks, centre.y - reach, {}, [](const Peak* each) { return each->place.y; });
+  for (; peak != peaks.end() && (*peak)->place.y <= centre.y + reach; ++peak) {
+    if (std::abs((*peak)->place.x - centre.x) <= reach && (*peak)->distance_to(centre) <= reach)
+      mound.members.push_back({*peak});
   }
+}
 
-  /// A spot of its own has a hollow on the way to the middle of the blob that it lies on. A corner of that blob has
-  /// none.
-  [[nodiscard]] bool has_hollow(const Peak& peak, const Blob& blob) const {
-    const double distance = peak.distance_to(blob.place) + 1e-9;
-    const Point way{(blob.place.x - peak.place.x) / distance, (blob.place.y - peak.place.y) / distance};
-    return std::ranges::any_of(std::array{1.0, 1.5, 2.0, 2.5}, [&](double sigmas) {
-      const Point place{peak.place.x + sigmas * sigma_ * way.x, peak.place.y + sigmas * sigma_ * way.y};
-      return relief_.at(place, kFinest * sigma_).along(way) < (is_crowd(blob) ? -0.01 * blob.height : 0);
-    });
+/// The bright blobs of one to ten spot sigmas that have several peaks, the smallest first.
+std::vector<Mound> mounds_of(const Plan& plan, std::vector<Blob> blobs, std::vector<Peak>& peaks, Bends bends) {
+  const double sigma = plan.spot_sigma;
+  std::erase_if(blobs,
+                [&](const Blob& blob) { return blob.height <= 0 || blob.sigma < sigma || blob.sigma > 10 * sigma; });
+  std::ranges::stable_sort(blobs, {}, &Blob::sigma);
+  std::vector<Peak*> sorted(peaks.size());
+  std::ranges::transform(peaks, sorted.begin(), [](Peak& peak) { return &peak; });
+  std::vector<Mound> mounds;
+  std::vector<Query> queries;
+  for (const Blob& blob : blobs) {
+    Mound mound{.blob = blob, .is_crowd = blob.sigma > 3 * sigma};
+    add_members(sorted, mound);
+    if (mound.members.size() < 2) continue;
+    mounds.push_back(std::move(mound));
+    queries.insert(queries.end(), {query_at(blob.place, kFinest * sigma), query_at(blob.place, blob.sigma)});
   }
-
-  /// Gives `blob` one peak in place of those that are only its corners.
-  void gather(const Blob& blob) {
-    std::vector<Peak*> own = peaks_on(blob);
-    if (own.size() < 2) return;
-    const Bend bend = relief_.at(blob.place, blob.sigma);
-    const double strength = bend.least();
+  const std::vector<Bend> answers = bends(queries);
+  for (std::size_t i = 0; i < mounds.size(); ++i) {
+    Mound& mound = mounds[i];
+    const Point place{std::round(mound.blob.place.x), std::round(mound.blob.place.y)};
+    const Marker marker{static_cast<std::uint32_t>(place.y * static_cast<double>(plan.shape.x) + place.x),
+                        static_cast<float>(1.2 * (mound.blob.sigma - sigma))};
+    const Bend& bend = answers[2 * i + 1];
+    mound.middle = {marker, place, answers[2 * i].value, bend.least(), false};
     // A long blob is a train of spots, and two peaks are often a pair.
-    if (!is_crowd(blob) && strength < 0.6 * bend.greatest()) return;
-    const double weak = strength * (is_crowd(blob) ? 0.2 : own.size() == 2 ? 0.55 : 0.7);
-    for (Peak* peak : own) peak->is_absorbed = peak->strength < weak && !has_hollow(*peak, blob);
-    if (std::erase_if(own, std::mem_fn(&Peak::is_absorbed)) == 0) return;
-    const auto within = [&](double sigmas) {
-      return std::ranges::any_of(own,
-                                 [&](const Peak* peak) { return peak->distance_to(blob.place) < sigmas * blob.sigma; });
-    };
-    if (own.size() == 1 && within(0.7)) {
-      own[0]->is_absorbed = true;
-    } else if (within(1)) {
-      return;
-    }
-    const Point place{std::round(blob.place.x), std::round(blob.place.y)};
-    const Marker marker{static_cast<std::uint32_t>(place.y * static_cast<double>(width_) + place.x),
-                        static_cast<float>(1.2 * (blob.sigma - sigma_))};
-    peaks_.insert(
-        std::ranges::upper_bound(peaks_, marker.pixel, {}, [](const Peak& peak) { return peak.marker.pixel; }),
-        {marker, place, relief_.at(place, kFinest * sigma_).value, strength});
+    if (!mound.is_crowd && bend.least() < 0.6 * bend.greatest()) mound.members.clear();
   }
+  std::erase_if(mounds, [](const Mound& mound) { return mound.members.empty(); });
 
-  Relief relief_;
-  double sigma_;
-  Index width_;
-  /// In raster order.
-  std::vector<Peak> peaks_;
-};
+  std::vector<Peak*> middles;
+  for (Mound& mound : mounds) {
+    add_members(middles, mound);
+    const double half = mound.middle.value - mound.blob.height / 2;
+    std::erase_if(mound.members, [&](const Member& member) { return member.peak->value < half; });
+    middles.insert(
+        std::ranges::upper_bound(middles, mound.middle.place.y, {}, [](const Peak* each) { return each->place.y; }),
+        &mound.middle);
+  }
+  return mounds;
+}
+
+void find_hollows(double sigma, std::vector<Mound>& mounds, Bends bends) {
+  std::vector<std::pair<const Mound*, Member*>> doubtful;
+  std::vector<Query> queries;
+  for (Mound& mound : mounds) {
+    for (Member& member : mound.members) {
+      if (mound.members.size() < 2 || member.peak->strength >= std::max(mound.weak(2), mound.weak(3))) continue;
+      doubtful.emplace_back(&mound, &member);
+      const Point place = member.peak->place;
+      const Point way = member.peak->way_to(mound.blob.place);
+      for (const double far : kHollows)
+        queries.push_back(query_at({place.x + far * sigma * way.x, place.y + far * sigma * way.y}, kFinest * sigma));
+    }
+  }
+  const std::vector<Bend> answers = bends(queries);
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const auto [mound, member] = doubtful[i / kHollows.size()];
+    const Point way = member->peak->way_to(mound->blob.place);
+    member->has_hollow |= answers[i].along(static_cast<float>(way.x), static_cast<float>(way.y)) <
+                          (mound->is_crowd ? -0.01 * mound->blob.height : 0);
+  }
+}
+
+/// Gives `mound` one peak in place of those that are only its corners.
+void gather(Mound& mound) {
+  std::vector<Member>& own = mound.members;
+  const auto is_gone = [](const Member& member) { return !member.peak->is_present; };
+  std::erase_if(own, is_gone);
+  if (own.size() < 2) return;
+  for (const auto& [peak, has_hollow] : own) peak->is_present = has_hollow || peak->strength >= mound.weak(own.size());
+  if (std::erase_if(own, is_gone) == 0) return;
+  const auto within = [&](double sigmas) {
+    return std::ranges::any_of(own, [&](const Member& member) {
+      return member.peak->distance_to(mound.blob.place) < sigmas * mound.blob.sigma;
+    });
+  };
+  if (own.size() == 1 && within(0.7)) {
+    own[0].peak->is_present = false;
+  } else if (within(1)) {
+    return;
+  }
+  mound.middle.is_present = true;
+}
 
 }  // namespace
 
-void sift_markers(Context& context, const Plan& plan, std::vector<Marker>& markers) {
-  if (!markers.empty() && static_cast<double>(std::min(plan.image.shape.x, plan.image.shape.y)) >= 4 * plan.spot_sigma)
-    markers = Sifter(context, plan, markers).markers();
+void sift(const Plan& plan, std::vector<Blob> blobs, Bends bends, std::vector<Marker>& markers) {
+  std::vector<Peak> peaks = peaks_of(plan, markers, bends);
+  std::vector<Mound> mounds = mounds_of(plan, std::move(blobs), peaks, bends);
+  find_hollows(plan.spot_sigma, mounds, bends);
+  for (Mound& mound : mounds) gather(mound);
+  markers.clear();
+  for (const Peak& peak : peaks) {
+    if (peak.is_present) markers.push_back(peak.marker);
+  }
+  for (const Mound& mound : mounds) {
+    if (mound.middle.is_present) markers.push_back(mound.middle.marker);
+  }
+  std::ranges::stable_sort(markers, {}, &Marker::pixel);
 }
 
 }  // namespace biokern::gel

@@ -31,7 +31,7 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
   std::vector<Model> models(detection.sums.size());
   for (std::size_t i = 0; i < models.size(); ++i)
     models[i] = is_fitted(i) ? detection.models[i] : unfitted(detection.sums[i], detection, plan);
-  const std::vector<Neighbours> neighbours = find_neighbours(models);
+  const Neighbours neighbours(models);
   const double gain = detection.quantiser.gain;
   const double unit = gain == 0 ? 0 : 1 / std::abs(gain);
   std::vector<Spot> spots;
@@ -50,21 +50,20 @@ std::vector<Spot> spots_of(const Detection& detection, const Plan& plan, const B
     const auto near_end = [](double place, double sigma, Range range) {
       return std::min(place, static_cast<double>(range.size() - 1) - place) < 2 * sigma;
     };
-    spots.push_back(
-        {.x = model.x + static_cast<double>(region.x.begin),
-         .y = model.y + static_cast<double>(region.y.begin),
-         .area = static_cast<Index>(sums.area),
-         .height = height * unit,
-         .volume = (is_fitted(i) ? model.volume() : summed) * unit,
-         .background = detection.quantiser.origin + std::copysign(unit, gain) * model.ground,
-         .signal_to_noise = height / (detection.noise > 0 ? detection.noise : detection.floor.sigma),
-         .sigma_x = plan.fit ? model.sigma_x : NAN,
-         .sigma_y = plan.fit ? model.sigma_y : NAN,
-         .flat_share = plan.fit ? model.flat_share() : NAN,
-         .saturated = sums.at_top_level >= 4 || model.flat_share() < 0.85,
-         .overlapping = std::ranges::any_of(std::span(neighbours[i].spots).first(neighbours[i].count), touches),
-         .at_edge = (plan.fit && !is_fitted(i)) || near_end(model.x, model.sigma_x, region.x) ||
-                    near_end(model.y, model.sigma_y, region.y)});
+    spots.push_back({.x = model.x + static_cast<double>(region.x.begin),
+                     .y = model.y + static_cast<double>(region.y.begin),
+                     .area = static_cast<Index>(sums.area),
+                     .height = height * unit,
+                     .volume = (is_fitted(i) ? model.volume() : summed) * unit,
+                     .background = detection.quantiser.origin + std::copysign(unit, gain) * model.ground,
+                     .signal_to_noise = height / (detection.noise > 0 ? detection.noise : detection.floor.sigma),
+                     .sigma_x = plan.fit ? model.sigma_x : NAN,
+                     .sigma_y = plan.fit ? model.sigma_y : NAN,
+                     .flat_share = plan.fit ? model.flat_share() : NAN,
+                     .saturated = sums.at_top_level >= 4 || model.flat_share() < 0.85,
+                     .overlapping = std::ranges::any_of(neighbours.of(i), touches),
+                     .at_edge = (plan.fit && !is_fitted(i)) || near_end(model.x, model.sigma_x, region.x) ||
+                                near_end(model.y, model.sigma_y, region.y)});
   }
   return spots;
 }

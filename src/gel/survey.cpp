@@ -46,16 +46,21 @@ std::vector<Blob> blobs_of(Context& context, ImageView<const float> image) {
   const Index factor = divide_up<Index>(std::min(image.shape.x, image.shape.y), 3000);
   struct Tile {
     Box box;
+    Image<float> pixels;
     std::vector<Blob> blobs;
   };
   std::vector<Tile> tiles;
   for (Index i = 0; i < kTilesAlong * kTilesAlong; ++i) {
-    const Tile tile{{tile_along(image.shape.x, kTileSide * factor, i % kTilesAlong),
-                     tile_along(image.shape.y, kTileSide * factor, i / kTilesAlong)}};
-    if (tile.box.shape().size() > 0) tiles.push_back(tile);
+    Tile tile{{tile_along(image.shape.x, kTileSide * factor, i % kTilesAlong),
+               tile_along(image.shape.y, kTileSide * factor, i / kTilesAlong)}};
+    if (tile.box.shape().size() == 0) continue;
+    if (image.memory == Memory::device) tile.pixels = ops::binned(context, image.crop(tile.box), factor);
+    tiles.push_back(std::move(tile));
   }
   parallel_tasks(context, std::ssize(tiles), [&](Index i, int /*worker*/) {
-    tiles[i].blobs = find_blobs(ops::binned(image.crop(tiles[i].box), factor), static_cast<double>(factor));
+    Tile& tile = tiles[i];
+    if (image.memory != Memory::device) tile.pixels = ops::binned(image.crop(tile.box), factor);
+    tile.blobs = find_blobs(tile.pixels, static_cast<double>(factor));
   });
   std::vector<Blob> blobs;
   for (const Tile& tile : tiles) {

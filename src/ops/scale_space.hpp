@@ -9,8 +9,9 @@ namespace biokern::ops {
 
 /// The means of `factor` by `factor` pixels.
 [[nodiscard]] Image<float> binned(ImageView<const float> image, Index factor);
-/// The same, on the context's threads.
+/// The same, on the context's threads or on the GPU that holds `image`. The result is on the host.
 [[nodiscard]] Image<float> binned(Context& context, ImageView<const float> image, Index factor);
+[[nodiscard]] Image<float> binned(Context& context, const Image<std::uint16_t>& image, Index factor);
 /// By a Gaussian, with mirrored borders.
 [[nodiscard]] Image<float> blurred(const Image<float>& image, double sigma);
 

@@ -1,6 +1,7 @@
 #include "gel/body/body.hpp"
 
 #include "core/quantile.hpp"
+#include "gel/inputs.hpp"
 #include "ops/scale_space.hpp"
 
 namespace biokern::gel {
@@ -8,19 +9,22 @@ namespace {
 
 /// Empty if the image is flat or not finite.
 Thumbnail thumbnail_of(Context& context, ImageView<const float> image, Index cell, Polarity polarity) {
-  Thumbnail small = ops::binned(context, image, cell);
+  const Image<Level> small = binned_levels(context, image, cell);
+  if (small.size() == 0) return {};
   const Shape shape = small.shape();
-  if (std::ranges::count_if(small, [](float value) { return !(std::abs(value) < 1e30F); }) > 0) return {};
   const float sign = polarity == Polarity::dark ? -1 : 1;
   std::vector<float> middle;
   for (Index y = shape.y / 5; y < shape.y - shape.y / 5; y += 2) {
-    for (Index x = shape.x / 5; x < shape.x - shape.x / 5; x += 2) middle.push_back(sign * small(x, y));
+    for (Index x = shape.x / 5; x < shape.x - shape.x / 5; x += 2)
+      middle.push_back(sign * static_cast<float>(small(x, y)));
   }
   const float bare = quantile(middle, 0.1);
   const float range = quantile(middle, 0.995) - bare;
-  if (range < 1e-30F) return {};
-  for (float& value : small) value = std::clamp((sign * value - bare) / range, -1e6F, 1e6F);
-  return small;
+  if (range == 0) return {};
+  Thumbnail scan(context, shape);
+  std::ranges::transform(small, scan.begin(),
+                         [=](Level level) { return (sign * static_cast<float>(level) - bare) / range; });
+  return scan;
 }
 
 }  // namespace

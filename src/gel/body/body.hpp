@@ -43,7 +43,7 @@ using Thumbnail = Image<float>;
 
 /// Leaves out what lies beyond the gel's edges and its dye front, blank corners, a marker lane, and writing.
 ///
-/// `image` is on the host. One of under 200 pixels a side is taken for a crop, and is all gel.
+/// An image of under 200 pixels a side is taken for a crop, and is all gel.
 [[nodiscard]] Body find_body(Context& context, ImageView<const float> image, Polarity polarity);
 
 // Each of these leaves one kind of thing out of a body that has a cell for each pixel of the thumbnail.

@@ -93,18 +93,18 @@ std::vector<double> measure(Context& context, const Original& original, const st
                       spot.flat_share < 1 ? static_cast<float>(height * spot.flat_share) : INFINITY,
                       static_cast<float>(scan.level + scan.range * spot.background)});
   }
+  const Neighbours neighbours(models);
   const std::vector<Model> fitted = fit_heights(context, original.values, models);
-  const std::vector<Neighbours> neighbours = find_neighbours(models);
   std::vector<double> volumes;
   for (std::size_t i = 0; i < fitted.size(); ++i) {
     const Model& model = fitted[i];
     // The tails of real spots are not quite Gaussian, so a spot cannot be measured far below those of its neighbours.
     double tails = 0;
-    for (const int k : std::span(neighbours[i].spots).first(neighbours[i].count)) {
+    for (const int k : neighbours.of(i)) {
       const Model& other = fitted[k];
       const Model spread{other.x, other.y, std::hypot(other.sigma_x, model.sigma_x),
                          std::hypot(other.sigma_y, model.sigma_y)};
-      tails += std::max(0.0, other.volume()) * spread.bell(model.x, model.y) * 2 * model.sigma_x * model.sigma_y /
+      tails += std::max(0.0, other.volume()) * model.overlap(other) * 2 * model.sigma_x * model.sigma_y /
                (spread.sigma_x * spread.sigma_y);
     }
     const double standard_error = 2 * std::sqrt(M_PI * model.sigma_x * model.sigma_y) * scan.noise;

@@ -81,7 +81,7 @@ Scan Scans::look_at(Index i, const Sample& sample, Options options) const {
                                              {{0, region.x.begin}, region.y},
                                              {{region.x.end, shape.x}, region.y}});
   options.threshold = 0;
-  for (const auto& [pixel, value] : find_dust(context_, inner, plan_for(inner, options, {}, region, body))) {
+  for (const auto& [pixel, value] : find_dust(context_, inner, plan_for(context_, inner, options, {}, region, body))) {
     const auto [y, x] = std::div(pixel, region.x.size());
     scan.blemishes.emplace_back((region.y.begin + y) * shape.x + region.x.begin + x, value);
   }

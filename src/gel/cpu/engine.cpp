@@ -43,7 +43,9 @@ std::vector<std::pair<Index, float>> find_dust(Context& context, ImageView<const
 }
 
 std::vector<Model> fit_heights(Context& context, const Image<float>& image, const std::vector<Model>& models) {
-  const auto on = [&](const auto& engine) { return fit_with<Freedom::height>(engine, image.data(), models); };
+  const auto on = [&](const auto& engine) {
+    return fit_with<Freedom::height>(engine, image.data(), engine.upload(models), Neighbours(models));
+  };
   return dispatch(
       context, {.cpu_seconds = 5e-5 * static_cast<double>(models.size()), .input = Memory::host},
       [&] { return on(ReferenceEngine{context, image.shape()}); },

@@ -33,16 +33,14 @@ struct CpuEngine : ReferenceEngine {
       for (Index i = begin + part.begin, last = begin + part.end; i < last; ++i) own(i);
     });
   }
-  template <class Body>
-  void each_team(Index count, const Body& body) const {
-    parallel_for(context, count, 16, [&](Range part) {
-      for (Index i = part.begin; i < part.end; ++i) body(i, Solo());
-    });
-  }
+  void sweep(Index count, const ShapeStep& step) const;
+  void sweep(Index count, const HeightStep& step) const;
   template <class T, class Make>
   [[nodiscard]] std::vector<T> list(Index count, const Make& make) const {
     std::vector<T> values(count);
-    each_team(count, [&](Index i, Solo) { values[i] = make(i); });
+    parallel_for(context, count, 64, [&](Range part) {
+      for (Index i = part.begin; i < part.end; ++i) values[i] = make(i);
+    });
     return values;
   }
   template <class Test>

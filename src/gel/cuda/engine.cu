@@ -1,5 +1,6 @@
 #include "gel/best.hpp"
 #include "gel/cuda/engine.cuh"
+#include "gel/inputs.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -9,15 +10,26 @@ using cuda::grid_for;
 using cuda::launch;
 using cuda::thread_index;
 
-/// One span for each warp.
+/// One span for each block of 32 warps.
 __global__ void find_spans(const float* image, Index size, Span* spans) {
+  __shared__ float lows[cuda::kWarpSize];
+  __shared__ float highs[cuda::kWarpSize];
+  const auto join = [](Span own) {
+    return Span{cuda::warp_reduce(own.low, [](float a, float b) { return fminf(a, b); }),
+                cuda::warp_reduce(own.high, [](float a, float b) { return fmaxf(a, b); })};
+  };
   Span span{image[0], image[0]};
   for (Index i = thread_index(); i < size; i += Index{gridDim.x} * blockDim.x) {
     span = {fminf(span.low, image[i]), isfinite(image[i]) ? fmaxf(span.high, image[i]) : INFINITY};
   }
-  span = {cuda::warp_reduce(span.low, [](float a, float b) { return fminf(a, b); }),
-          cuda::warp_reduce(span.high, [](float a, float b) { return fmaxf(a, b); })};
-  if (threadIdx.x % cuda::kWarpSize == 0) spans[thread_index() / cuda::kWarpSize] = span;
+  span = join(span);
+  if (threadIdx.x % cuda::kWarpSize == 0) {
+    lows[threadIdx.x / cuda::kWarpSize] = span.low;
+    highs[threadIdx.x / cuda::kWarpSize] = span.high;
+  }
+  __syncthreads();
+  span = join({lows[threadIdx.x % cuda::kWarpSize], highs[threadIdx.x % cuda::kWarpSize]});
+  if (threadIdx.x == 0) spans[blockIdx.x] = span;
 }
 
 __global__ void quantise_pixels(const float* image, Index size, Quantiser quantiser, Level* levels) {
@@ -25,9 +37,8 @@ __global__ void quantise_pixels(const float* image, Index size, Quantiser quanti
 }
 
 Span span_of(cuda::Gpu& gpu, const float* image, Index size) {
-  constexpr Index kWarps = 4096;
-  const Buffer<Span> partial(gpu, kWarps);
-  launch(gpu, find_spans, grid_for(kWarps * cuda::kWarpSize), image, size, partial.data());
+  const Buffer<Span> partial(gpu, 256);
+  launch(gpu, find_spans, {256, cuda::kWarpSize * cuda::kWarpSize}, image, size, partial.data());
   const std::vector<Span> spans = partial.to_vector();
   return {std::ranges::min(spans, {}, &Span::low).low, std::ranges::max(spans, {}, &Span::high).high};
 }
@@ -42,12 +53,24 @@ Buffer<Level> CudaEngine::quantise(ImageView<const float> image, const Plan& pla
   return raw;
 }
 
+Image<Level> binned_levels_cuda(cuda::Gpu& gpu, ImageView<const float> image, Index factor) {
+  const Buffer<float> small = ops::gpu::binned(gpu, image, factor);
+  const Span span = span_of(gpu, small.data(), small.size());
+  if (span.gain() == 0) return {};
+  const Buffer<Level> levels(gpu, small.size());
+  launch(gpu, quantise_pixels, grid_for(small.size()), small.data(), small.size(), Quantiser{span.low, span.gain()},
+         levels.data());
+  return cuda::to_result(gpu, levels.data(), {image.shape.x / factor, image.shape.y / factor}, Memory::host);
+}
+
 Detection gpu::detect_best(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan) {
   return best_with(CudaEngine{gpu, image.shape}, image, plan);
 }
 
 std::vector<Model> gpu::fit_heights(cuda::Gpu& gpu, ImageView<const float> image, const std::vector<Model>& models) {
-  return fit_with<Freedom::height>(CudaEngine{gpu, image.shape}, cuda::Resident<float>(gpu, image).data(), models);
+  const CudaEngine engine{gpu, image.shape};
+  return fit_with<Freedom::height>(engine, cuda::Resident<float>(gpu, image).data(), engine.upload(models),
+                                   Neighbours(models));
 }
 
 }  // namespace biokern::gel

@@ -3,14 +3,35 @@
 
 #include "core/cuda/warp.cuh"
 #include "gel/backends.hpp"
+#include "gel/blobs.hpp"
+#include "gel/fit.hpp"
 #include "ops/cuda/planes.hpp"
 
 namespace biokern::gel {
 
-struct Warp {
-  __device__ static int member() { return static_cast<int>(threadIdx.x % cuda::kWarpSize); }
-  __device__ static int size() { return cuda::kWarpSize; }
-  __device__ static float sum(float value) { return cuda::warp_sum(value); }
+/// `HostTeam` with a thread for each member.
+struct WarpTeam {
+  static_assert(kTeamSize == cuda::kWarpSize);
+
+  struct Lanes {
+    __device__ float& operator[](int /*member*/) { return own; }
+    __device__ float operator[](int /*member*/) const { return own; }
+    float own;
+  };
+
+  template <class Body>
+  __device__ static void each(const Body& body) {
+    body(static_cast<int>(threadIdx.x % kTeamSize));
+  }
+  template <class Body>
+  __device__ static void each_below(int count, const Body& body) {
+    if (static_cast<int>(threadIdx.x % kTeamSize) < count) each(body);
+  }
+  __device__ static bool leads() { return threadIdx.x % kTeamSize == 0; }
+  __device__ static float of(const Lanes& lanes, int member) {
+    return __shfl_sync(cuda::kWholeWarp, lanes.own, member);
+  }
+  __device__ static float sum(const Lanes& lanes) { return cuda::warp_sum(lanes.own); }
 };
 
 template <class Body>
@@ -20,7 +41,7 @@ __global__ void each_kernel(Index begin, Index end, Body body) {
 
 template <class Body>
 __global__ void team_kernel(Index count, Body body) {
-  if (const Index i = cuda::thread_index() / cuda::kWarpSize; i < count) body(i, Warp());
+  if (const Index i = cuda::thread_index() / cuda::kWarpSize; i < count) body(i, WarpTeam());
 }
 
 template <class T, class Make>
@@ -63,7 +84,18 @@ struct CudaEngine {
   void watershed(const Plane& relief, Array<std::int32_t>& labels) const {
     ops::gpu::watershed(gpu, relief.data(), shape, labels.data());
   }
+  [[nodiscard]] Array<float> binned(const Plane& image, Index factor) const {
+    return ops::gpu::binned(gpu, ImageView<const Level>(image.data(), shape), factor);
+  }
+  [[nodiscard]] std::vector<Blob> blobs(const Plane& image, Index factor) const {
+    return gpu::find_blobs(gpu, binned(image, factor).data(), {shape.x / factor, shape.y / factor},
+                           static_cast<double>(factor));
+  }
 
+  template <class T>
+  [[nodiscard]] Array<T> array(Index count) const {
+    return {gpu, count};
+  }
   template <class T>
   [[nodiscard]] Array<T> plane() const {
     return {gpu, shape.size()};
@@ -85,7 +117,7 @@ struct CudaEngine {
     cuda::launch(gpu, each_kernel<Body>, cuda::grid_for(end - begin), begin, end, body);
   }
   template <class Body>
-  void each_team(Index count, const Body& body) const {
+  void sweep(Index count, const Body& body) const {
     cuda::launch(gpu, team_kernel<Body>, cuda::grid_for(count * cuda::kWarpSize, 128), count, body);
   }
   template <class T, class Make>

@@ -2,16 +2,12 @@
 #pragma once
 
 #include "gel/backends.hpp"
+#include "gel/blobs.hpp"
+#include "gel/fit.hpp"
 #include "ops/planes.hpp"
+#include "ops/scale_space.hpp"
 
 namespace biokern::gel {
-
-/// The team of a fit on the host: one thread.
-struct Solo {
-  static int member() { return 0; }
-  static int size() { return 1; }
-  static float sum(float value) { return value; }
-};
 
 struct ReferenceEngine {
   template <class T>
@@ -38,11 +34,22 @@ struct ReferenceEngine {
   static void watershed(const ops::Plane& relief, Image<std::int32_t>& labels) {
     ops::reference::watershed(relief, labels);
   }
+  [[nodiscard]] Image<float> binned(const ops::Plane& image, Index factor) const {
+    return ops::binned(context, image, factor);
+  }
+  /// `find_blobs` of the image binned by `factor`.
+  [[nodiscard]] std::vector<Blob> blobs(const ops::Plane& image, Index factor) const {
+    return find_blobs(binned(image, factor), static_cast<double>(factor));
+  }
 
   /// Uninitialised.
   template <class T>
   [[nodiscard]] Image<T> plane() const {
     return {context, shape};
+  }
+  template <class T>
+  static std::vector<T> array(Index count) {
+    return std::vector<T>(count);
   }
   template <class T>
   static std::vector<T> upload(std::vector<T> values) {
@@ -61,10 +68,10 @@ struct ReferenceEngine {
     context.check_cancelled();
     for (Index i = begin; i < end; ++i) body(i);
   }
-  /// Calls `body(i, team)` with each member of a team, for each i below `count`.
-  template <class Body>
-  void each_team(Index count, const Body& body) const {
-    each(0, count, [&](Index i) { body(i, Solo()); });
+  /// Takes `step` for each spot below `count`.
+  template <class Step>
+  void sweep(Index count, const Step& step) const {
+    each(0, count, [&](Index spot) { step(spot, HostTeam()); });
   }
   /// `make(i)` for each i below `count`, on the host.
   template <class T, class Make>

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/parallel.hpp"
 #include "core/portable.hpp"
 #include "ops/gaussian.hpp"
 
@@ -67,34 +66,6 @@ namespace biokern::ops {
 
 HWY_EXPORT(determinant_rows);
 HWY_EXPORT(find_maxima);
-
-Image<float> binned(ImageView<const float> image, Index factor) {
-  if (factor == 1) return Image<float>::copy_of(image);
-  Image<float> result({image.shape.x / factor, image.shape.y / factor});
-  const auto share = 1 / static_cast<float>(factor * factor);
-  std::vector<float> sums(result.shape().x * factor);
-  for (Index y = 0; y < result.shape().y; ++y) {
-    std::ranges::fill(sums, 0);
-    for (Index line = y * factor; line < (y + 1) * factor; ++line) {
-      std::transform(sums.begin(), sums.end(), image.row(line), sums.begin(),
-                     [share](float sum, float value) { return sum + share * value; });
-    }
-    float* out = result.row(y);
-    for (Index phase = 0; phase < factor; ++phase) {
-      for (Index x = 0; x < result.shape().x; ++x) out[x] += sums[x * factor + phase];
-    }
-  }
-  return result;
-}
-
-Image<float> binned(Context& context, ImageView<const float> image, Index factor) {
-  Image<float> result(context, {image.shape.x / factor, image.shape.y / factor});
-  parallel_for(context, result.shape().y, divide_up<Index>(128, factor), [&](Range rows) {
-    const Box part{{0, image.shape.x}, {rows.begin * factor, rows.end * factor}};
-    std::ranges::copy(binned(image.crop(part), factor), result.row(rows.begin));
-  });
-  return result;
-}
 
 Image<float> blurred(const Image<float>& image, double sigma) {
   const auto reach = static_cast<Index>(std::ceil(3 * sigma));

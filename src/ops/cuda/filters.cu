@@ -74,16 +74,65 @@ __global__ void median_pixel(const Level* image, int width, int height, Level* r
   if (x < width && y < height) result[Index{y} * width + x] = median_at(image, width, height, x, y);
 }
 
-/// One pass of a wide blur, along the direction (Dx, Dy).
+/// Short kernels travel with the launch, which spares a transfer.
+struct ShortTaps {
+  static constexpr int kMost = 32;
+  float values[kMost];
+};
+
+/// One pass of a wide blur, along the direction (Dx, Dy). The taps are in `many`, or in `few` if that is null.
 template <int Dx, int Dy, class T>
-__global__ void blur_pixel(const T* __restrict__ image, int width, int height, const float* __restrict__ taps,
-                           int count, float* result) {
+__global__ void blur_pixel(const T* __restrict__ image, int width, int height, const __grid_constant__ ShortTaps few,
+                           const float* __restrict__ many, int count, float* result) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= width || y >= height) return;
-  result[Index{y} * width + x] = symmetric_sum(taps, count, [&](int i) -> float {
-    return image[Index{Dy == 0 ? y : reflect(y + i, height)} * width + (Dx == 0 ? x : reflect(x + i, width))];
-  });
+  const Index pixel = Index{y} * width + x;
+  const int place = Dx * x + Dy * y;
+  const int size = Dx * width + Dy * height;
+  const int stride = Dx + Dy * width;
+  const T* centre = image + pixel;
+  if (!many && place >= count && place + count <= size) {
+    result[pixel] = symmetric_sum(few.values, count, [&](int i) -> float { return centre[i * stride]; });
+  } else {
+    result[pixel] = symmetric_sum(many ? many : few.values, count, [&](int i) -> float {
+      return centre[Index{reflect(place + i, size) - place} * stride];
+    });
+  }
+}
+
+template <class T>
+Buffer<float> blur_planes(Gpu& gpu, const T* image, Shape shape, std::span<const float> taps) {
+  ShortTaps few{};
+  Buffer<float> many;
+  if (taps.size() <= ShortTaps::kMost) {
+    std::ranges::copy(taps, few.values);
+  } else {
+    many = Buffer<float>(gpu, taps);
+  }
+  const Buffer<float> columns(gpu, shape.size());
+  Buffer<float> result(gpu, shape.size());
+  cuda::launch(gpu, blur_pixel<0, 1, T>, cuda::grid_for(shape), image, shape.x, shape.y, few, many.data(), taps.size(),
+               columns.data());
+  cuda::launch(gpu, blur_pixel<1, 0, float>, cuda::grid_for(shape), columns.data(), shape.x, shape.y, few, many.data(),
+               taps.size(), result.data());
+  return result;
+}
+
+/// Down each column of a bin, then across those sums, as on the host.
+template <class T>
+__global__ void bin_pixel(const T* __restrict__ image, Index stride, int width, int height, int factor, float* result) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x >= width || y >= height) return;
+  const float share = 1 / static_cast<float>(factor * factor);
+  float sum = 0;
+  for (int column = x * factor; column < (x + 1) * factor; ++column) {
+    float down = 0;
+    for (int row = y * factor; row < (y + 1) * factor; ++row) down += share * image[row * stride + column];
+    sum += down;
+  }
+  result[Index{y} * width + x] = sum;
 }
 
 }  // namespace
@@ -95,15 +144,23 @@ Buffer<Level> median3x3(Gpu& gpu, const Level* image, Shape shape) {
 }
 
 Buffer<float> blur(Gpu& gpu, const Level* image, Shape shape, std::span<const float> taps) {
-  const Buffer<float> weights(gpu, taps);
-  const Buffer<float> columns(gpu, shape.size());
+  return blur_planes(gpu, image, shape, taps);
+}
+
+Buffer<float> blur(Gpu& gpu, const float* image, Shape shape, std::span<const float> taps) {
+  return blur_planes(gpu, image, shape, taps);
+}
+
+template <class T>
+Buffer<float> binned(Gpu& gpu, ImageView<const T> image, Index factor) {
+  const Shape shape{image.shape.x / factor, image.shape.y / factor};
   Buffer<float> result(gpu, shape.size());
-  cuda::launch(gpu, blur_pixel<0, 1, Level>, cuda::grid_for(shape), image, shape.x, shape.y, weights.data(),
-               weights.size(), columns.data());
-  cuda::launch(gpu, blur_pixel<1, 0, float>, cuda::grid_for(shape), columns.data(), shape.x, shape.y, weights.data(),
-               weights.size(), result.data());
+  cuda::launch(gpu, bin_pixel<T>, cuda::grid_for(shape), image.data, image.row_stride, shape.x, shape.y, factor,
+               result.data());
   return result;
 }
+template Buffer<float> binned(Gpu&, ImageView<const float>, Index);
+template Buffer<float> binned(Gpu&, ImageView<const Level>, Index);
 
 Buffer<Level> median_and_blur(Gpu& gpu, const Level* image, Shape shape, const Taps& taps) {
   Buffer<Level> result(gpu, shape.size());

@@ -1,5 +1,6 @@
 #include "tasks/gel/review.hpp"
 
+#include "io/gel/brightness.hpp"
 #include "io/gel/columns.hpp"
 #include "tasks/run.hpp"
 
@@ -36,7 +37,16 @@ void GelReview::save(Run& run, const gel::Result& result) const {
 }
 
 Loaded<float> read_gel(Context& context, const Source& source, const io::ReadOptions& options) {
-  Loaded<float> scan = source.grey(context, options);
+  Loaded<float> scan;
+  if (source.array && source.array->channels == 1) {
+    scan = source.grey(context, options);
+  } else {
+    io::ReadOptions measuring = options;
+    measuring.purpose = io::Purpose::measuring;
+    const io::Array values = source.read(context, measuring);
+    scan = {.header = values, .storage = io::to_brightness(context, values)};
+    scan.pixels = scan.storage;
+  }
   if (scan.pixels.shape.z > 1)
     io::refuse_file(source.name(), "holds {} frames but a gel is one; save that alone", scan.pixels.shape.z);
   return scan;
