@@ -39,11 +39,8 @@ void add_rows(Comparison& table, const std::string& mode, const Image<float>& im
     gel::Result result;
     const Measurement time = measure([&] { result = gel::detect(contender.context, image, options); });
     require(result.labels == expected.labels, name);
-    std::size_t apart = 0;
-    for (std::size_t i = 0; i < result.spots.size(); ++i) {
-      apart += std::abs(result.spots[i].volume - expected.spots[i].volume) > 0.01 * expected.spots[i].volume ? 1 : 0;
-    }
-    require(100 * apart <= result.spots.size(), name + ", volumes");
+    require(std::ranges::equal(result.spots, expected.spots, {}, &gel::Spot::volume, &gel::Spot::volume),
+            name + ", volumes");
     table.add(
         name, time,
         {.floor_seconds = least_bytes(image) / contender.bytes_per_second(),

@@ -2,6 +2,8 @@
 // and its speed.
 #include <fmt/core.h>
 
+#include <chrono>
+
 #include "biokern/gel/compare.hpp"
 #include "biokern/simulate/gel.hpp"
 #include "core/parallel.hpp"
@@ -20,7 +22,8 @@ struct Outcome {
 gel::Comparison compare(Context& context, const simulate::GelStudy& study) {
   std::vector<gel::Sample> samples(12);
   for (int i = 0; i < 12; ++i) samples[i] = {fmt::format("gel {}", i), i < 6 ? "control" : "treated"};
-  return gel::compare(context, samples, [&](Index i) { return Image<float>::copy_of(study.images[i]); });
+  return gel::compare(context, samples,
+                      [&](Index i) { return Image<float>(study.images[i].storage(), study.images[i].shape()); });
 }
 
 Outcome run_study(Index seed) {
@@ -70,6 +73,26 @@ const Benchmark studies("studies", [] {
   }
 });
 
+/// The milliseconds of each stage, in one more run.
+std::string stage_times(Context& context, const simulate::GelStudy& study) {
+  using Clock = std::chrono::steady_clock;
+  std::string text;
+  std::string running;
+  Clock::time_point since;
+  const auto enter = [&](std::string_view stage, double /*fraction*/) {
+    if (stage == running) return;
+    const std::chrono::duration<double, std::milli> spent = Clock::now() - since;
+    if (!running.empty()) text += fmt::format("{} {:.0f} ms; ", running, spent.count());
+    running = stage;
+    since = Clock::now();
+  };
+  context.on_progress(enter);
+  static_cast<void>(compare(context, study));
+  enter("", 0);
+  context.on_progress({});
+  return text;
+}
+
 const Benchmark speed("compare", [] {
   const auto study = simulate::gel_study({.size = 2048}, 6);
   for (auto& contender : contenders(false)) {
@@ -77,7 +100,8 @@ const Benchmark speed("compare", [] {
     table.add("detecting on each", measure([&] {
                 for (const Image<float>& image : study.images) static_cast<void>(gel::detect(contender.context, image));
               }));
-    table.add("comparing them", measure([&] { static_cast<void>(compare(contender.context, study)); }));
+    const Measurement time = measure([&] { static_cast<void>(compare(contender.context, study)); });
+    table.add("comparing them", time, {.remark = stage_times(contender.context, study)});
   }
 });
 

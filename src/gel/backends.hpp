@@ -31,8 +31,6 @@ namespace cpu {
 namespace gpu {
 [[nodiscard]] Detection detect_paper(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
 [[nodiscard]] Detection detect_best(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);
-[[nodiscard]] std::vector<Model> fit_heights(cuda::Gpu& gpu, ImageView<const float> image,
-                                             const std::vector<Model>& models);
 }  // namespace gpu
 
 /// Throws InvalidInput unless `shape` is one slice, of a size that the detector takes.
@@ -41,13 +39,5 @@ void require_gel_size(Shape shape);
 /// `detect` on the `body` of the options' region, if that is known, and without a word about what it leaves out.
 [[nodiscard]] Result detect_on(Context& context, ImageView<const float> image, const std::optional<Body>& body,
                                const Options& options, const std::vector<Edit>& edits = {});
-
-/// The pixels of a host image that the default detector takes for dust, each with the value that it gives them.
-[[nodiscard]] std::vector<std::pair<Index, float>> find_dust(Context& context, ImageView<const float> image,
-                                                             const Plan& plan);
-
-/// Fits the heights and backgrounds of `models` to a host `image`, in its own units, keeping their places and shapes.
-[[nodiscard]] std::vector<Model> fit_heights(Context& context, const Image<float>& image,
-                                             const std::vector<Model>& models);
 
 }  // namespace biokern::gel

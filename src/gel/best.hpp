@@ -3,75 +3,11 @@
 
 #include "gel/backends.hpp"
 #include "gel/curvature.hpp"
-#include "gel/decisions.hpp"
 #include "gel/fit.hpp"
+#include "gel/prepare.hpp"
 #include "gel/sift.hpp"
-#include "ops/planes.hpp"
 
 namespace biokern::gel {
-
-inline constexpr int kClippedLevel = ops::kTopLevel / 100 * 98;
-
-template <class Engine>
-struct Prepared {
-  using Plane = typename Engine::template Array<Level>;
-
-  /// The levels with dust replaced by the median.
-  Plane clean;
-  Plane smooth;
-  Plane ground;
-  Plane top_hat;
-  Calibration calibration;
-  /// The calibration's list of bare probes.
-  decltype(std::declval<Engine>().upload(calibration.bare)) bare;
-};
-
-template <class Engine>
-Prepared<Engine> prepare(const Engine& engine, ImageView<const float> image, const Plan& plan, Quantiser& quantiser) {
-  using ops::Extreme;
-  Prepared<Engine> planes{engine.quantise(image, plan, quantiser)};
-  // Three passes of the median remove specks of up to three pixels a side.
-  const auto twice = engine.median(engine.median(planes.clean));
-  const auto medians = engine.median(twice);
-  planes.smooth = engine.median_and_blur(twice, plan.taps);
-  const auto opened = [&](const auto& plane, Index radius) {
-    return engine.extreme(engine.extreme(plane, radius, Extreme::least), radius, Extreme::greatest);
-  };
-  planes.ground = opened(planes.smooth, plan.ground_radius);
-  const auto wide_ground = opened(planes.ground, 4 * plan.ground_radius);
-  planes.top_hat = engine.template plane<Level>();
-
-  Level* clean = planes.clean.data();
-  Level* top_hat = planes.top_hat.data();
-  const Level* median = medians.data();
-  const Level* smooth = planes.smooth.data();
-  const Level* far_ground = wide_ground.data();
-  Level* ground = planes.ground.data();
-  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
-    // A clipped area may be wider than the opening, and is no background.
-    const Level near = ground[i];
-    const Level far = far_ground[i];
-    ground[i] = smooth[i] > kClippedLevel ? far : near;
-  });
-  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) { top_hat[i] = smooth[i] - ground[i]; });
-  const auto greatest = engine.extreme(planes.top_hat, plan.peak_radius, Extreme::greatest);
-  const Level* nearby = greatest.data();
-  const Index step = sample_step(engine.shape);
-  planes.calibration = calibrate(
-      plan, quantiser,
-      engine.template list<Probe>(divide_up(engine.shape.size(), step), [=] BIOKERN_LAMBDA(Index probe) {
-        const Index i = probe * step;
-        return Probe{top_hat[i], nearby[i], static_cast<Level>(std::abs(clean[i] - median[i])), median[i], ground[i]};
-      }));
-  planes.bare = engine.upload(planes.calibration.bare);
-
-  // The median also clips small spots, so only what stands far above both the noise and the spot beneath is dust.
-  const int dust = static_cast<int>(5 * planes.calibration.roughness);
-  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
-    clean[i] = clean[i] - median[i] > dust + 2 * top_hat[i] ? median[i] : clean[i];
-  });
-  return planes;
-}
 
 /// The peaks of least curvature at one scale. `noise` is that of the finest scale, which sets it.
 template <class Engine>
@@ -109,15 +45,18 @@ std::vector<Candidate> find_peaks(const Engine& engine, const Prepared<Engine>& 
   const int faint = planes.calibration.top / 10;
   const int reach = static_cast<int>(4 * sigma) + 2;
   const int stride = static_cast<int>(std::lround(1.5 * sigma));
-  return engine.collect(
-      [=] BIOKERN_LAMBDA(std::uint32_t i) {
-        if (!(curvature[i] > threshold)) return false;
-        const int x = i % width;
-        const int y = i / width;
-        return is_prominent({curvature, width, height}, x, y, reach) &&
-               (top_hat[i] > faint || !is_crossing({smooth, width, height}, x, y, stride));
-      },
-      top_hat);
+  return engine.collect([=] BIOKERN_LAMBDA(Index i) { return curvature[i] > threshold; },
+                        [=] BIOKERN_LAMBDA(std::uint32_t i) {
+                          // The frame is 0, so these neighbours exist.
+                          const float* own = curvature + i;
+                          if (*own < std::max(std::max(own[-1], own[1]), std::max(own[-width], own[width])))
+                            return false;
+                          const int x = i % width;
+                          const int y = i / width;
+                          return is_prominent({curvature, width, height}, x, y, reach) &&
+                                 (top_hat[i] > faint || !is_crossing({smooth, width, height}, x, y, stride));
+                        },
+                        top_hat);
 }
 
 template <class Engine>
@@ -136,14 +75,13 @@ std::vector<Marker> find_markers(const Engine& engine, const Prepared<Engine>& p
   const Grid<Level> clean{planes.clean.data(), smooth.width, smooth.height};
   const Level* top_hat = planes.top_hat.data();
   add_flat_tops(plan, shape,
-                engine.collect(
-                    [=] BIOKERN_LAMBDA(std::uint32_t i) {
-                      if (2 * top_hat[i] <= bright) return false;
-                      if (is_clipped(clean, i % clean.width, i / clean.width)) return true;
-                      return (top_hat[i] > bright || smooth.values[i] > kClippedLevel) &&
-                             is_level(smooth, i % smooth.width, i / smooth.width, radius, top_hat[i]);
-                    },
-                    top_hat),
+                engine.collect([=] BIOKERN_LAMBDA(Index i) { return 2 * top_hat[i] > bright; },
+                               [=] BIOKERN_LAMBDA(std::uint32_t i) {
+                                 if (is_clipped(clean, i % clean.width, i / clean.width)) return true;
+                                 return (top_hat[i] > bright || smooth.values[i] > kClippedLevel) &&
+                                        is_level(smooth, i % smooth.width, i / smooth.width, radius, top_hat[i]);
+                               },
+                               top_hat),
                 markers);
   finish_markers(plan, shape, markers);
   return markers;
@@ -173,15 +111,19 @@ void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& p
   engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
     relief[i] = ops::kTopLevel - top_hat[i];
     labels[i] = 0;
-    const bool low = top_hat[i] <= floor.residual + 3 * floor.sigma;
-    if (claims[i] == ops::kUnclaimed || (low && claims[i] >= 2 * ops::kClaimStep)) return;
+  });
+  const int bare = floor.residual + 3 * floor.sigma;
+  const auto may_be_spot = [=] BIOKERN_LAMBDA(Index i) {
+    return claims[i] < (top_hat[i] <= bare ? 2 * ops::kClaimStep : ops::kUnclaimed);
+  };
+  engine.each_where(may_be_spot, [=] BIOKERN_LAMBDA(std::uint32_t i) {
     const auto site = static_cast<std::int32_t>(ops::site_of(claims[i]));
     if (!beyond(markers[site], i, 3.5F * sigma))
       labels[i] = beyond(markers[site], i, 0.7F * sigma) ? ops::kUnlabelled : site + 1;
   });
   if (!found.empty()) engine.watershed(relief_plane, result);
-  engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
-    if (labels[i] == 0) return;
+  const auto is_labelled = [=] BIOKERN_LAMBDA(Index i) { return labels[i] != 0; };
+  engine.each_where(is_labelled, [=] BIOKERN_LAMBDA(std::uint32_t i) {
     const Marker& marker = markers[labels[i] - 1];
     const bool low = 20 * (top_hat[i] - floor.residual) < 3 * (top_hat[marker.pixel] - floor.residual);
     if (i != marker.pixel && (low || beyond(marker, i, 3.5F * sigma))) labels[i] = 0;
@@ -189,13 +131,13 @@ void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& p
 
   const Level* clean = planes.clean.data();
   const Level* ground = planes.ground.data();
-  sums = engine.template list<Sums>(std::ssize(found), [=] BIOKERN_LAMBDA(Index spot) {
+  sums = engine.totals(std::ssize(found), [=] BIOKERN_LAMBDA(Index spot, int part, int parts) {
     const int reach = static_cast<int>(3.5F * sigma + markers[spot].extent) + 1;
     const int centre_x = markers[spot].pixel % width;
     const int centre_y = markers[spot].pixel / width;
     Sums own;
     for (int y = std::max(0, centre_y - reach); y <= std::min(height - 1, centre_y + reach); ++y) {
-      for (int x = std::max(0, centre_x - reach); x <= std::min(width - 1, centre_x + reach); ++x) {
+      for (int x = std::max(0, centre_x - reach) + part; x <= std::min(width - 1, centre_x + reach); x += parts) {
         const Index i = Index{y} * width + x;
         if (labels[i] == spot + 1) own.add(x, y, clean[i], ground[i], top_hat[i]);
       }

@@ -5,6 +5,15 @@
 namespace biokern::gel {
 namespace {
 
+/// The top of even a small spot has more pixels than this.
+constexpr std::size_t kMostHot = 12;
+
+/// Whether `value` lies further outside `others` than twice its width.
+bool is_far_from(Span others, float value) {
+  const float range = others.high - others.low;
+  return value > others.high + 2 * range || value < others.low - 2 * range;
+}
+
 /// How many lines to leave out, from the first or the last along `axis`.
 Index margin_of(Context& context, ImageView<const float> image, Box box, Range Box::* axis, bool from_end) {
   const Range all = box.*axis;
@@ -36,18 +45,25 @@ Box within_margins(Context& context, ImageView<const float> image) {
   return box;
 }
 
+bool may_have_hot_pixels(const std::vector<Span>& rows) {
+  if (rows.size() < kMostHot) return true;
+  std::array<Span, kMostHot> highest{};
+  std::array<Span, kMostHot> lowest{};
+  std::ranges::partial_sort_copy(rows, highest, std::greater(), &Span::high, &Span::high);
+  std::ranges::partial_sort_copy(rows, lowest, {}, &Span::low, &Span::low);
+  // The other pixels span at least this.
+  const Span others{lowest.back().low, highest.back().high};
+  return is_far_from(others, highest[0].high) || is_far_from(others, lowest[0].low);
+}
+
 std::vector<Index> mend_hot_pixels(Image<float>& image) {
-  // The top of even a small spot has more pixels than this.
-  std::array<float, 12> highest{};
-  std::array<float, 12> lowest{};
+  std::array<float, kMostHot> highest{};
+  std::array<float, kMostHot> lowest{};
   if (image.size() < 1024) return {};
   std::ranges::partial_sort_copy(image, highest, std::greater());
   std::ranges::partial_sort_copy(image, lowest);
-  const float range = highest.back() - lowest.back();
-  const auto is_hot = [&](float value) {
-    return value > highest.back() + 2 * range || value < lowest.back() - 2 * range;
-  };
-  if (range == 0 || (!is_hot(highest[0]) && !is_hot(lowest[0]))) return {};
+  const auto is_hot = [&](float value) { return is_far_from({lowest.back(), highest.back()}, value); };
+  if (highest.back() == lowest.back() || (!is_hot(highest[0]) && !is_hot(lowest[0]))) return {};
   const Shape shape = image.shape();
   std::vector<Index> mended;
   for (Index i = 0; i < image.size(); ++i) {

@@ -24,6 +24,11 @@ struct HostTeam {
   static void each_below(int count, const Body& body) {
     for (int member = 0; member < count; ++member) body(member);
   }
+  /// Starts to fetch what will soon be read. A window's rows lie too far apart for the processor to guess them.
+  static void expect(const void* first, const void* last) {
+    for (const char* line = static_cast<const char*>(first); line < last; line += 64) __builtin_prefetch(line, 0, 2);
+    __builtin_prefetch(last, 0, 2);
+  }
   static bool leads() { return true; }
   static float of(const Lanes& lanes, int member) { return lanes[member]; }
   /// Half by half, as a warp adds.
@@ -66,8 +71,8 @@ struct FitStep {
       quiet = quiet && (before[other].settled || overlap < 3e-4F);
     }
     if (!quiet) {
-      NormalEquations<kUnknowns> equations = gather(model, near, team);
-      advance(model, starts[spot], equations, 1 / crowding);
+      Evidence evidence = gather(model, near, team);
+      advance(model, starts[spot], evidence, 1 / crowding);
     }
     if (team.leads()) after[spot] = model;
   }
@@ -99,13 +104,21 @@ struct FitStep {
     int down;
   };
 
+  struct Evidence {
+    NormalEquations<kUnknowns> equations;
+    /// The squared residuals, weighted by the bell.
+    float misfit = 0;
+  };
+
   template <class Team>
-  BIOKERN_HOST_DEVICE NormalEquations<kUnknowns> gather(const Model& model, std::span<const int> near,
-                                                        const Team& team) const {
+  BIOKERN_HOST_DEVICE Evidence gather(const Model& model, std::span<const int> near, const Team& team) const {
     using Lanes = typename Team::Lanes;
     constexpr int kHighest = Free == Freedom::all ? 2 : 0;
     const Lattice columns(model.x, model.sigma_x, width);
     const Lattice rows(model.y, model.sigma_y, height);
+    const auto line_of = [&](int row) { return image + Index{rows.first + row * rows.step} * width + columns.first; };
+    for (int row = 0; row < rows.count; ++row)
+      team.expect(line_of(row), line_of(row) + (columns.count - 1) * columns.step);
     // The bells of the spot itself, and then of its neighbours.
     std::array<Lanes, kMostNeighbours + 1> across;
     std::array<Lanes, kMostNeighbours + 1> down;
@@ -127,10 +140,11 @@ struct FitStep {
     std::array<Lanes, 2 * kHighest + 1> twice{};
     std::array<Lanes, 2> residuals{};
     std::array<Lanes, kHighest + 1> shaped{};
+    Lanes squares{};
     const float flat = model.flat_share();
     Lanes residual{};
     for (int row = 0; row < rows.count; ++row) {
-      const Pixel* line = image + Index{rows.first + row * rows.step} * width + columns.first;
+      const Pixel* line = line_of(row);
       team.each_below(columns.count, [&](int i) { residual[i] = static_cast<float>(line[i * columns.step]); });
       Lanes rest = residual;
       for (int k = 1; k < count; ++k) {
@@ -157,6 +171,7 @@ struct FitStep {
         add(twice, slope * slope);
         add(residuals, left);
         add(shaped, slope * left);
+        if constexpr (Free == Freedom::all) squares[i] += slope * left * left;
       });
     }
 
@@ -187,16 +202,24 @@ struct FitStep {
                                              : total(both.slope == 1 ? once[both.down] : twice[both.down], both.across);
       }
     }
-    return equations;
+    return {equations, total(squares, 0)};
   }
 
-  BIOKERN_HOST_DEVICE static void advance(Model& model, const Model& start, NormalEquations<kUnknowns>& equations,
-                                          float share) {
+  BIOKERN_HOST_DEVICE static void advance(Model& model, const Model& start, Evidence& evidence, float share) {
+    NormalEquations<kUnknowns>& equations = evidence.equations;
+    constexpr float kSettled = 0.01F;
     // In a crowd the ground is poorly told from the spots' tails, so it leans on its first estimate.
     equations.pull(1, 0.02F * equations.at(1, 1), start.ground - model.ground);
+    if constexpr (Free == Freedom::all) {
+      // Where the model fits badly, a free centre drifts from its peak to whatever the others leave unexplained.
+      const float firmness =
+          std::min(10 * evidence.misfit / std::max(model.height * model.height, 1.F), equations.at(0, 0));
+      equations.pull(4, firmness, model.height * (start.x - model.x) / model.sigma_x);
+      equations.pull(5, firmness, model.height * (start.y - model.y) / model.sigma_y);
+    }
     const std::array<float, 8> step = equations.solve();
     model.ground += step[1];
-    model.settled = std::abs(step[0]) <= 0.004F * std::abs(model.height);
+    model.settled = std::abs(step[0]) <= kSettled * std::abs(model.height);
     if constexpr (Free == Freedom::height) {
       const float flat = model.flat_share();
       model.height += share * step[0];
@@ -204,10 +227,10 @@ struct FitStep {
     } else {
       const auto relative = [&](int unknown) {
         const float change = std::clamp(step[unknown] / std::max(model.height, 1.F), -0.35F, 0.35F);
-        model.settled = model.settled && std::abs(change) < 0.004F;
+        model.settled = model.settled && std::abs(change) < kSettled;
         return share * change;
       };
-      const float reach = 0.5F * start.sigma_x + 0.5F;
+      const float reach = 0.35F * start.sigma_x + 0.5F;
       model.x = std::clamp(model.x + model.sigma_x * relative(4), start.x - reach, start.x + reach);
       model.y = std::clamp(model.y + model.sigma_y * relative(5), start.y - reach, start.y + reach);
       model.sigma_x = std::clamp(model.sigma_x * exponential(relative(6)), std::max(0.6F, 0.3F * start.sigma_x),

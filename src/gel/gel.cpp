@@ -4,6 +4,7 @@
 #include "core/host_copy.hpp"
 #include "gel/backends.hpp"
 #include "gel/blemishes.hpp"
+#include "gel/compare/backends.hpp"
 #include "gel/inputs.hpp"
 #include "gel/spots.hpp"
 #include "gel/survey.hpp"
@@ -51,7 +52,7 @@ Result detect_on(Context& context, ImageView<const float> image, const std::opti
   const Plan plan = plan_for(context, values, settings, edits, region, survey(context, values, settings, body));
   Detection detection = dispatch(
       context,
-      {.cpu_seconds = (paper ? 4e-8 : 1.5e-7) * static_cast<double>(values.shape.size()), .input = values.memory},
+      {.cpu_seconds = (paper ? 3e-8 : 5e-8) * static_cast<double>(values.shape.size()), .input = values.memory},
       [&] { return (paper ? reference::detect_paper : reference::detect_best)(context, values, plan); },
       [&] { return (paper ? cpu::detect_paper : cpu::detect_best)(context, values, plan); },
       [&](auto& gpu) { return paper ? gpu::detect_paper(gpu, values, plan) : gpu::detect_best(gpu, values, plan); });
@@ -59,12 +60,10 @@ Result detect_on(Context& context, ImageView<const float> image, const std::opti
   if (std::ranges::none_of(detection.sums, [](const Sums& sums) { return sums.peak > ops::kTopLevel / 6; })) {
     Image<float> mended = host_copy(context, image);
     if (const std::size_t count = mend_hot_pixels(mended).size(); count > 0) {
-      if (image.memory == Memory::device)
-        refuse("the image has {} hot pixels, far outside the others' range; replace them, or pass it on the host",
-               count);
       context.warn(
           {"hot_pixels", "",
            say("{} hot pixels, far outside the others' range, were replaced by their neighbours' median", count)});
+      if (image.memory == Memory::device) mended = staged(context, mended, 1, Memory::device);
       mended.spacing_mm = image.spacing_mm;
       return detect_on(context, mended, body, options, edits);
     }

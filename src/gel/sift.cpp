@@ -44,6 +44,10 @@ struct Mound {
   /// One this large is mostly several spots, and takes in only the faintest peaks.
   bool is_crowd = false;
 
+  /// Noise, or a top that is just cut off, puts several peaks this near the middle of one spot.
+  [[nodiscard]] bool is_on_top(const Peak& peak) const {
+    return !is_crowd && peak.distance_to(blob.place) < 0.8 * blob.sigma;
+  }
   /// The strength below which one of `count` peaks may be only a corner.
   [[nodiscard]] double weak(std::size_t count) const {
     return middle.strength * (is_crowd ? 0.2 : count == 2 ? 0.55 : 0.7);
@@ -134,12 +138,16 @@ void find_hollows(double sigma, std::vector<Mound>& mounds, Bends bends) {
   std::vector<Query> queries;
   for (Mound& mound : mounds) {
     for (Member& member : mound.members) {
-      if (mound.members.size() < 2 || member.peak->strength >= std::max(mound.weak(2), mound.weak(3))) continue;
+      const bool is_weak = member.peak->strength < std::max(mound.weak(2), mound.weak(3));
+      if (mound.members.size() < 2 || !(is_weak || mound.is_on_top(*member.peak))) continue;
       doubtful.emplace_back(&mound, &member);
       const Point place = member.peak->place;
       const Point way = member.peak->way_to(mound.blob.place);
-      for (const double far : kHollows)
-        queries.push_back(query_at({place.x + far * sigma * way.x, place.y + far * sigma * way.y}, kFinest * sigma));
+      for (const double sigmas : kHollows) {
+        // The far side of the blob would pass for a hollow.
+        const double far = std::min(sigmas * sigma, 1.5 * member.peak->distance_to(mound.blob.place));
+        queries.push_back(query_at({place.x + far * way.x, place.y + far * way.y}, kFinest * sigma));
+      }
     }
   }
   const std::vector<Bend> answers = bends(queries);
@@ -157,7 +165,12 @@ void gather(Mound& mound) {
   const auto is_gone = [](const Member& member) { return !member.peak->is_present; };
   std::erase_if(own, is_gone);
   if (own.size() < 2) return;
-  for (const auto& [peak, has_hollow] : own) peak->is_present = has_hollow || peak->strength >= mound.weak(own.size());
+  const auto is_twin = [&](const Member& member) { return mound.is_on_top(*member.peak) && !member.has_hollow; };
+  const bool is_split = std::ranges::count_if(own, is_twin) > 1;
+  for (const Member& member : own) {
+    const bool is_corner = !member.has_hollow && member.peak->strength < mound.weak(own.size());
+    member.peak->is_present = !is_corner && !(is_split && is_twin(member));
+  }
   if (std::erase_if(own, is_gone) == 0) return;
   const auto within = [&](double sigmas) {
     return std::ranges::any_of(own, [&](const Member& member) {

@@ -245,16 +245,40 @@ TEST(GelCompare, EveryCpuVariantWarpsAsTheSplineSays) {
   });
 }
 
+/// Four gels of two sizes, one with a margin and one with a hot pixel.
+simulate::GelStudy untidy_study(Index size) {
+  auto study = simulate::gel_study({.size = size, .spots = size / 3, .spot_sigma = 3}, 2);
+  study.images[1] = Image<float>::copy_of(study.images[1].view().crop({{0, size - 7}, {0, size}}));
+  std::fill_n(study.images[2].begin(), 9 * size, 65535.F);
+  study.images[3](50, 60) = -1e7F;
+  return study;
+}
+
+void expect_same(const Comparison& found, const Comparison& expected) {
+  EXPECT_GT(expected.volumes.size(), 20);
+  EXPECT_TRUE(test::same_pixels(found.fused, expected.fused));
+  EXPECT_TRUE(test::same_pixels(found.detection.labels, expected.detection.labels));
+  EXPECT_EQ(found.volumes, expected.volumes);
+  for (std::size_t i = 0; i < found.parts.size(); ++i) {
+    EXPECT_EQ(found.parts[i].matched, expected.parts[i].matched);
+    EXPECT_EQ(found.parts[i].residual, expected.parts[i].residual);
+  }
+}
+
+TEST(GelCompare, EveryCpuVariantEqualsTheReference) {
+  Context reference({Backend::reference});
+  const auto study = untidy_study(128);
+  const Comparison expected = compare_study(reference, study);
+  test::on_every_cpu_variant([&](Context& context) { expect_same(compare_study(context, study), expected); });
+}
+
 using GelCompareCuda = test::GpuTest;
 
-TEST_F(GelCompareCuda, AgreesWithTheCpu) {
-  Context context({Backend::cpu});
-  const auto study = simulate::gel_study({.size = 200, .spots = 50, .spot_sigma = 3}, 2);
-  const Comparison expected = compare_study(context, study);
-  const Comparison found = compare_study(gpu(), study);
-  ASSERT_TRUE(test::same_pixels(found.detection.labels, expected.detection.labels));
-  for (std::size_t spot = 0; spot < found.volumes.size(); ++spot) {
-    for (int i = 0; i < 4; ++i) EXPECT_NEAR(found.volumes[spot][i] / expected.volumes[spot][i], 1, 0.01);
+TEST_F(GelCompareCuda, EqualsTheReference) {
+  Context reference({Backend::reference});
+  for (const Index size : {128, 333}) {
+    const auto study = untidy_study(size);
+    expect_same(compare_study(gpu(), study), compare_study(reference, study));
   }
 }
 

@@ -2,6 +2,7 @@
 #include "biokern/simulate/gel.hpp"
 #include "gel/inputs.hpp"
 #include "gel/mask.hpp"
+#include "gel/model.hpp"
 #include "support/backends.hpp"
 
 namespace biokern::gel {
@@ -46,22 +47,11 @@ std::vector<Case> cases() {
   return all;
 }
 
-void expect_same(const Result& found, const Image<std::int32_t>& labels, const Result& expected, double tolerance = 0) {
+void expect_same(const Result& found, const Image<std::int32_t>& labels, const Result& expected) {
   EXPECT_TRUE(test::same_pixels(labels, expected.labels));
-  ASSERT_EQ(found.spots.size(), expected.spots.size());
-  std::size_t apart = 0;
-  for (std::size_t i = 0; i < found.spots.size(); ++i) {
-    const Spot& a = found.spots[i];
-    const Spot& b = expected.spots[i];
-    EXPECT_EQ(a.area, b.area);
-    const bool close =
-        std::abs(a.volume - b.volume) <= tolerance * b.volume && std::hypot(a.x - b.x, a.y - b.y) <= 10 * tolerance;
-    apart += close ? 0 : 1;
-  }
-  // Fits to pure noise have no stable answer.
-  if (*expected.settings.threshold > 0 || !expected.settings.fit) {
-    EXPECT_EQ(apart, 0);
-  }
+  EXPECT_EQ(found.left_out, expected.left_out);
+  const auto values = [](const Spot& spot) { return std::tuple(spot.x, spot.y, spot.area, spot.volume); };
+  EXPECT_TRUE(std::ranges::equal(found.spots, expected.spots, {}, values, values));
 }
 
 TEST(Gel, PaperModeMeasuresAGaussianOfEitherPolarity) {
@@ -175,6 +165,10 @@ TEST(Gel, OpticalDensityIsTheDecimalLogarithm) {
   EXPECT_TRUE(std::isnan(optical_density(INFINITY, 60000)) && std::isnan(optical_density(NAN, 60000)));
 }
 
+TEST(Gel, TheFitsExponentialIsTheUsualOne) {
+  for (int i = -800; i <= 800; ++i) ASSERT_NEAR(exponential(0.1F * i) / std::exp(0.1F * i), 1, 1e-5) << i;
+}
+
 TEST(Gel, KnownSpotsCalibrateBothAxes) {
   Table table = to_table({.spots = {{.x = 150, .y = 50}, {.x = 400, .y = 200}}});
   calibrate(table, {{{100, 0}, 4, 100}, {{200, 100}, 6, 25}, {{300, 7}, 7, {}}});
@@ -238,11 +232,10 @@ TEST_F(GelCuda, EqualsTheReferenceFromHostAndDevice) {
     SCOPED_TRACE(to_string(each.image.shape()));
     const Result expected = by_reference(each.image, each.options);
     const Result found = detect(gpu(), each.image, each.options);
-    const double tolerance = expected.settings.fit ? 0.01 : 0;
-    expect_same(found, found.labels, expected, tolerance);
+    expect_same(found, found.labels, expected);
     const Result resident = detect(gpu(), to_device(each.image), each.options);
     EXPECT_EQ(resident.labels.memory(), Memory::device);
-    expect_same(resident, to_host(resident.labels), expected, tolerance);
+    expect_same(resident, to_host(resident.labels), expected);
   }
 }
 
@@ -252,7 +245,20 @@ TEST_F(GelCuda, KeepsARegionOfATransmissionScanOnTheGpu) {
   const Result resident = detect(gpu(), to_device(scan), options);
   EXPECT_EQ(resident.labels.memory(), Memory::device);
   EXPECT_FALSE(resident.spots.empty());
-  expect_same(resident, to_host(resident.labels), by_reference(scan, options), 0);
+  expect_same(resident, to_host(resident.labels), by_reference(scan, options));
+}
+
+TEST_F(GelCuda, FindsTheGelItsLargeSpotsAndHotPixelsOnTheGpu) {
+  Image<float> scan = simulate::gel({.size = 900, .spots = 600}).image;
+  for (Index i = 0; i < 60 * 900; ++i) scan[i] -= 20000;
+  for (const float pixel : {scan(400, 400), -1e7F}) {
+    scan(400, 400) = pixel;
+    const Result resident = detect(gpu(), to_device(scan), {.spot_sigma = 3.F});
+    EXPECT_FALSE(resident.left_out.empty());
+    EXPECT_EQ(resident.labels.memory(), Memory::device);
+    Context context({Backend::cpu});
+    expect_same(resident, to_host(resident.labels), detect(context, scan, {.spot_sigma = 3.F}));
+  }
 }
 
 TEST_F(GelCuda, RefusesNaN) {

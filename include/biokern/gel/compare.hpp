@@ -139,7 +139,8 @@ struct Comparison {
   Index reference = 0;
 };
 
-/// `load(i)` gives the host image of `samples[i]`, and is called a few times for each: only two are held at once.
+/// `load(i)` gives the host image of `samples[i]`, which is only read. It is called a few times for each, one call at a
+/// time, and only a few images are held at once. Every back end gives the same result.
 ///
 /// Throws InvalidInput for a bad design, or a gel that cannot be aligned.
 [[nodiscard]] Comparison compare(Context& context, const std::vector<Sample>& samples,

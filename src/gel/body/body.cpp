@@ -60,11 +60,11 @@ Body find_body(Context& context, ImageView<const float> image, Polarity polarity
   const Thumbnail scan = thumbnail_of(context, image, cell, polarity);
   if (scan.size() == 0) return {};
   Body body(image.shape, cell);
-  leave_out_borders(scan, body);
+  leave_out_borders(context, scan, body);
   leave_out_blanks(scan, body);
   const Thumbnail smooth = ops::blurred(scan, 1.2);
   leave_out_lanes(smooth, body);
-  leave_out_writing(smooth, body);
+  leave_out_writing(context, smooth, body);
   return body;
 }
 

@@ -47,9 +47,9 @@ using Thumbnail = Image<float>;
 [[nodiscard]] Body find_body(Context& context, ImageView<const float> image, Polarity polarity);
 
 // Each of these leaves one kind of thing out of a body that has a cell for each pixel of the thumbnail.
-void leave_out_borders(const Thumbnail& scan, Body& body);
+void leave_out_borders(Context& context, const Thumbnail& scan, Body& body);
 void leave_out_blanks(const Thumbnail& scan, Body& body);
 void leave_out_lanes(const Thumbnail& smooth, Body& body);
-void leave_out_writing(const Thumbnail& smooth, Body& body);
+void leave_out_writing(Context& context, const Thumbnail& smooth, Body& body);
 
 }  // namespace biokern::gel

@@ -1,4 +1,5 @@
 // What surrounds a gel: edges that run along a whole side, and areas of one value.
+#include "core/parallel.hpp"
 #include "core/quantile.hpp"
 #include "gel/body/body.hpp"
 #include "ops/scale_space.hpp"
@@ -106,34 +107,34 @@ struct Edge {
   float step;
 };
 
-void leave_out_beyond(const Side& side, const std::vector<Index>& path, Shape cells, Body& body) {
+void add_beyond(const Side& side, const std::vector<Index>& path, Shape cells, std::vector<Box>& boxes) {
   const Index size = side.across ? cells.x : cells.y;
   for (Index x = 0; x < std::ssize(path); ++x) {
     const Index depth = (path[x] + 2) * kCoarser + 1;
     const Range along{(x - 1) * kCoarser, (x + 2) * kCoarser};
     const Range beyond = side.from_end ? Range{size - depth, size} : Range{0, depth};
-    body.leave_out(side.across ? Box{beyond, along} : Box{along, beyond});
+    boxes.push_back(side.across ? Box{beyond, along} : Box{along, beyond});
   }
 }
 
-void leave_out_side(const Side& side, Shape cells, Body& body) {
-  for (const float sign : {1.F, -1.F}) {
-    Image<float> gains({side.values.shape().x, side.depth / 4});
-    for (Index i = 0; i < gains.size(); ++i) {
-      const float slope = sign * side.slopes[i];
-      gains[i] = std::clamp(slope / side.clear, -1.F, 1.F) + 0.1F * std::clamp(slope, 0.F, 1.F);
-    }
-    for (int attempt = 0; attempt < 3; ++attempt) {
-      const std::vector<Index> path = best_path(gains);
-      const Edge edge(side, path, sign);
-      if (edge.cover < 0.7) break;
-      if (edge.is_border(!side.across && !side.from_end)) leave_out_beyond(side, path, cells, body);
-      for (Index x = 0; x < gains.shape().x; ++x) {
-        for (Index y = std::max<Index>(path[x] - 3, 0); y < std::min(path[x] + 4, gains.shape().y); ++y)
-          gains(x, y) = -1;
-      }
+/// The cells beyond the borders at which the scan rises inwards, or falls if `sign` is -1.
+std::vector<Box> beyond_borders(const Side& side, float sign, Shape cells) {
+  std::vector<Box> boxes;
+  Image<float> gains({side.values.shape().x, side.depth / 4});
+  for (Index i = 0; i < gains.size(); ++i) {
+    const float slope = sign * side.slopes[i];
+    gains[i] = std::clamp(slope / side.clear, -1.F, 1.F) + 0.1F * std::clamp(slope, 0.F, 1.F);
+  }
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const std::vector<Index> path = best_path(gains);
+    const Edge edge(side, path, sign);
+    if (edge.cover < 0.7) break;
+    if (edge.is_border(!side.across && !side.from_end)) add_beyond(side, path, cells, boxes);
+    for (Index x = 0; x < gains.shape().x; ++x) {
+      for (Index y = std::max<Index>(path[x] - 3, 0); y < std::min(path[x] + 4, gains.shape().y); ++y) gains(x, y) = -1;
     }
   }
+  return boxes;
 }
 
 /// The cells of one value that join `start`, which are then `seen`; and how far the scan jumps at their rim.
@@ -160,9 +161,16 @@ std::vector<Index> flat_area(const Thumbnail& scan, Index start, std::vector<boo
 
 }  // namespace
 
-void leave_out_borders(const Thumbnail& scan, Body& body) {
+void leave_out_borders(Context& context, const Thumbnail& scan, Body& body) {
   const Image<float> coarse = ops::binned(scan, kCoarser);
-  for (int side = 0; side < 4; ++side) leave_out_side(Side(coarse, side), scan.shape(), body);
+  std::array<std::vector<Box>, 8> outside;
+  parallel_tasks(context, 4, [&](Index number, int /*worker*/) {
+    const Side side(coarse, static_cast<int>(number));
+    for (const Index way : {0, 1}) outside.at(2 * number + way) = beyond_borders(side, way == 0 ? 1 : -1, scan.shape());
+  });
+  for (const std::vector<Box>& boxes : outside) {
+    for (const Box& box : boxes) body.leave_out(box);
+  }
 }
 
 void leave_out_blanks(const Thumbnail& scan, Body& body) {

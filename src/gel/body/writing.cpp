@@ -1,6 +1,7 @@
 // Writing: thin lines that run in many directions, close together, away from the gel's middle.
 #include <complex>
 
+#include "core/parallel.hpp"
 #include "core/quantile.hpp"
 #include "gel/body/body.hpp"
 #include "gel/curvature.hpp"
@@ -55,21 +56,36 @@ std::complex<float> crest_at(const Thumbnail& smooth, Index x, Index y, float le
   return less > 0.5F * more && less > across ? turn / spread : 0;
 }
 
-/// The 8-connected crests of six pixels or more, outside the middle half of the scan.
-std::vector<Strokes> find_strokes(const Thumbnail& smooth, const Body& body) {
-  const auto [width, height, slices] = smooth.shape();
+/// Pixels in raster order, each with its direction.
+using Crests = std::vector<std::pair<Index, std::complex<float>>>;
+
+/// Those outside the middle half of the scan.
+Crests find_crests(Context& context, const Thumbnail& smooth, const Body& body) {
+  const Index width = smooth.shape().x;
+  const Index height = smooth.shape().y;
   std::vector<float> twists;
   for (Index i = width + 1; i < smooth.size() - width - 1; i += 29)
     twists.push_back(std::abs(twist(&smooth[i], static_cast<int>(width))));
   const float least = std::max(12 * quantile(twists, 0.5), 0.002F);
-  std::vector<std::pair<Index, std::complex<float>>> crests;
-  for (Index y = kRim; y < height - kRim; ++y) {
-    for (Index x = kRim; x < width - kRim; ++x) {
-      if (x == width / 4 && std::abs(2 * y - height) < height / 2) x = width - x;
-      const std::complex<float> direction = crest_at(smooth, x, y, least);
-      if (direction != 0.F && body.has_cell(x, y)) crests.emplace_back(y * width + x, direction);
+  std::vector<Crests> by_row(height);
+  parallel_for(context, height - 2 * kRim, 32, [&](Range rows) {
+    for (Index y = kRim + rows.begin; y < kRim + rows.end; ++y) {
+      for (Index x = kRim; x < width - kRim; ++x) {
+        if (x == width / 4 && std::abs(2 * y - height) < height / 2) x = width - x;
+        const std::complex<float> direction = crest_at(smooth, x, y, least);
+        if (direction != 0.F && body.has_cell(x, y)) by_row[y].emplace_back(y * width + x, direction);
+      }
     }
-  }
+  });
+  Crests crests;
+  for (const Crests& row : by_row) crests.insert(crests.end(), row.begin(), row.end());
+  return crests;
+}
+
+/// The 8-connected crests of six pixels or more.
+std::vector<Strokes> find_strokes(Context& context, const Thumbnail& smooth, const Body& body) {
+  const auto [width, height, slices] = smooth.shape();
+  const Crests crests = find_crests(context, smooth, body);
   std::vector<Strokes> strokes;
   std::vector<bool> seen(crests.size());
   for (std::size_t first = 0; first < crests.size(); ++first) {
@@ -96,8 +112,8 @@ std::vector<Strokes> find_strokes(const Thumbnail& smooth, const Body& body) {
 
 }  // namespace
 
-void leave_out_writing(const Thumbnail& smooth, Body& body) {
-  std::vector<Strokes> strokes = find_strokes(smooth, body);
+void leave_out_writing(Context& context, const Thumbnail& smooth, Body& body) {
+  std::vector<Strokes> strokes = find_strokes(context, smooth, body);
   while (!strokes.empty()) {
     Strokes word = strokes.back();
     strokes.pop_back();

@@ -88,6 +88,20 @@ std::vector<Match> match_blocks(Context& context, const Pattern& reference, cons
   return matches;
 }
 
+/// Between two warps, in the middles of the cells of the `second`.
+double greatest_gap(Shape shape, const Warp& first, const Warp& second) {
+  double gap = 0;
+  for (int row = 0; (row + 0.5) * second.spacing < static_cast<double>(shape.y); ++row) {
+    for (int column = 0; (column + 0.5) * second.spacing < static_cast<double>(shape.x); ++column) {
+      const Point place{(column + 0.5) * second.spacing, (row + 0.5) * second.spacing};
+      const Point a = first(place);
+      const Point b = second(place);
+      gap = std::max({gap, std::abs(a.x - b.x), std::abs(a.y - b.y)});
+    }
+  }
+  return gap;
+}
+
 }  // namespace
 
 double likeness(Context& context, const Pattern& a, const Pattern& b) {
@@ -132,8 +146,10 @@ Warp align(Context& context, const Pyramid& reference, const Pyramid& other, con
     const Index cells = std::clamp<Index>(side / (last ? 12 : 8), 2, 28);
     const double spacing = static_cast<double>(side * fixed.factor) / static_cast<double>(cells);
     for (int step = 0; step < (last ? 3 : 5); ++step) {
+      const Warp before = warp;
       follow(follow_slopes(context, fixed, moving, warp, std::max<Index>(4, side / cells / 2)), cells,
              1 / std::pow(bend * spacing, 2), INFINITY);
+      if (greatest_gap(reference.shape, before, warp) < (last ? 0.1 : 0.25) * static_cast<double>(fixed.factor)) break;
     }
     if (last) judge();
   }
@@ -142,8 +158,8 @@ Warp align(Context& context, const Pyramid& reference, const Pyramid& other, con
 
 Warp align(Context& context, ImageView<const float> reference, ImageView<const float> other, double spot_sigma,
            const std::vector<Landmark>& landmarks) {
-  const Pyramid fixed(reference, spot_sigma);
-  return align(context, fixed, Pyramid(other, fixed), landmarks);
+  const Scales scales(reference.shape, spot_sigma);
+  return align(context, Pyramid(context, reference, scales), Pyramid(context, other, scales), landmarks);
 }
 
 }  // namespace biokern::gel

@@ -2,6 +2,8 @@
 #include "biokern/gel/compare.hpp"
 
 #include "core/fail.hpp"
+#include "core/host_copy.hpp"
+#include "core/parallel.hpp"
 #include "gel/backends.hpp"
 #include "gel/compare/design.hpp"
 #include "gel/compare/fusion.hpp"
@@ -40,7 +42,9 @@ void keep_covered(Context& context, Result& detection, const Image<float>& cover
   if (kept.size() == detection.spots.size()) return;
   context.warn({"spots_left_out", "",
                 say("{} spots lie outside at least one gel, and were left out", detection.spots.size() - kept.size())});
-  for (std::int32_t& label : detection.labels) label = numbers[label];
+  parallel_for(context, detection.labels.size(), Index{1} << 16, [&](Range part) {
+    for (std::int32_t& label : std::span(&detection.labels[part.begin], part.size())) label = numbers[label];
+  });
   detection.spots = kept;
 }
 
@@ -86,6 +90,49 @@ Exclusions exclusions_of(Context& context, const std::vector<Sample>& samples, c
   return excluded;
 }
 
+/// With the images in `memory`.
+Comparison compare_in(Context& context, Memory memory, const std::vector<Sample>& samples,
+                      const std::function<Image<float>(Index)>& load, const CompareOptions& options,
+                      const std::vector<Edit>& edits) {
+  Comparison result{.settings = options, .parts = std::vector<Part>(samples.size())};
+  const Scans scans(context, samples, load, options.detection, memory);
+  align_all(context, samples, scans, result);
+  const Stack stack = fuse(context, scans, result);
+  result.fused = on_host(context, stack.sums);
+  const Image<float> coverage = on_host(context, stack.counts);
+  mark_copies(context, samples, scans, result.parts);
+
+  context.progress("detecting", 0);
+  const Box region = options.detection.region.value_or(Box::whole(result.fused.shape()));
+  result.detection = detect_on(context, stack.sums, shown_part(coverage, region),
+                               {.polarity = Polarity::bright,
+                                .spot_sigma = options.detection.spot_sigma,
+                                .threshold = options.detection.threshold,
+                                .region = region},
+                               edits);
+  result.detection.labels = on_host(context, result.detection.labels);
+  keep_covered(context, result.detection, coverage);
+  const Measurer measurer(context, stack.sums, result.detection.spots);
+  result.volumes.assign(result.detection.spots.size(), std::vector<double>(samples.size(), NAN));
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    context.progress("measuring", static_cast<double>(i) / static_cast<double>(samples.size()));
+    Part& part = result.parts[i];
+    // Optical density runs against the scan's own values.
+    part.polarity = (scans[i].polarity == Polarity::dark) != options.detection.white.has_value() ? Polarity::dark
+                                                                                                 : Polarity::bright;
+    if (part.use == Part::Use::blank) continue;
+    const std::vector<double> volumes = measurer.measure(scans.values(i), scans[i].levels, result.warps[i], part);
+    for (std::size_t spot = 0; spot < volumes.size(); ++spot) result.volumes[spot][i] = volumes[spot];
+  }
+  const Exclusions excluded = exclusions_of(context, samples, result);
+  result.statistics = test_differences(samples, result.volumes, options, excluded);
+  for (const Warning& warning : Design(samples, excluded.samples).warnings) context.warn(warning);
+  result.settings.normalisation = result.statistics.normalisation;
+  result.settings.detection.spot_sigma = result.detection.settings.spot_sigma;
+  result.settings.detection.threshold = result.detection.settings.threshold;
+  return result;
+}
+
 }  // namespace
 
 OptionList describe(CompareOptions& options) {
@@ -104,41 +151,19 @@ OptionList describe(CompareOptions& options) {
 
 Comparison compare(Context& context, const std::vector<Sample>& samples, const std::function<Image<float>(Index)>& load,
                    const CompareOptions& options, const std::vector<Edit>& edits) {
-  Comparison result{.settings = options, .parts = std::vector<Part>(samples.size())};
-  validate(describe(result.settings));
+  CompareOptions checked = options;
+  validate(describe(checked));
   static_cast<void>(test_differences(samples, {}, options));  // Refuses a bad design before any image is read.
-  const Scans scans(context, samples, load, options.detection);
-  const Image<float> coverage = align_and_fuse(context, samples, scans, result);
-  mark_copies(context, samples, scans, result.parts);
-
-  const Box region = options.detection.region.value_or(Box::whole(result.fused.shape()));
-  result.detection = detect_on(context, result.fused, shown_part(coverage, region),
-                               {.polarity = Polarity::bright,
-                                .spot_sigma = options.detection.spot_sigma,
-                                .threshold = options.detection.threshold,
-                                .region = region},
-                               edits);
-  keep_covered(context, result.detection, coverage);
-  result.volumes.assign(result.detection.spots.size(), std::vector<double>(samples.size(), NAN));
-  for (Index i = 0; i < std::ssize(samples); ++i) {
-    context.progress("measuring", static_cast<double>(i) / static_cast<double>(samples.size()));
-    Part& part = result.parts[i];
-    // Optical density runs against the scan's own values.
-    part.polarity = (scans[i].polarity == Polarity::dark) != options.detection.white.has_value() ? Polarity::dark
-                                                                                                 : Polarity::bright;
-    if (part.use == Part::Use::blank) continue;
-    const Original original{scans[i], result.warps[i], scans.values(i)};
-    const std::vector<double> volumes = measure(context, original, result.detection.spots);
-    for (std::size_t spot = 0; spot < volumes.size(); ++spot) result.volumes[spot][i] = volumes[spot];
-    check_matches(context, original, result, part);
-  }
-  const Exclusions excluded = exclusions_of(context, samples, result);
-  result.statistics = test_differences(samples, result.volumes, options, excluded);
-  for (const Warning& warning : Design(samples, excluded.samples).warnings) context.warn(warning);
-  result.settings.normalisation = result.statistics.normalisation;
-  result.settings.detection.spot_sigma = result.detection.settings.spot_sigma;
-  result.settings.detection.threshold = result.detection.settings.threshold;
-  return result;
+  const Image<float> first = load(0);
+  const auto in = [&](Memory memory) {
+    return compare_in(
+        context, memory, samples, [&](Index i) { return i == 0 ? on_host(context, first) : load(i); }, options, edits);
+  };
+  // The time is that of the steps that a GPU takes over.
+  return dispatch(
+      context, {.cpu_seconds = 2e-8 * static_cast<double>(first.size() * std::ssize(samples))},
+      [&] { return in(Memory::host); }, [&] { return in(Memory::host); },
+      [&](auto& /*gpu*/) { return in(Memory::device); });
 }
 
 }  // namespace biokern::gel

@@ -5,10 +5,10 @@
 
 namespace biokern::gel {
 
-/// Sets the reference, the warps and the fused image of `result`, and marks blank images in its parts.
-///
-/// Returns, for each pixel of the fused image, the share of the aligned images that show gel there.
-[[nodiscard]] Image<float> align_and_fuse(Context& context, const std::vector<Sample>& samples, const Scans& scans,
-                                          Comparison& result);
+/// Sets the reference and the warps of `result`, and marks blank images in its parts.
+void align_all(Context& context, const std::vector<Sample>& samples, const Scans& scans, Comparison& result);
+
+/// The mean of the aligned images, and the share of them that show gel at each pixel; where the scans put their images.
+[[nodiscard]] Stack fuse(Context& context, const Scans& scans, const Comparison& aligned);
 
 }  // namespace biokern::gel

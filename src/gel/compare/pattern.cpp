@@ -71,26 +71,22 @@ double correlation(ImageView<const float> a, const Image<float>& b, Index left, 
   return both / std::sqrt(first * second + 1e-60);
 }
 
-Pattern sketch_of(ImageView<const float> image) {
-  return {ops::binned(image, sketch_factor(image.shape)), sketch_factor(image.shape)};
+Pattern sketch_of(Context& context, ImageView<const float> image) {
+  return {ops::binned(context, image, sketch_factor(image.shape)), sketch_factor(image.shape)};
 }
 
-Pyramid::Pyramid(ImageView<const float> image, double spot_sigma) : shape(image.shape) {
-  const Index coarsest = sketch_factor(shape);
-  const Index finest = std::clamp<Index>(std::llround(spot_sigma / 1.5), 1, coarsest);
-  build(image, finest, coarsest / finest * finest);
+Scales::Scales(Shape shape, double spot_sigma)
+    : finest(std::clamp<Index>(std::llround(spot_sigma / 1.5), 1, sketch_factor(shape))),
+      coarsest(sketch_factor(shape) / finest * finest) {}
+
+Pyramid::Pyramid(Shape extent, Image<float> base, Scales scales) : shape(extent) {
+  if (std::min(shape.x, shape.y) < std::max(kLeastSide, 4 * scales.coarsest)) return;
+  for (Index ratio = scales.coarsest / scales.finest; ratio > 1; ratio /= 2)
+    levels.emplace_back(ops::binned(base, ratio), ratio * scales.finest);
+  levels.emplace_back(std::move(base), scales.finest);
 }
 
-Pyramid::Pyramid(ImageView<const float> image, const Pyramid& like) : shape(image.shape) {
-  if (!like.levels.empty()) build(image, like.levels.back().factor, like.levels.front().factor);
-}
-
-void Pyramid::build(ImageView<const float> image, Index finest, Index coarsest) {
-  if (std::min(shape.x, shape.y) < std::max(kLeastSide, 4 * coarsest)) return;
-  Image<float> base = ops::binned(image, finest);
-  for (Index ratio = coarsest / finest; ratio > 1; ratio /= 2)
-    levels.emplace_back(ops::binned(base, ratio), ratio * finest);
-  levels.emplace_back(std::move(base), finest);
-}
+Pyramid::Pyramid(Context& context, ImageView<const float> image, Scales scales)
+    : Pyramid(image.shape, ops::binned(context, image, scales.finest), scales) {}
 
 }  // namespace biokern::gel

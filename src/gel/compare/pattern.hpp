@@ -28,21 +28,26 @@ struct Pattern {
 inline constexpr Index kLeastSide = 16;
 
 /// The pattern at about 60 pixels a side, on which a gel is placed as a whole.
-[[nodiscard]] Pattern sketch_of(ImageView<const float> image);
+[[nodiscard]] Pattern sketch_of(Context& context, ImageView<const float> image);
+
+/// The binnings of a pyramid, from about 60 pixels a side down to where spots of `spot_sigma` are 1.5 pixels wide.
+struct Scales {
+  Scales(Shape shape, double spot_sigma);
+
+  Index finest;
+  /// A multiple of that.
+  Index coarsest;
+};
 
 struct Pyramid {
-  /// From about 60 pixels a side down to where spots of `spot_sigma` are 1.5 pixels wide.
-  Pyramid(ImageView<const float> image, double spot_sigma);
-  /// At the scales of another, as far as this image is large enough.
-  Pyramid(ImageView<const float> image, const Pyramid& like);
+  /// `base` is an image of `extent`, binned by the finest of the scales.
+  Pyramid(Shape extent, Image<float> base, Scales scales);
+  /// `image` may be on the GPU.
+  Pyramid(Context& context, ImageView<const float> image, Scales scales);
 
   Shape shape;
   /// The sketch first, and then ever finer ones. Empty for an image that is too small.
   std::vector<Pattern> levels;
-
- private:
-  /// `coarsest` is a multiple of `finest`.
-  void build(ImageView<const float> image, Index finest, Index coarsest);
 };
 
 }  // namespace biokern::gel

@@ -1,6 +1,6 @@
 #include "gel/compare/spline.hpp"
 
-#include <Eigen/Core>
+#include "gel/compare/band.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -20,39 +20,22 @@ std::array<Term, 16> terms_at(const Warp& warp, Point place) {
 /// Least squares for one coordinate of the controls. Each meets only those within three rows, so the matrix is a band.
 class Equations {
  public:
-  Equations(int count, int columns)
-      : band_(Eigen::MatrixXd::Zero(3 * columns + 4, count)), targets_(Eigen::VectorXd::Zero(count)) {}
+  Equations(int count, int columns) : band_(count, 3 * columns + 4), targets_(count) {}
 
   /// Asks that the sum of `terms`, which are in rising order, be `target`.
   void add(std::span<const Term> terms, double weight, double target = 0) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
       const auto [first, share] = terms[i];
-      targets_(first) += weight * share * target;
-      for (const auto& [second, other] : terms.subspan(i)) band_(second - first, first) += weight * share * other;
+      targets_[first] += weight * share * target;
+      for (const auto& [second, other] : terms.subspan(i)) band_(second, first) += weight * share * other;
     }
   }
 
-  /// By Cholesky's method, in place.
-  Eigen::VectorXd solve() {
-    const Index count = targets_.size();
-    const auto below = [&](Index i) { return std::min(band_.rows(), count - i) - 1; };
-    for (Index i = 0; i < count; ++i) {
-      band_.col(i) /= std::sqrt(band_(0, i));
-      for (Index k = 1, n = below(i); k <= n; ++k)
-        band_.col(i + k).head(n + 1 - k) -= band_(k, i) * band_.col(i).segment(k, n + 1 - k);
-      targets_(i) /= band_(0, i);
-      targets_.segment(i + 1, below(i)) -= targets_(i) * band_.col(i).segment(1, below(i));
-    }
-    for (Index i = count - 1; i >= 0; --i)
-      targets_(i) =
-          (targets_(i) - band_.col(i).segment(1, below(i)).dot(targets_.segment(i + 1, below(i)))) / band_(0, i);
-    return targets_;
-  }
+  std::vector<double> solve() { return band_.solve(targets_); }
 
  private:
-  /// Each column from its diagonal down.
-  Eigen::MatrixXd band_;
-  Eigen::VectorXd targets_;
+  Band band_;
+  std::vector<double> targets_;
 };
 
 /// The identity.
@@ -116,9 +99,9 @@ Warp fit_warp(Shape shape, int cells, const std::vector<Match>& matches, double 
       across.add(terms, trust * weight.x, points.other.x);
       down.add(terms, trust * weight.y, points.other.y);
     }
-    const Eigen::VectorXd x = across.solve();
-    const Eigen::VectorXd y = down.solve();
-    for (Index i = 0; i < x.size(); ++i) warp.controls[i] = {x(i), y(i)};
+    const std::vector<double> x = across.solve();
+    const std::vector<double> y = down.solve();
+    for (std::size_t i = 0; i < x.size(); ++i) warp.controls[i] = {x[i], y[i]};
   }
   return warp;
 }

@@ -1,6 +1,9 @@
 // The reference engine with SIMD filters and threaded loops in place of its own.
 #pragma once
 
+#include <bit>
+#include <cstring>
+
 #include "gel/reference/engine.hpp"
 #include "ops/cpu/rows.hpp"
 
@@ -43,20 +46,45 @@ struct CpuEngine : ReferenceEngine {
     });
     return values;
   }
-  template <class Test>
-  [[nodiscard]] std::vector<Candidate> collect(const Test& test, const Level* heights) const {
+  template <class Gate, class Body>
+  void each_where(const Gate& gate, const Body& body) const {
+    ops::cpu::for_rows(context, shape, [&](Range rows) { scan(rows, gate, body); });
+  }
+  template <class Make>
+  [[nodiscard]] std::vector<Sums> totals(Index count, const Make& make) const {
+    return list<Sums>(count, [&](Index spot) { return make(spot, 0, 1); });
+  }
+  template <class Gate, class Test>
+  [[nodiscard]] std::vector<Candidate> collect(const Gate& gate, const Test& test, const Level* heights) const {
     std::vector<std::vector<Candidate>> by_row(shape.y);
     ops::cpu::for_rows(context, shape, [&](Range rows) {
-      const Test own = test;
-      for (std::uint32_t i = rows.begin * shape.x, end = rows.end * shape.x; i < end; ++i) {
-        if (own(i)) by_row[rows.begin].push_back({i, heights[i]});
-      }
+      scan(rows, gate, [&](std::uint32_t i) {
+        if (test(i)) by_row[rows.begin].push_back({i, heights[i]});
+      });
     });
     std::vector<Candidate> found;
     for (const auto& part : by_row) found.insert(found.end(), part.begin(), part.end());
     return found;
   }
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+ private:
+  /// Evaluates the gate for a row in a loop that is vectorised, and then skips eight closed ones at a time.
+  template <class Gate, class Body>
+  void scan(Range rows, const Gate gate, const Body body) const {
+    const Index width = shape.x;
+    std::vector<std::uint8_t> row(round_up<Index>(width, 8));
+    std::uint8_t* __restrict open = row.data();
+    for (Index first = rows.begin * width; first < rows.end * width; first += width) {
+      for (Index x = 0; x < width; ++x) open[x] = gate(first + x) ? 1 : 0;
+      for (Index x = 0; x < width; x += 8) {
+        std::uint64_t eight = 0;
+        std::memcpy(&eight, open + x, sizeof eight);
+        for (; eight != 0; eight &= eight - 1)
+          body(static_cast<std::uint32_t>(first + x + std::countr_zero(eight) / 8));
+      }
+    }
+  }
 };
 
 }  // namespace biokern::gel

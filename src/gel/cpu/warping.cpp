@@ -15,12 +15,15 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// `lines` has four rows of `count` x and `count` y, which `weights` blend into the places to sample.
-void sample_row(const Image<float>& image, const float* lines, std::array<float, 4> weights, Index count, float blank,
-                float* values) {
-  const auto width = static_cast<std::int32_t>(image.shape().x);
-  const auto height = static_cast<std::int32_t>(image.shape().y);
-  const float* pixels = image.data();
+/// `warped_pixel` along a row.
+void sample_row(const WarpedView& view, Index y, float* values) {
+  const float* pixels = view.surface.pixels;
+  const std::int32_t width = view.surface.width;
+  const std::int32_t height = view.surface.height;
+  const Index count = view.shape.x;
+  const float* lines = view.lines.row(view.blends[y].first);
+  const std::array<float, 4> weights = view.blends[y].weights;
+  const float blank = view.blank;
   ops::cpu::HWY_NAMESPACE::for_lanes_overlapping<float>(count, [=](auto d, Index i) HWY_ATTR {
     const hn::RebindToSigned<decltype(d)> whole;
     auto inside = hn::Eq(hn::Zero(d), hn::Zero(d));
@@ -38,9 +41,13 @@ void sample_row(const Image<float>& image, const float* lines, std::array<float,
     auto down = hn::Zero(d);
     const auto corner =
         locate(lines + i, width, right) + locate(lines + count + i, height, down) * hn::Set(whole, width);
+    // A gentle warp mostly keeps neighbours side by side, and a load costs far less than a gather.
+    const std::int32_t first = hn::GetLane(corner);
+    const bool in_a_row = hn::AllTrue(whole, corner == hn::Iota(whole, first));
     const auto along = [&](const float* row) HWY_ATTR {
-      const auto left = hn::GatherIndex(d, row, corner);
-      return left + (hn::GatherIndex(d, row + 1, corner) - left) * right;
+      const auto left = in_a_row ? hn::LoadU(d, row + first) : hn::GatherIndex(d, row, corner);
+      const auto next = in_a_row ? hn::LoadU(d, row + first + 1) : hn::GatherIndex(d, row + 1, corner);
+      return left + (next - left) * right;
     };
     const auto upper = along(pixels);
     hn::StoreU(hn::IfThenElse(inside, upper + (along(pixels + width) - upper) * down, hn::Set(d, blank)), d,
@@ -57,39 +64,41 @@ namespace biokern::gel {
 
 HWY_EXPORT(sample_row);
 
-WarpedView::WarpedView(const Image<float>& image, const Warp& warp, Shape shape, float blank, Index factor,
+WarpedView::WarpedView(const Image<float>& image, const Warp& warp, Shape extent, float beyond, Index factor,
                        Index margin)
-    : image_(image),
-      shape_(shape),
-      blank_(blank),
-      factor_(static_cast<double>(factor)),
-      margin_(margin),
-      spacing_(warp.spacing),
-      lines_({2 * shape.x, std::ssize(warp.controls) / warp.columns}) {
-  for (Index x = 0; x < shape.x; ++x) {
-    const auto [left, weights] = basis_at(position(x), warp.spacing, warp.columns);
-    for (Index line = 0; line < lines_.shape().y; ++line) {
-      Point sum;
-      for (int k = 0; k < 4; ++k) {
-        const Point control = warp.controls[line * warp.columns + left + k];
-        sum = {sum.x + weights[k] * control.x, sum.y + weights[k] * control.y};
-      }
-      lines_(x, line) = static_cast<float>((sum.x + 0.5) / factor_ - 0.5);
-      lines_(shape.x + x, line) = static_cast<float>((sum.y + 0.5) / factor_ - 0.5);
+    : surface(surface_of(image)),
+      shape(extent),
+      blank(beyond),
+      lines({2 * shape.x, std::ssize(warp.controls) / warp.columns}) {
+  const auto scale = static_cast<double>(factor);
+  const auto blends_along = [&](Index size, Index controls) {
+    std::vector<Blend> all(size);
+    for (Index i = 0; i < size; ++i) {
+      const auto [first, exact] =
+          basis_at((static_cast<double>(i - margin) + 0.5) * scale - 0.5, warp.spacing, static_cast<int>(controls));
+      all[i].first = first;
+      std::ranges::transform(exact, all[i].weights.begin(), [](double weight) { return static_cast<float>(weight); });
+    }
+    return all;
+  };
+  blends = blends_along(shape.y, lines.shape().y);
+  const std::vector<Blend> across = blends_along(shape.x, warp.columns);
+  std::vector<float> places(warp.columns);
+  float* out = lines.data();
+  for (Index line = 0; line < lines.shape().y; ++line) {
+    for (double Point::* axis : {&Point::x, &Point::y}) {
+      for (Index k = 0; k < warp.columns; ++k)
+        places[k] = static_cast<float>((warp.controls[line * warp.columns + k].*axis + 0.5) / scale - 0.5);
+      for (const Blend& blend : across) *out++ = blend.place(places.data(), 1, 0);
     }
   }
 }
 
-void WarpedView::row(Index y, float* values) const {
-  const auto [top, exact] = basis_at(position(y), spacing_, static_cast<int>(lines_.shape().y));
-  std::array<float, 4> weights{};
-  std::ranges::transform(exact, weights.begin(), [](double weight) { return static_cast<float>(weight); });
-  HWY_DYNAMIC_DISPATCH(sample_row)(image_, lines_.row(top), weights, shape_.x, blank_, values);
-}
+void WarpedView::row(Index y, float* values) const { HWY_DYNAMIC_DISPATCH(sample_row)(*this, y, values); }
 
 Image<float> WarpedView::image(Context& context) const {
-  Image<float> seen(context, shape_);
-  parallel_for(context, shape_.y, 128, [&](Range rows) {
+  Image<float> seen(context, shape);
+  parallel_for(context, shape.y, 128, [&](Range rows) {
     for (Index y = rows.begin; y < rows.end; ++y) row(y, seen.row(y));
   });
   return seen;

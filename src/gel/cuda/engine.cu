@@ -67,10 +67,4 @@ Detection gpu::detect_best(cuda::Gpu& gpu, ImageView<const float> image, const P
   return best_with(CudaEngine{gpu, image.shape}, image, plan);
 }
 
-std::vector<Model> gpu::fit_heights(cuda::Gpu& gpu, ImageView<const float> image, const std::vector<Model>& models) {
-  const CudaEngine engine{gpu, image.shape};
-  return fit_with<Freedom::height>(engine, cuda::Resident<float>(gpu, image).data(), engine.upload(models),
-                                   Neighbours(models));
-}
-
 }  // namespace biokern::gel

@@ -27,6 +27,7 @@ struct WarpTeam {
   __device__ static void each_below(int count, const Body& body) {
     if (static_cast<int>(threadIdx.x % kTeamSize) < count) each(body);
   }
+  __device__ static void expect(const void* /*first*/, const void* /*last*/) {}
   __device__ static bool leads() { return threadIdx.x % kTeamSize == 0; }
   __device__ static float of(const Lanes& lanes, int member) {
     return __shfl_sync(cuda::kWholeWarp, lanes.own, member);
@@ -49,12 +50,31 @@ __global__ void list_kernel(Index count, Make make, T* values) {
   if (const Index i = cuda::thread_index(); i < count) values[i] = make(i);
 }
 
+template <class Gate, class Body>
+__global__ void where_kernel(Index size, Gate gate, Body body) {
+  if (const Index i = cuda::thread_index(); i < size && gate(i)) body(static_cast<std::uint32_t>(i));
+}
+
+/// A warp for each spot.
+template <class Make>
+__global__ void totals_kernel(Index count, Make make, Sums* totals) {
+  const Index spot = cuda::thread_index() / cuda::kWarpSize;
+  if (spot >= count) return;
+  const Sums own = make(spot, threadIdx.x % cuda::kWarpSize, cuda::kWarpSize);
+  using cuda::warp_sum;
+  const Sums all{warp_sum(own.area),         warp_sum(own.raw),
+                 warp_sum(own.ground),       warp_sum(own.weight),
+                 warp_sum(own.weight_x),     warp_sum(own.weight_y),
+                 warp_sum(own.at_top_level), cuda::warp_reduce(own.peak, [](auto a, auto b) { return max(a, b); })};
+  if (WarpTeam::leads()) totals[spot] = all;
+}
+
 /// Counts all pixels that pass, and stores those that there is room for, in any order.
-template <class Test>
-__global__ void collect_kernel(Index size, Test test, const Level* heights, Index room, Candidate* found,
+template <class Gate, class Test>
+__global__ void collect_kernel(Index size, Gate gate, Test test, const Level* heights, Index room, Candidate* found,
                                unsigned* count) {
   const auto i = static_cast<unsigned>(cuda::thread_index());
-  if (i >= size || !test(i)) return;
+  if (i >= size || !gate(i) || !test(i)) return;
   if (const unsigned place = atomicAdd(count, 1); place < room) found[place] = {i, heights[i]};
 }
 
@@ -126,15 +146,25 @@ struct CudaEngine {
     cuda::launch(gpu, list_kernel<T, Make>, cuda::grid_for(count, cuda::kWarpSize), count, make, values.data());
     return values.to_vector();
   }
-  template <class Test>
-  [[nodiscard]] std::vector<Candidate> collect(const Test& test, const Level* heights) const {
+  template <class Gate, class Body>
+  void each_where(const Gate& gate, const Body& body) const {
+    cuda::launch(gpu, where_kernel<Gate, Body>, cuda::grid_for(shape.size()), shape.size(), gate, body);
+  }
+  template <class Make>
+  [[nodiscard]] std::vector<Sums> totals(Index count, const Make& make) const {
+    const Array<Sums> sums(gpu, count);
+    cuda::launch(gpu, totals_kernel<Make>, cuda::grid_for(count * cuda::kWarpSize, 128), count, make, sums.data());
+    return sums.to_vector();
+  }
+  template <class Gate, class Test>
+  [[nodiscard]] std::vector<Candidate> collect(const Gate& gate, const Test& test, const Level* heights) const {
     const Array<unsigned> count(gpu, 1);
     // Only wide plateaus need a second pass.
     for (Index room = shape.size() / 16;;) {
       const Array<Candidate> stored(gpu, room);
       count.fill_bytes(0);
-      cuda::launch(gpu, collect_kernel<Test>, cuda::grid_for(shape.size()), shape.size(), test, heights, room,
-                   stored.data(), count.data());
+      cuda::launch(gpu, collect_kernel<Gate, Test>, cuda::grid_for(shape.size()), shape.size(), gate, test, heights,
+                   room, stored.data(), count.data());
       if (const Index total = count.to_vector()[0]; total > room) {
         room = total;
       } else {

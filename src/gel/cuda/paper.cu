@@ -31,8 +31,8 @@ __global__ void seed(const ops::Claim* claims, const std::uint32_t* markers, int
 
 std::vector<Candidate> find_candidates(const CudaEngine& engine, const Level* top_hat, const Level* greatest,
                                        Level threshold) {
-  return engine.collect(
-      [=] BIOKERN_LAMBDA(std::uint32_t i) { return top_hat[i] == greatest[i] && top_hat[i] > threshold; }, top_hat);
+  return engine.collect([=] BIOKERN_LAMBDA(Index i) { return top_hat[i] > threshold; },
+                        [=] BIOKERN_LAMBDA(std::uint32_t i) { return top_hat[i] == greatest[i]; }, top_hat);
 }
 
 }  // namespace

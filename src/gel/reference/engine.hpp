@@ -68,6 +68,13 @@ struct ReferenceEngine {
     context.check_cancelled();
     for (Index i = begin; i < end; ++i) body(i);
   }
+  /// Calls `body(i)` for the pixels that pass `gate`, a test without branches that most of them fail.
+  template <class Gate, class Body>
+  void each_where(const Gate& gate, const Body& body) const {
+    each(0, shape.size(), [&](std::uint32_t i) {
+      if (gate(i)) body(i);
+    });
+  }
   /// Takes `step` for each spot below `count`.
   template <class Step>
   void sweep(Index count, const Step& step) const {
@@ -80,12 +87,17 @@ struct ReferenceEngine {
     each(0, count, [&](Index i) { values[i] = make(i); });
     return values;
   }
-  /// The pixels that pass `test` with their `heights`, in raster order, on the host.
-  template <class Test>
-  [[nodiscard]] std::vector<Candidate> collect(const Test& test, const Level* heights) const {
+  /// For each spot below `count`, the total of `make(spot, part, parts)` over the parts that the engine cuts it into.
+  template <class Make>
+  [[nodiscard]] std::vector<Sums> totals(Index count, const Make& make) const {
+    return list<Sums>(count, [&](Index spot) { return make(spot, 0, 1); });
+  }
+  /// The pixels that pass `gate` and then `test`, with their `heights`, in raster order, on the host.
+  template <class Gate, class Test>
+  [[nodiscard]] std::vector<Candidate> collect(const Gate& gate, const Test& test, const Level* heights) const {
     std::vector<Candidate> found;
     for (std::uint32_t i = 0; i < shape.size(); ++i) {
-      if (test(i)) found.push_back({i, heights[i]});
+      if (gate(i) && test(i)) found.push_back({i, heights[i]});
     }
     return found;
   }

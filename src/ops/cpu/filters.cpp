@@ -131,30 +131,50 @@ void blur_rows(const Plane& image, const Taps& taps, Range rows, Plane& result) 
   }
 }
 
+/// `symmetric_sum` along a row, where `pair(d, x, i)` adds the two values i away. Four sums at once hide their latency.
+template <class Pair>
+HWY_INLINE void weigh_pairs(std::span<const float> taps, Index width, float* out, const Pair& pair) {
+  const hn::ScalableTag<float> whole;
+  const auto lanes = static_cast<Index>(hn::Lanes(whole));
+  // The centre is its own pair.
+  const float centre = taps[0] / 2;
+  Index x = 0;
+  for (; x + 4 * lanes <= width; x += 4 * lanes) {
+    hn::Vec<decltype(whole)> sums[4];
+    for (int k = 0; k < 4; ++k) sums[k] = hn::Set(whole, centre) * pair(whole, x + k * lanes, 0);
+    for (Index i = 1; i < std::ssize(taps); ++i) {
+      for (int k = 0; k < 4; ++k) sums[k] += hn::Set(whole, taps[i]) * pair(whole, x + k * lanes, i);
+    }
+    for (int k = 0; k < 4; ++k) hn::StoreU(sums[k], whole, out + x + k * lanes);
+  }
+  for_lanes<float>(width - x, [&](auto d, Index rest) HWY_ATTR {
+    auto sum = hn::Set(d, centre) * pair(d, x + rest, 0);
+    for (Index i = 1; i < std::ssize(taps); ++i) sum += hn::Set(d, taps[i]) * pair(d, x + rest, i);
+    hn::StoreU(sum, d, out + x + rest);
+  });
+}
+
 void wide_blur_rows(const Plane& image, std::span<const float> taps, Range rows, Image<float>& result) {
   const Index width = image.shape().x;
   const Index reach = std::ssize(taps) - 1;
   Line<float> line(width, reach);
-  float* columns = line.data();
-  for (Index y = rows.begin; y < rows.end; ++y) {
-    // A pass for each tap keeps the sums of a row independent of each other. Two levels add exactly, as in floats.
-    for (Index i = 0; i <= reach; ++i) {
-      const Level* above = image.row(reflect(y - i, image.shape().y));
-      const Level* below = image.row(reflect(y + i, image.shape().y));
-      for_lanes<float>(width, [=, tap = taps[i]](auto d, Index x) HWY_ATTR {
-        const auto at = [&](const Level* row) HWY_ATTR {
-          return hn::PromoteTo(hn::RebindToSigned<decltype(d)>(), hn::LoadU(hn::Rebind<Level, decltype(d)>(), row + x));
-        };
-        const auto term = hn::Set(d, tap) * hn::ConvertTo(d, i == 0 ? at(above) : at(above) + at(below));
-        hn::StoreU(i == 0 ? term : hn::LoadU(d, columns + x) + term, d, columns + x);
-      });
-    }
+  const float* columns = line.data();
+  // The rows in reach, as floats. The gap between them keeps a power of two's width from filling a few cache sets.
+  const Index count = 2 * reach + 1;
+  Image<float> ring({round_up<Index>(width, 32) + 16, count});
+  std::vector<const float*> lines(count);
+  for (Index y = rows.begin - 2 * reach; y < rows.end; ++y) {
+    float* newest = ring.row((y + count) % count);
+    std::rotate(lines.begin(), lines.begin() + 1, lines.end());
+    lines.back() = newest;
+    std::copy_n(image.row(reflect(y + reach, image.shape().y)), width, newest);
+    if (y < rows.begin) continue;
+    weigh_pairs(taps, width, line.data(), [around = &lines[reach]](auto d, Index x, Index i) HWY_ATTR {
+      return hn::LoadU(d, around[-i] + x) + hn::LoadU(d, around[i] + x);
+    });
     line.mirror();
-    for_lanes<float>(width, [=, out = result.row(y)](auto d, Index x) HWY_ATTR {
-      auto sum = hn::Set(d, taps[0]) * hn::LoadU(d, columns + x);
-      for (Index i = 1; i <= reach; ++i)
-        sum += hn::Set(d, taps[i]) * (hn::LoadU(d, columns + x - i) + hn::LoadU(d, columns + x + i));
-      hn::StoreU(sum, d, out + x);
+    weigh_pairs(taps, width, result.row(y), [=](auto d, Index x, Index i) HWY_ATTR {
+      return hn::LoadU(d, columns + x - i) + hn::LoadU(d, columns + x + i);
     });
   }
 }
