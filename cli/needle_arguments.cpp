@@ -18,10 +18,10 @@ constexpr std::string_view kUnsupported =
     "ausashow aglobal options debug verbose warning error fatal die";
 
 OptionList main_flags(NeedleArguments& a) {
-  return {
+  OptionList flags{
       option("asequence", a.inputs[0].address, "FASTA or FASTQ file, stdin or asis:LETTERS; its first record is used"),
       option("bsequence", a.inputs[1].address, "The same; every record is used"),
-      option("outfile", a.outfile, "Output file or stdout [NAME.needle]"),
+      option("outfile", a.outfile, fmt::format("Output file or stdout [NAME.{}]", a.program())),
       option("gapopen", a.gap_open, "A gap of L letters costs gapopen + (L-1)*gapextend [10]", between(0, 100)),
       option("gapextend", a.gap_extend, "[0.5]", between(0, 10)),
       option("datafile", a.datafile, "Matrix name or file [EBLOSUM62, or EDNAFULL for nucleotides]"),
@@ -38,6 +38,9 @@ OptionList main_flags(NeedleArguments& a) {
       choice("method", a.method, {"default", "paper"}, "paper forces the sliding window; the answer is the same"),
       option("help", a.help, "Show this"),
       option("version", a.version, "Show the version")};
+  if (a.mode == align::Mode::local)
+    std::erase_if(flags, [](const Option& flag) { return flag.name.starts_with("end"); });
+  return flags;
 }
 
 OptionList input_flags(NeedleInput& input) {
@@ -54,7 +57,7 @@ OptionList input_flags(NeedleInput& input) {
 
 class Parser {
  public:
-  explicit Parser(const std::vector<std::string>& words) : words_(words) {
+  Parser(const std::vector<std::string>& words, align::Mode mode) : words_(words), arguments_{.mode = mode} {
     for (const OptionList* list : {&main_, inputs_.data()}) {
       for (const Option& flag : *list) names_.emplace_back(flag.name);
     }
@@ -74,7 +77,8 @@ class Parser {
 
   void read_parameter(const std::string& word) {
     for (parameter_ = 0; parameter_ < kParameters && !main_[parameter_].format().empty();) ++parameter_;
-    if (parameter_ == kParameters) refuse("needle takes two sequences and an output file, but '{}' follows them", word);
+    if (parameter_ == kParameters)
+      refuse("{} takes two sequences and an output file, but '{}' follows them", arguments_.program(), word);
     main_[parameter_].parse(word);
     arguments_.echo.push_back(fmt::format("[-{}] {}", main_[parameter_].name, word));
   }
@@ -115,8 +119,8 @@ class Parser {
     const std::string_view full = expand(std::string_view(name).substr(negated ? 2 : 0));
     const auto options = fields(full, digit);
     if (options.empty() || (negated && options.front()->kind != Option::Kind::flag)) {
-      refuse("{} {}; see needle -help", spelled,
-             full.empty() ? "is not a flag of needle" : "is not supported by biokern's needle");
+      refuse("{0} {1} {2}; see {2} -help", spelled, full.empty() ? "is not a flag of" : "is not supported by biokern's",
+             arguments_.program());
     }
     std::optional<std::string> value;
     if (equals != std::string::npos) value = word.substr(equals + 1);
@@ -152,11 +156,14 @@ class Parser {
 
 }  // namespace
 
-NeedleArguments parse_needle_arguments(const std::vector<std::string>& words) { return Parser(words).parse(); }
+NeedleArguments parse_needle_arguments(const std::vector<std::string>& words, align::Mode mode) {
+  return Parser(words, mode).parse();
+}
 
-std::string needle_help() {
-  NeedleArguments arguments;
-  std::string text = "Global alignment with the flags, defaults and formats of EMBOSS needle\n\n";
+std::string needle_help(align::Mode mode) {
+  NeedleArguments arguments{.mode = mode};
+  std::string text = fmt::format("{} alignment with the flags, defaults and formats of EMBOSS {}\n\n",
+                                 mode == align::Mode::local ? "Local" : "Global", arguments.program());
   const auto list = [&](const OptionList& flags) {
     for (const Option& flag : flags) text += fmt::format("  -{:<13}{}\n", flag.name, flag.help);
   };
@@ -165,8 +172,9 @@ std::string needle_help() {
       "  --device and --threads work as in every biokern command.\n\nFor one sequence, add 1 or 2, as in -sbegin1:\n";
   list(input_flags(arguments.inputs[0]));
   return text +
-         "\nExample:\n  biokern needle -asequence a.fa -bsequence b.fa -gapopen 10 -gapextend 0.5 -outfile "
-         "out.needle\n";
+         fmt::format(
+             "\nExample:\n  biokern {0} -asequence a.fa -bsequence b.fa -gapopen 10 -gapextend 0.5 -outfile out.{0}\n",
+             arguments.program());
 }
 
 }  // namespace biokern::cli

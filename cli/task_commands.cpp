@@ -61,10 +61,11 @@ class Align : public TaskCommand<tasks::Align> {
     tasks::Run(context, *own).perform();
     if (own->was_given("match") || own->was_given("matrix")) return;
     const align::Options& used = own->job.options;
-    fmt::print(
-        stderr, "biokern: scored with {} --gap-open {} --gap-extend {}\n",
-        used.match ? fmt::format("--match {} --mismatch {}", *used.match, *used.mismatch) : "--matrix " + used.matrix,
-        *used.gap_open, *used.gap_extend);
+    fmt::print(stderr, "biokern: scored with {} --gap-open {} --gap-extend {}\n",
+               used.match ? fmt::format("--match {} --mismatch {}{}", *used.match, *used.mismatch,
+                                        used.ambiguity == align::Ambiguity::iupac ? " --ambiguity iupac" : "")
+                          : "--matrix " + used.matrix,
+               *used.gap_open, *used.gap_extend);
   }
 };
 

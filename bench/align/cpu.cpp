@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "align/peer.hpp"
 
@@ -98,6 +99,60 @@ void two_threads() {
   }
 }
 
+/// Pairs from short reads to long ones, and from nearly equal to barely related, under a peer's own scoring.
+void sweep(const align::Options& scoring, const std::string& peer) {
+  Context context({Backend::cpu}, 1);
+  fmt::print("\n| Speed over {}, traceback | 0.1% | 1% | 5% | 20% |\n|---|--:|--:|--:|--:|\n", peer);
+  for (const Index length : {100, 1000, 10000, 100000}) {
+    fmt::print("| {} letters |", length);
+    for (const double edits : {0.001, 0.01, 0.05, 0.2}) {
+      const Workload workload = read_pairs(std::max<Index>(100000 / length, 1), length, edits, scoring);
+      const Timed timed = time_biokern(context, workload);
+      // Keeping all its fronts would take WFA2 many gigabytes here.
+      const bool is_large = peer == "WFA2" && static_cast<double>(length) * edits > 4000;
+      const auto row = time_peer(is_large ? "BiWFA" : peer, workload, timed.result.scores);
+      fmt::print(" {:.2f}x |", row ? row->measurement.seconds / timed.measurement.seconds : NAN);
+    }
+    fmt::print("\n");
+  }
+}
+
+void best_hits() {
+  auto workload = amplicons();
+  if (!workload) return;
+  Comparison table(workload->name);
+  Workload plain = *workload;
+  plain.options = {.free_ends = workload->options.free_ends, .score_only = true};
+  Context one({Backend::cpu}, 1);
+  const Timed all = time_biokern(one, plain);
+  table.add("all scores on one strand, 1 thread", all.measurement);
+  for (Contender& contender : contenders(false)) {
+    align::Hits found;
+    const Measurement measurement = time_search(contender.context, *workload, found);
+    const auto width = std::ssize(workload->targets);
+    for (Index q = 0; q < std::ssize(found.hits); q += 2) {
+      const auto row = all.result.scores.begin() + q * width;
+      require(found.hits[q].reverse || found.hits[q].score == *std::max_element(row, row + width), contender.name);
+    }
+    table.add(contender.name, measurement);
+  }
+}
+
+void one_pair_on_threads() {
+  auto workload = nanopore_pair();
+  if (!workload) return;
+  workload->name = "The 500 kb Nanopore pair, 2/-4/6/2, traceback";
+  workload->options = {};
+  Comparison table(workload->name);
+  std::optional<align::Result> first;
+  for (Contender& contender : contenders(false)) {
+    const Timed timed = time_biokern(contender.context, *workload);
+    if (!first) first = timed.result;
+    require(timed.result.cigars == first->cigars, contender.name);
+    table.add(contender.name, timed.measurement);
+  }
+}
+
 void whole_command() {
   const Workload workload = dna_pairs(1 << 16, false);
   Comparison table("biokern align, file to file: " + workload.name);
@@ -111,6 +166,11 @@ const Benchmark benchmarks[] = {
     {"dna-traceback", [] { compare(dna_pairs(1 << 12, false), {"KSW2", "parasail"}, kLinearOperations); }},
     {"protein-score", [] { compare(proteins(1, true), {"parasail", "Opal"}, kAffineOperations); }},
     {"protein-traceback", [] { compare(proteins(1, false), {"parasail"}, kAffineOperations); }},
+    {"protein-search", [] { compare(protein_search(8, 20), {"parasail", "Opal"}, kAffineOperations + 1); }},
+    {"amplicons", best_hits},
+    {"wfa2-sweep", [] { sweep({.match = 0, .mismatch = -4, .gap_open = 8, .gap_extend = 2}, "WFA2"); }},
+    {"edlib-sweep", [] { sweep({.match = 0, .mismatch = -1, .gap_open = 1, .gap_extend = 1}, "edlib"); }},
+    {"one-pair", one_pair_on_threads},
     {"mitochondria", [] { compare(mitochondria(), {"BiWFA", "KSW2"}); }},
     {"hifi", [] { compare(hifi_pairs(), {"WFA2"}); }},
     {"nanopore", [] { compare(nanopore_pair(), {"edlib"}); }},

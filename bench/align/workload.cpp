@@ -70,6 +70,44 @@ std::optional<Workload> proteins(int copies, bool score_only) {
   return workload;
 }
 
+std::optional<Workload> protein_search(int queries, int copies) {
+  auto workload = from_files(
+      fmt::format("{} CUDASW++ queries against {} x sprot196, local, BLOSUM62 11/1, score", queries, copies),
+      "cudasw-queries.fa", "sprot196.fa",
+      {.matrix = "BLOSUM62", .gap_open = 11, .gap_extend = 1, .score_only = true, .mode = align::Mode::local});
+  if (!workload) return {};
+  workload->queries.resize(queries);
+  const std::vector<std::string> entries = workload->targets;
+  // Each copy is rotated, so that no two targets are equal.
+  for (int copy = 1; copy < copies; ++copy) {
+    for (std::string entry : entries) {
+      std::ranges::rotate(entry, entry.begin() + copy % std::ssize(entry));
+      workload->targets.push_back(std::move(entry));
+    }
+  }
+  return workload;
+}
+
+Workload read_pairs(Index count, Index length, double edits, const align::Options& scoring) {
+  auto pairs = simulate::sequences(
+      {.pairs = count, .length = length, .substitution_rate = 0.6 * edits, .gap_rate = 0.2 * edits});
+  Workload workload{fmt::format("{} pairs of {} at {:g}%, {}/{}/{}/{}, traceback", count, length, 100 * edits,
+                                *scoring.match, *scoring.mismatch, *scoring.gap_open, *scoring.gap_extend),
+                    std::move(pairs.queries), std::move(pairs.targets), scoring};
+  workload.options.paired = true;
+  return workload;
+}
+
+std::optional<Workload> amplicons() {
+  auto workload = from_files(
+      "100 16S reads against 3,994 genes, both strands, best hit", "../search/sam1F.fastq.gz", "ten_16s.100.fa.gz",
+      {.free_ends = {.target_start = true, .target_end = true}, .strand = align::Strand::both, .top = 1});
+  if (!workload) return {};
+  workload->queries.resize(100);
+  for (std::size_t i = 1; i < 100; i += 2) workload->queries[i] = align::reverse_complement(workload->queries[i]);
+  return workload;
+}
+
 std::optional<Workload> mitochondria() {
   return from_files("Human and orangutan mitochondria, 2/-4/6/2, traceback", "mt-human.fa", "mt-orang.fa",
                     {.match = 2, .mismatch = -4, .gap_open = 6, .gap_extend = 2, .paired = true});
@@ -99,12 +137,20 @@ Timed time_biokern(Context& context, const Workload& workload) {
   return timed;
 }
 
+Measurement time_search(Context& context, const Workload& workload, align::Hits& found) {
+  const std::vector<std::string_view> queries(workload.queries.begin(), workload.queries.end());
+  const std::vector<std::string_view> targets(workload.targets.begin(), workload.targets.end());
+  return measure([&] { found = align::search(context, queries, targets, workload.options); });
+}
+
 std::optional<Measurement> time_script(const std::string& script, const Workload& workload,
                                        const std::vector<double>& expected) {
   const align::Matrix matrix = *align::built_in_matrix(workload.options.matrix);
   std::ofstream(scratch("matrix.txt")) << fmt::format("{} {}", matrix.letters, fmt::join(matrix.scores, " "));
-  const auto measurement = measure_python("align/" + script, {write_scratch("proteins.fa", workload.targets),
-                                                              scratch("scores.txt"), scratch("matrix.txt")});
+  const auto measurement =
+      measure_python("align/" + script, {write_scratch("proteins.fa", workload.targets), scratch("scores.txt"),
+                                         scratch("matrix.txt"), write_scratch("queries.fa", workload.queries),
+                                         workload.options.mode == align::Mode::local ? "sw" : "nw"});
   if (!measurement) return {};
   std::ifstream file(scratch("scores.txt"));
   if (std::vector<double>(std::istream_iterator<double>(file), {}) == expected) return measurement;

@@ -1,4 +1,4 @@
-// Exact global alignment of DNA, RNA and protein sequences.
+// Exact global and local alignment of DNA, RNA and protein sequences.
 #pragma once
 
 #include <algorithm>
@@ -50,7 +50,24 @@ enum class Strategy : std::uint8_t {
   lanes,      ///< One pair in each SIMD lane; on the GPU, in each group of threads.
   window,     ///< The sliding window over the whole matrix; on the GPU, strips pipelined across warps.
   band,       ///< The sliding window, over only those cells that may lie on a best path.
-  wavefront,  ///< Diagonals advanced in order of cost. Needs match and mismatch scores and charged end gaps.
+  wavefront,  ///< Diagonals advanced in order of cost. Needs match and mismatch scores, and the global mode.
+};
+
+enum class Mode : std::uint8_t {
+  global,  ///< Needleman-Wunsch: both sequences whole.
+  local,   ///< Smith-Waterman: the parts that score best.
+};
+
+enum class Strand : std::uint8_t {
+  plus,
+  both,  ///< Each pair takes the better of the query and its reverse complement; the query itself if they tie.
+};
+
+/// What N and the other IUPAC codes stand for.
+enum class Ambiguity : std::uint8_t {
+  automatic,  ///< `iupac` with automatic scoring of nucleotides, or a matrix for them.
+  iupac,      ///< Sets of bases. Two that overlap are neither match nor mismatch: they score 0, or as the matrix says.
+  literal,    ///< Themselves, like any other letter.
 };
 
 /// A gap of L letters costs `gap_open + (L - 1) * gap_extend`. Scores and penalties may have three decimals.
@@ -76,6 +93,18 @@ struct Options {
   /// `paper` forces the sliding window over the whole matrix.
   Method method = Method::best;
   Strategy strategy = Strategy::automatic;
+  Mode mode = Mode::global;
+  Ambiguity ambiguity = Ambiguity::automatic;
+
+  // The rest choose among the pairs, so they are for `search` alone.
+  Strand strand = Strand::plus;
+  /// The most hits of each query.
+  std::optional<std::int64_t> top;
+  std::optional<double> min_score;
+  /// From 0 to 1. It applies before `top`.
+  std::optional<double> min_identity;
+
+  [[nodiscard]] bool drops_pairs() const { return top || min_score || min_identity; }
 };
 
 [[nodiscard]] OptionList describe(Options& options);
@@ -97,11 +126,14 @@ struct Run {
   }
   [[nodiscard]] constexpr Operation operation() const { return static_cast<Operation>(bits & 15); }
   [[nodiscard]] constexpr Index length() const { return bits >> 4; }
+  [[nodiscard]] constexpr bool is_gap() const {
+    return operation() == Operation::insertion || operation() == Operation::deletion;
+  }
   [[nodiscard]] constexpr char symbol() const { return "MIDNSHP=X"[bits & 15]; }
   friend constexpr bool operator==(const Run&, const Run&) = default;
 };
 
-/// Consumes both sequences whole, end gaps included.
+/// Consumes both sequences whole. End gaps are included, and what lies outside a local alignment counts as such.
 using Cigar = std::vector<Run>;
 using CigarView = std::span<const Run>;
 
@@ -152,12 +184,13 @@ inline constexpr std::size_t kLettersJudged = 2000;
 /// `options` with the scoring filled in as `pairwise` would for these sequences. Throws InvalidInput.
 [[nodiscard]] Options resolve(Options options, Sequences queries, Sequences targets);
 
-/// The best global alignment of each pair.
+/// The best alignment of each pair.
 ///
 /// Case is ignored, and U is T except under a protein matrix. Among equally good alignments the result is always the
 /// same one: read from its end, it takes a pair of letters where it can, else the shortest insertion, else the shortest
 /// deletion. Free overhangs at the end rank likewise: none, the shortest of the query, the shortest of the target.
-/// Throws InvalidInput, or UnknownLetter.
+/// A local alignment ends as early in the target as it can, and then starts there as late as it can; the query's ends
+/// are free. Throws InvalidInput, or UnknownLetter.
 [[nodiscard]] Result pairwise(Context& context, Sequences queries, Sequences targets, const Options& options = {});
 
 struct Alignment {

@@ -1,8 +1,8 @@
-"""Exact global alignment of DNA, RNA and protein sequences."""
+"""Exact global and local alignment of DNA, RNA and protein sequences."""
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, SupportsBytes, TypeAlias, Unpack
 
@@ -35,6 +35,7 @@ class Result:
     ----------
     scores
         Indexed [query, target], without the axis of a side that was one sequence; with `paired`, [pair].
+        Where pairs are left out, by `top`, a minimum or the lack of targets, one for each row of `table`.
     cigars
         Texts such as "12=1X3I", in the order of ``scores.flat``; I consumes the query. Empty with `score_only`.
     queries, targets
@@ -49,6 +50,7 @@ class Result:
     targets: list[str] | range
     settings: dict[str, Any]
     device: str
+    _rows: Table | None = field(default=None, repr=False)
 
     @property
     def score(self) -> float:
@@ -64,8 +66,14 @@ class Result:
 
     @cached_property
     def table(self) -> Table:
-        """The columns `query`, `target`, `score` and, unless `score_only`, `cigar`, as the command line prints them."""
+        """A row for each hit, with the columns that the command line prints; `cigar` is left out with `score_only`."""
         queries, targets = np.array(self.queries), np.array(self.targets)
+        if self._rows is not None:
+            rows = dict(self._rows)
+            for name, names in ("query", queries), ("target", targets):
+                if name in rows:
+                    rows[name] = names[rows[name]]
+            return {**rows, "cigar": np.array(self.cigars, object)} if "cigar" in rows else rows
         if not self.settings["paired"]:
             queries, targets = np.repeat(queries, len(targets)), np.tile(targets, len(queries))
         table: Table = {"query": queries, "target": targets, "score": self.scores.ravel()}
@@ -99,8 +107,14 @@ def _side(sequences: Sequences) -> tuple[tuple[str, ...], list[str] | range, tup
 
 
 @takes("Align")
-def pairwise(query: Sequences, target: Sequences, **keywords: Unpack[Align]) -> Result:
-    """Align every query with every target, or with `paired` each with its own.
+def pairwise(
+    query: Sequences,
+    target: Sequences | None = None,
+    *,
+    columns: str | Iterable[str] | None = None,
+    **keywords: Unpack[Align],
+) -> Result:
+    """Align every query with every target, or with `paired` each with its own, or with `top` find the best hits.
 
     Case is ignored, and U is T except under a protein matrix. Among equally good alignments the result is the same
     one on every device.
@@ -109,7 +123,9 @@ def pairwise(query: Sequences, target: Sequences, **keywords: Unpack[Align]) -> 
     ----------
     query, target
         One sequence, several, a dict of them by name, or the `pathlib.Path` of a FASTA or FASTQ file.
-        A str is always letters.
+        A str is always letters. Without a target the queries meet each other, each pair once.
+    columns
+        Those of the result's `table`, such as "query,target,identity,evalue".
     **keywords
 
     Returns
@@ -117,9 +133,16 @@ def pairwise(query: Sequences, target: Sequences, **keywords: Unpack[Align]) -> 
     Result
     """
     queries, query_names, rows = _side(query)
-    targets, target_names, columns = _side(target)
+    targets, target_names, axis = (queries, query_names, rows) if target is None else _side(target)
     with Call(keywords) as call:
-        fields = _core.align_pairwise(call.worker, queries, targets, call.options)
-        settings = fields["settings"]
-        scores = fields["scores"].reshape((rows or columns) if settings["paired"] else rows + columns)
-        return Result(scores, fields["cigars"], query_names, target_names, settings, call.worker.used_device)
+        given = {name for name, value in call.options.items() if value is not None}
+        drops_pairs = target is None or not given.isdisjoint(("top", "min_score", "min_identity"))
+        if drops_pairs or columns is not None or not given.isdisjoint(("mode", "strand")):
+            names = columns if columns is None or isinstance(columns, str) else ",".join(columns)
+            fields = _core.align_search(call.worker, queries, None if target is None else targets, names, call.options)
+        else:
+            fields = _core.align_pairwise(call.worker, queries, targets, call.options)
+        settings, scores, device = fields["settings"], fields["scores"], call.worker.used_device
+        if not drops_pairs:
+            scores = scores.reshape((rows or axis) if settings["paired"] else rows + axis)
+        return Result(scores, fields["cigars"], query_names, target_names, settings, device, fields.get("table"))

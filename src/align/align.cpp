@@ -3,24 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "align/backends.hpp"
+#include "align/solve.hpp"
 #include "core/fail.hpp"
 
 namespace biokern::align {
-namespace {
-
-Work estimate(const Job& job, int threads) {
-  constexpr double kCellsPerSecond = 2e10;
-  constexpr double kLongPair = 1e7;
-  const auto pairs = static_cast<double>(job.pending.size());
-  double seconds = job.pending_cells / kCellsPerSecond * (job.traces() ? 2 : 1);
-  // Long pairs are usually related, so a band skips most cells; but each keeps just one thread busy.
-  const Ends ends = job.result.settings.free_ends;
-  if (job.pending_cells > kLongPair * pairs && !ends.query_end && !ends.target_end) seconds /= 8;
-  return {.cpu_seconds = seconds * std::max(threads / std::max(pairs, 1.0), 1.0)};
-}
-
-}  // namespace
 
 std::string to_string(CigarView cigar) {
   constexpr std::size_t kLongestRun = 10;
@@ -35,23 +21,10 @@ std::string to_string(CigarView cigar) {
 }
 
 Result pairwise(Context& context, Sequences queries, Sequences targets, const Options& options) {
-  const Backend requested = context.requested_device().backend;
-  Job job(context, queries, targets, options, requested == Backend::cuda ? Memory::pinned : Memory::host);
-  if (!job.shifted && requested != Backend::reference) {
-    constexpr std::string_view kReason =
-        "end gaps dearer than inner ones, and penalties beyond 10,000 once scaled to whole numbers, need the slow "
-        "reference aligner";
-    if (requested == Backend::cuda) refuse("{}; use the device cpu", kReason);
-    context.warn({"slow_aligner", "", std::string(kReason)});
-    reference::align(context, job);
-    return std::move(job.result);
+  if (options.drops_pairs() || options.strand == Strand::both) {
+    refuse("--strand both, --top, --min-score and --min-identity choose among pairs; call search instead of pairwise");
   }
-  // Similar pairs cost the CPU next to nothing, so they should not draw the work to the GPU.
-  if (requested == Backend::automatic || requested == Backend::cpu) cpu::align_similar(context, job);
-  dispatch(
-      context, estimate(job, context.threads()), [&] { reference::align(context, job); },
-      [&] { cpu::align(context, job); }, [&](auto& device) { gpu::align(device, job); });
-  return std::move(job.result);
+  return solve_all(context, queries, targets, options);
 }
 
 Alignment pairwise(Context& context, std::string_view query, std::string_view target, const Options& options) {

@@ -13,6 +13,8 @@ namespace {
 
 /// A run of a CIGAR has 28 bits for its length.
 constexpr Index kLongestSequence = (Index{1} << 28) - 1;
+constexpr Index kPairGrain = 1 << 13;
+constexpr Index kLookAhead = 6;
 
 /// Neighbouring sequences that one thread encodes.
 struct Chunk {
@@ -32,6 +34,11 @@ struct Chunk {
     has_empty |= length == 0;
   }
 };
+
+void prefetch(std::string_view text) {
+  constexpr std::size_t kLine = 64;
+  for (std::size_t i = 0; i < std::min(text.size(), 8 * kLine); i += kLine) __builtin_prefetch(text.data() + i);
+}
 
 [[noreturn]] void refuse_letter(std::string_view text, Codes codes, const Scheme& scheme, bool is_query, Index index) {
   const Index position = std::ranges::find(codes, kNoCode) - codes.begin();
@@ -53,7 +60,7 @@ void answer_without_letters(Job& job, Pair pair) {
   job.set_score(pair, -std::min(scheme.query_start(rows), scheme.query_end(rows)) -
                           std::min(scheme.target_start(columns), scheme.target_end(columns)));
   const Run gap = Run::of(rows > 0 ? Operation::insertion : Operation::deletion, rows + columns);
-  if (job.traces()) job.cigars->copy(pair.index, {&gap, rows + columns > 0 ? 1U : 0U});
+  if (job.cigars) job.cigars->copy(pair.index, {&gap, rows + columns > 0 ? 1U : 0U});
 }
 
 }  // namespace
@@ -64,11 +71,23 @@ UnknownLetter::UnknownLetter(bool is_query, Index sequence, std::string detail)
       index(sequence),
       fault(std::move(detail)) {}
 
-Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries, Memory memory) {
+std::size_t count_pairs(Sequences queries, Sequences targets, bool paired) {
+  if (paired && queries.size() != targets.size()) {
+    refuse("paired needs as many queries as targets, but there are {} and {}", queries.size(), targets.size());
+  }
+  const std::size_t count = paired ? queries.size() : queries.size() * targets.size();
+  if (count > INT32_MAX) refuse("{} pairs are too many for one call; pass the queries in parts", count);
+  return count;
+}
+
+Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries, Memory memory,
+               Packing packing) {
   Encoded encoded{.memory = memory,
                   .bytes = Encoded::kMargin,
+                  .is_packed = packing == Packing::nibbles,
                   .starts = {context, sequences.size(), memory},
-                  .lengths = {context, sequences.size(), memory}};
+                  .lengths = {context, sequences.size(), memory},
+                  .largest = {context, sequences.size()}};
   // With millions of short sequences, any serial pass over them would take as long as the encoding.
   const Index size = encoded.size();
   std::vector<Chunk> chunks(std::min<Index>(size, Index{16} * context.threads()));
@@ -80,7 +99,7 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
       }
     });
   };
-  for_chunks(1 + (count << 14) / std::max<Index>(size, 1), [&](Chunk chunk, Range part) {
+  for_chunks(1 + (count << 13) / std::max<Index>(size, 1), [&](Chunk chunk, Range part) {
     for (const std::string_view sequence : sequences.subspan(part.begin, part.size())) {
       chunk.count(std::ssize(sequence));
     }
@@ -92,26 +111,32 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
     }
     chunk.start = std::exchange(encoded.bytes, encoded.bytes + chunk.bytes);
     encoded.total += chunk.letters;
+    encoded.longest = std::max(encoded.longest, chunk.longest);
     encoded.has_empty |= chunk.has_empty;
   }
   encoded.bytes += Encoded::kMargin;
-  encoded.storage = context.allocate(encoded.bytes, memory);
-  auto* const codes = reinterpret_cast<Code*>(encoded.storage.get());
-  std::fill_n(codes, Encoded::kMargin, 0);
-  std::fill_n(codes + encoded.bytes - Encoded::kMargin, Encoded::kMargin, 0);
+  const int shift = encoded.is_packed ? 1 : 0;
+  const Code too_large = encoded.is_packed ? 16 : kNoCode;
+  const auto write = encoded.is_packed ? cpu::pack_letters : cpu::encode_letters;
+  encoded.storage = {context, static_cast<std::size_t>(encoded.bytes >> shift), memory};
+  std::ranges::fill(encoded.storage.first(Encoded::kMargin >> shift), 0);
+  std::ranges::fill(encoded.storage.last(Encoded::kMargin >> shift), 0);
 
   for_chunks(1 + (count << 18) / encoded.bytes, [&](Chunk chunk, Range part) {
-    for (Index i = part.begin; i < part.end && chunk.largest != kNoCode; ++i) {
+    for (Index i = part.begin; i < part.end && chunk.largest < too_large; ++i) {
+      // Sequences lie scattered, so the processor cannot guess the next.
+      if (i + kLookAhead < part.end) prefetch(sequences[i + kLookAhead]);
       encoded.starts[i] = chunk.start;
       encoded.lengths[i] = static_cast<int>(sequences[i].size());
-      chunk.largest =
-          std::max(chunk.largest, cpu::encode_letters(sequences[i], scheme.codes.data(), codes + chunk.start));
+      encoded.largest[i] = write(sequences[i], scheme.codes.data(), encoded.storage.data() + (chunk.start >> shift));
+      chunk.largest = std::max(chunk.largest, encoded.largest[i]);
       chunk.start += round_up(std::ssize(sequences[i]), Encoded::kAlignment);
       chunk.last = i;
     }
     return chunk;
   });
   for (const Chunk& chunk : chunks) {
+    if (chunk.largest >= too_large && encoded.is_packed) return encode(context, sequences, scheme, are_queries, memory);
     if (chunk.largest == kNoCode) {
       refuse_letter(sequences[chunk.last], encoded[chunk.last], scheme, are_queries, chunk.last);
     }
@@ -120,35 +145,63 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
   return encoded;
 }
 
-Job::Job(Context& context, Sequences query_text, Sequences target_text, const Options& options, Memory memory)
-    : result{.settings = resolve(options, query_text, target_text)}, scheme(make_scheme(result.settings)) {
-  if (options.paired && query_text.size() != target_text.size()) {
-    refuse("paired needs as many queries as targets, but there are {} and {}", query_text.size(), target_text.size());
-  }
-  const std::size_t count = options.paired ? query_text.size() : query_text.size() * target_text.size();
-  if (count > INT32_MAX) refuse("{} pairs are too many for one call; pass the queries in parts", count);
-  queries = encode(context, query_text, scheme, true, memory);
-  targets = encode(context, target_text, scheme, false, memory);
-  shifted = shift(scheme, std::max(queries.letters, targets.letters));
+Job::Job(Context& context, Sequences query_letters, Sequences target_letters, const Options& options, Memory memory,
+         Packing packing)
+    : query_text(query_letters),
+      target_text(target_letters),
+      result{.settings = resolve(options, query_text, target_text)},
+      scheme(make_scheme(result.settings)),
+      queries(encode(context, query_text, scheme, true, memory, packing)),
+      targets(encode(context, target_text, scheme, false, memory, packing)),
+      shifted(shift(scheme, std::max(queries.letters, targets.letters))) {}
 
-  result.scores.resize(count);
-  if (traces()) {
-    cigars = std::make_shared<CigarStore>(context, count);
+void Job::pose_all(Context& context) {
+  const std::size_t count = count_pairs(query_text, target_text, result.settings.paired);
+  if (result.settings.paired) {
+    const Pooled<Pair> pairs(context, count, queries.memory);
+    parallel_for(context, std::ssize(pairs), kPairGrain, [&](Range part) {
+      for (auto i = static_cast<std::uint32_t>(part.begin); i < part.end; ++i) pairs[i] = {i, i, i};
+    });
+    return pose(context, pairs);
+  }
+  is_grid = is_unlisted = true;
+  pending = {};
+  floors.clear();
+  pending_cells = static_cast<double>(queries.total) * static_cast<double>(targets.total);
+  if (!result.settings.score_only || count == 0) list(context);
+}
+
+void Job::pose(Context& context, Pooled<Pair> pairs) {
+  is_grid = is_unlisted = false;
+  pending = std::move(pairs);
+  floors.clear();
+  std::atomic<double> total = 0;
+  parallel_for(context, std::ssize(pending), kPairGrain, [&](Range part) {
+    double sum = 0;
+    for (const Pair pair : pending.subspan(part.begin, part.size())) sum += static_cast<double>(cells(pair));
+    total += sum;
+  });
+  pending_cells = total;
+  prepare(context);
+}
+
+void Job::list(Context& context) {
+  if (!std::exchange(is_unlisted, false)) return;
+  pending = {context, static_cast<std::size_t>(queries.size() * targets.size()), queries.memory};
+  parallel_for(context, std::ssize(pending), kPairGrain, [&](Range part) {
+    const auto width = static_cast<std::uint32_t>(targets.size());
+    for (auto i = static_cast<std::uint32_t>(part.begin); i < part.end; ++i) pending[i] = {i, i / width, i % width};
+  });
+  prepare(context);
+}
+
+void Job::prepare(Context& context) {
+  result.scores.resize(pending.size());
+  if (locates()) ends.assign(pending.size(), 0);
+  if (!result.settings.score_only) {
+    cigars = std::make_shared<CigarStore>(context, pending.size());
     result.cigars = {cigars->views(), cigars};
   }
-  pending = {context, count, memory};
-  std::atomic<double> paired_cells = 0;
-  parallel_for(context, static_cast<Index>(count), 1 << 15, [&](Range part) {
-    const auto width = static_cast<std::uint32_t>(targets.size());
-    double sum = 0;
-    for (auto i = static_cast<std::uint32_t>(part.begin); i < part.end; ++i) {
-      pending[i] = options.paired ? Pair{i, i, i} : Pair{i, i / width, i % width};
-      if (options.paired) sum += static_cast<double>(cells(pending[i]));
-    }
-    paired_cells += sum;
-  });
-  pending_cells =
-      options.paired ? paired_cells.load() : static_cast<double>(queries.total) * static_cast<double>(targets.total);
   if (!queries.has_empty && !targets.has_empty) return;
   settle([&](Pair pair) {
     if (cells(pair) == 0) answer_without_letters(*this, pair);
@@ -164,6 +217,7 @@ void Job::settle(FunctionRef<bool(Pair)> is_answered) {
     pending[kept++] = pair;
     pending_cells += static_cast<double>(cells(pair));
   }
+  is_grid &= kept == pending.size();
   pending.shrink(kept);
 }
 

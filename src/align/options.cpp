@@ -1,7 +1,9 @@
 // The options of alignment, and their automatic values.
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "align/bases.hpp"
 #include "biokern/align.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -43,6 +45,95 @@ std::string format_ends(Ends ends) {
   return text;
 }
 
+/// The kinds of letter with which some sequences begin.
+struct Census {
+  explicit Census(Sequences sequences) {
+    std::size_t seen = 0;
+    for (const std::string_view sequence : sequences) {
+      for (const char letter : sequence.substr(0, kLettersJudged - seen)) {
+        ++seen;
+        // Gap signs and digits are refused later, with their place.
+        if (letter != '*' && ((letter | ' ') < 'a' || (letter | ' ') > 'z')) continue;
+        const bool is_code = is_ambiguous(letter) && (letter | ' ') != 'n';
+        ++letters;
+        codes += is_code ? 1 : 0;
+        bases += !is_code && bases_of(letter) != 0 ? 1 : 0;
+      }
+      if (seen == kLettersJudged) break;
+    }
+  }
+
+  /// A third of a protein's letters are neither bases nor codes.
+  [[nodiscard]] bool may_be_nucleotides() const { return bases + codes == letters; }
+  /// Degenerate primers and modified bases have many codes.
+  [[nodiscard]] bool looks_like_nucleotides() const {
+    return 10 * bases >= 9 * letters || (may_be_nucleotides() && bases >= codes);
+  }
+  /// A short peptide may look like them by chance.
+  [[nodiscard]] bool is_surely_nucleotides() const { return letters >= 100 && looks_like_nucleotides(); }
+
+  std::size_t letters = 0;
+  std::size_t bases = 0;
+  std::size_t codes = 0;
+};
+
+/// A side that could be either kind follows the other.
+bool are_nucleotides(Sequences queries, Sequences targets) {
+  const std::array sides{Census(queries), Census(targets)};
+  if (sides[0].looks_like_nucleotides() && sides[1].looks_like_nucleotides()) return true;
+  for (const int side : {0, 1}) {
+    if (!sides.at(side).is_surely_nucleotides()) continue;
+    if (sides.at(1 - side).may_be_nucleotides()) return true;
+    refuse(
+        "the {} look like nucleotides but the {} like proteins; translate the former, or give --matrix or --match and "
+        "--mismatch to align the letters as they are",
+        side == 0 ? "queries" : "targets", side == 0 ? "targets" : "queries");
+  }
+  return false;
+}
+
+/// Fills in `ambiguity`, and refuses what only nucleotides allow under a matrix for something else.
+void resolve_bases(Options& options) {
+  if (options.match) {
+    if (options.ambiguity == Ambiguity::automatic) options.ambiguity = Ambiguity::literal;
+    return;
+  }
+  if (options.ambiguity == Ambiguity::literal && options.strand == Strand::plus) return;
+  const auto matrix = options.custom_matrix ? options.custom_matrix : built_in_matrix(options.matrix);
+  if (!matrix) return;
+  const bool has_bases = matrix->letters.find_first_not_of("ACGTUSWRYKMBVHDNX*") == std::string::npos &&
+                         std::ranges::count_if(matrix->letters, [](char c) { return bases_of(c) != 0; }) >= 4;
+  if (!has_bases && options.strand == Strand::both) {
+    refuse("--strand both needs nucleotides, but {} scores proteins, which have one strand", options.matrix);
+  }
+  if (!has_bases && options.ambiguity == Ambiguity::iupac) {
+    refuse("--ambiguity iupac needs nucleotides, but {} scores proteins", options.matrix);
+  }
+  if (options.ambiguity == Ambiguity::automatic) options.ambiguity = has_bases ? Ambiguity::iupac : Ambiguity::literal;
+}
+
+void refuse_contradictions(const Options& options) {
+  if (options.mode == Mode::local && options.free_ends != Ends{}) {
+    refuse("--mode local leaves out the ends by itself; leave out --end-gaps");
+  }
+  if (options.mode == Mode::local && options.match && *options.match <= 0) {
+    refuse("--mode local needs a positive --match, since nothing would align with {}", *options.match);
+  }
+  if (options.top && options.paired) refuse("--top chooses among targets, but with --paired each query has just one");
+  if (options.min_identity && options.score_only) refuse("--min-identity needs the alignment; leave out --score-only");
+  if (options.min_identity > 1) {
+    refuse("--min-identity is a share from 0 to 1; for {0}%, give {1:g}", *options.min_identity,
+           *options.min_identity / 100);
+  }
+  if (options.free_ends == Ends{} && (options.end_gap_open != 0 || options.end_gap_extend != 0)) {
+    refuse("--end-gap-open and --end-gap-extend apply to the ends named by --end-gaps, but that names none");
+  }
+  if (options.method == Method::paper && options.strategy != Strategy::automatic &&
+      options.strategy != Strategy::window) {
+    refuse("the paper's method is the strategy window; leave out one of method and strategy");
+  }
+}
+
 }  // namespace
 
 OptionList describe(Options& options) {
@@ -68,27 +159,18 @@ OptionList describe(Options& options) {
       method_option(options.method),
       choice("strategy", options.strategy, {"auto", "lanes", "window", "band", "wavefront"},
              "The exact algorithm to prefer; all give the same answer"),
+      choice("mode", options.mode, {"global", "local"}, "Align the sequences whole, or the parts that score best"),
+      choice("ambiguity", options.ambiguity, {"auto", "iupac", "literal"},
+             "Whether N and the IUPAC codes are uncertain bases or plain letters; auto is literal with match scores"),
+      choice("strand", options.strand, {"plus", "both"}, "both also tries each query's reverse complement"),
+      option("top", options.top, "Keep this many best hits of each query, best first", between(1, 1 << 30)),
+      option("min-score", options.min_score, "Leave out pairs that score less", between(-1e12, 1e12)),
+      option("min-identity", options.min_identity,
+             "Leave out pairs with a lower share of matching columns, from 0 to 1", between(0, 100)),
   };
 }
 
-bool looks_like_nucleotides(Sequences sequences) {
-  const auto is_among = [](char letter, std::string_view letters) {
-    return letters.find(static_cast<char>(letter | ' ')) != std::string_view::npos;
-  };
-  std::size_t letters = 0;
-  std::size_t bases = 0;
-  std::size_t codes = 0;
-  for (const std::string_view sequence : sequences) {
-    for (const char letter : sequence.substr(0, kLettersJudged - letters)) {
-      ++letters;
-      bases += is_among(letter, "acgtun") ? 1 : 0;
-      codes += is_among(letter, "rykmswbdhvx") ? 1 : 0;
-    }
-    if (letters == kLettersJudged) break;
-  }
-  // Degenerate primers and modified bases have many codes. A third of a protein's letters are neither.
-  return 10 * bases >= 9 * letters || (bases + codes == letters && bases >= codes);
-}
+bool looks_like_nucleotides(Sequences sequences) { return Census(sequences).looks_like_nucleotides(); }
 
 Options resolve(Options options, Sequences queries, Sequences targets) {
   validate(describe(options));
@@ -97,7 +179,8 @@ Options resolve(Options options, Sequences queries, Sequences targets) {
   if (options.match.has_value() != options.mismatch.has_value()) refuse("match and mismatch must be given together");
   if (options.match && !options.matrix.empty()) refuse("give either match and mismatch or a matrix, not both");
   if (!options.match && options.matrix.empty()) {
-    if (looks_like_nucleotides(queries) && looks_like_nucleotides(targets)) {
+    if (are_nucleotides(queries, targets)) {
+      if (options.ambiguity == Ambiguity::automatic) options.ambiguity = Ambiguity::iupac;
       options.match = 2;
       options.mismatch = -4;
     } else {
@@ -117,13 +200,8 @@ Options resolve(Options options, Sequences queries, Sequences targets) {
         *options.gap_open, *options.gap_extend, *options.gap_open, *options.gap_extend,
         *options.gap_open + *options.gap_extend);
   }
-  if (options.free_ends == Ends{} && (options.end_gap_open != 0 || options.end_gap_extend != 0)) {
-    refuse("--end-gap-open and --end-gap-extend apply to the ends named by --end-gaps, but that names none");
-  }
-  if (options.method == Method::paper && options.strategy != Strategy::automatic &&
-      options.strategy != Strategy::window) {
-    refuse("the paper's method is the strategy window; leave out one of method and strategy");
-  }
+  resolve_bases(options);
+  refuse_contradictions(options);
   return options;
 }
 

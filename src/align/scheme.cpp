@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "align/bases.hpp"
 #include "core/fail.hpp"
 
 namespace biokern::align {
@@ -14,7 +15,10 @@ Matrix matrix_of(const Options& options) {
     Matrix matrix{"match and mismatch", std::string(kLetters)};
     std::erase(matrix.letters, 'U');
     for (const char a : matrix.letters) {
-      for (const char b : matrix.letters) matrix.scores.push_back(a == b ? *options.match : *options.mismatch);
+      for (const char b : matrix.letters) {
+        const bool is_neutral = options.ambiguity == Ambiguity::iupac && may_be_equal(a, b);
+        matrix.scores.push_back(is_neutral ? 0 : a == b ? *options.match : *options.mismatch);
+      }
     }
     return matrix;
   }
@@ -96,11 +100,13 @@ Scheme make_scheme(const Options& options) {
   }
 
   scheme.gap = {whole(*options.gap_open), whole(*options.gap_extend)};
+  scheme.local = options.mode == Mode::local;
   const GapCost end{whole(options.end_gap_open), whole(options.end_gap_extend)};
-  scheme.query_start = options.free_ends.query_start ? end : scheme.gap;
-  scheme.query_end = options.free_ends.query_end ? end : scheme.gap;
-  scheme.target_start = options.free_ends.target_start ? end : scheme.gap;
-  scheme.target_end = options.free_ends.target_end ? end : scheme.gap;
+  const Ends free_ends = scheme.local ? Ends::all() : options.free_ends;
+  scheme.query_start = free_ends.query_start ? end : scheme.gap;
+  scheme.query_end = free_ends.query_end ? end : scheme.gap;
+  scheme.target_start = free_ends.target_start ? end : scheme.gap;
+  scheme.target_end = free_ends.target_end ? end : scheme.gap;
   scheme.alphabet_advice =
       fmt::format("{} has only {}; choose another matrix, or give unknown-as a letter to read it as", options.matrix,
                   matrix.letters);

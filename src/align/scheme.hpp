@@ -12,6 +12,8 @@ namespace biokern::align {
 /// A letter's code is its place here. Common letters come first, so that real data uses a short prefix.
 inline constexpr std::string_view kLetters = "ACGTNRDEFHIKLMPQSVWYXBZ*UOJ";
 inline constexpr int kCodes = 28;
+/// The codes of A, C, G and T are below this.
+inline constexpr int kBases = 4;
 inline constexpr std::uint8_t kNoCode = 127;
 
 using Code = std::uint8_t;
@@ -32,6 +34,8 @@ struct Scheme {
   /// By the query's code, then the target's.
   std::array<std::array<Score, kCodes>, kCodes> substitution{};
   GapCost gap;
+  /// If so, the four ends cost nothing.
+  bool local = false;
   GapCost query_start;
   GapCost query_end;
   GapCost target_start;

@@ -7,10 +7,10 @@ namespace {
 
 using Check = std::function<void(const Case&, const Result&)>;
 
-void for_random_cases(int seeds, int count, int longest, const Check& check) {
+void for_random_cases(int seeds, int count, int longest, const Check& check, Mode mode = Mode::global) {
   for (int seed = 0; seed < seeds && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed + longest));
-    const Case problem = random_case(seed + longest, count, longest);
+    const Case problem = (mode == Mode::local ? random_local_case : random_case)(seed + longest, count, longest);
     check(problem, problem.expected());
   }
 }
@@ -69,6 +69,22 @@ void expect_lasting_cigars(Context& context) {
   }
 }
 
+/// Each width of lanes gives up in turn.
+void expect_large_local_scores(Context& context) {
+  Case problem{{std::string(800, 'A')}, {}, scored(90, -1, 20, 1)};
+  problem.options.mode = Mode::local;
+  std::vector<double> scores;
+  for (int length = 1; length < 800; length += length < 5 ? 1 : 19) {
+    problem.targets.push_back("CC" + std::string(length, 'A') + "C");
+    scores.push_back(90 * length);
+  }
+  problem.options.score_only = true;
+  for (const Strategy strategy : {Strategy::automatic, Strategy::lanes}) {
+    problem.options.strategy = strategy;
+    EXPECT_EQ(problem.run(context).scores, scores);
+  }
+}
+
 Case long_pair(Index length, const Options& options) {
   const auto pairs = simulate::sequences({.pairs = 1, .length = length, .substitution_rate = 0.03, .gap_rate = 0.01});
   return {pairs.queries, pairs.targets, options};
@@ -84,11 +100,36 @@ TEST(Cpu, TinyPairsEqualTheReference) { for_random_cases(100, 100, 9, on_cpu); }
 TEST(Cpu, ShortPairsEqualTheReference) { for_random_cases(80, 90, 100, on_cpu); }
 TEST(Cpu, PairsOfSeveralStripsEqualTheReference) { for_random_cases(80, 3, 900, on_cpu); }
 
+TEST(Cpu, LocalAlignmentsEqualTheReference) {
+  for_random_cases(40, 100, 9, on_cpu, Mode::local);
+  for_random_cases(25, 70, 90, on_cpu, Mode::local);
+  for_random_cases(10, 2, 1300, on_cpu, Mode::local);
+}
+
+TEST(Cpu, LocalScoresBeyondSixteenBitsAreExact) { test::on_every_cpu_variant(expect_large_local_scores); }
+
+// Wide enough for threads to share the strips, also within a band.
+TEST(Cpu, ThreadsOnOnePairChangeNothing) {
+  Context one({Backend::cpu}, 1);
+  Context three({Backend::cpu}, 3);
+  Options local = scored(2, -4, 6, 2);
+  local.mode = Mode::local;
+  for (const Options& options : {scored(2, -4, 6, 2, Ends::all()), scored(0, -1, 1, 1), local}) {
+    Case problem = long_pair(7000, options);
+    problem.targets[0].insert(2500, long_pair(5001, {}).targets[0].substr(1));
+    expect_result(three, problem, problem.run(one), {Strategy::window, Strategy::band});
+  }
+}
+
 TEST(Cpu, BandsEqualTheReference) {
   Context context({Backend::cpu});
   for_random_cases(30, 1, 4500, [&](const Case& problem, const Result& expected) {
     expect_result(context, problem, expected, {Strategy::automatic, Strategy::band});
   });
+  for_random_cases(
+      6, 1, 4000,
+      [&](const Case& problem, const Result& expected) { expect_result(context, problem, expected, {Strategy::band}); },
+      Mode::local);
 }
 
 // The whole matrix outgrows the memory for checkpoints, so its traceback recurses; the other two never do.
@@ -105,7 +146,7 @@ TEST(AlignCpu, CigarsLastAsLongAsACopy) { test::on_every_cpu_variant(expect_last
 class AlignCuda : public test::GpuTest {
  protected:
   static void on_gpu(const Case& problem, const Result& expected) {
-    expect_result(gpu(), problem, expected, {Strategy::automatic, Strategy::lanes, Strategy::window});
+    expect_result(gpu(), problem, expected, {Strategy::automatic, Strategy::lanes, Strategy::window, Strategy::band});
   }
 };
 
@@ -117,10 +158,55 @@ TEST_F(AlignCuda, TinyPairsEqualTheReferenceLarge) { for_random_cases(100, 100, 
 TEST_F(AlignCuda, ShortPairsEqualTheReferenceLarge) { for_random_cases(100, 90, 200, on_gpu); }
 TEST_F(AlignCuda, LongPairsEqualTheReferenceLarge) { for_random_cases(40, 2, 2600, on_gpu); }
 
+TEST_F(AlignCuda, SomeLocalOnesEqualTheReference) { for_random_cases(8, 3, 700, on_gpu, Mode::local); }
+TEST_F(AlignCuda, LocalAlignmentsEqualTheReferenceLarge) {
+  for_random_cases(60, 100, 9, on_gpu, Mode::local);
+  for_random_cases(60, 150, 150, on_gpu, Mode::local);
+  for_random_cases(20, 2, 2600, on_gpu, Mode::local);
+  expect_large_local_scores(gpu());
+}
+
+TEST_F(AlignCuda, ManyLongPairsInBandsEqualTheCpuLarge) {
+  Context cpu({Backend::cpu});
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto pairs = simulate::sequences({.pairs = 80, .length = 6000, .substitution_rate = 0.004 * seed});
+    Case problem{pairs.queries, pairs.targets, random_case(seed, 1, 1).options};
+    problem.options.paired = true;
+    for (int i = 0; i < 20; ++i) (i % 2 == 0 ? problem.queries : problem.targets)[i].erase(i / 4 * 1400, 30 * i);
+    expect_result(gpu(), problem, problem.run(cpu), {Strategy::automatic});
+  }
+}
+
+// Several slices: packed, unpacked for a rare letter, and with an empty sequence.
+TEST_F(AlignCuda, SlicedScoresEqualTheCpu) {
+  Context cpu({Backend::cpu});
+  const auto pairs = simulate::sequences({.pairs = 150000, .length = 20});
+  Case problem{pairs.queries, pairs.targets, {.paired = true, .score_only = true}};
+  problem.queries[5] = "ACNNGT";
+  problem.targets[70000] = "ACYT";
+  problem.targets[140000] = "";
+  EXPECT_TRUE(problem.run(gpu()).scores == problem.run(cpu).scores);
+  problem.queries[149000] = "AC-T";
+  EXPECT_THAT([&] { static_cast<void>(problem.run(gpu())); }, test::refuses("query 149000 has '-'"));
+}
+
+TEST_F(AlignCuda, GridsWithOutliersEqualTheCpuLarge) {
+  Context cpu({Backend::cpu});
+  const auto pairs = simulate::sequences({.pairs = 300, .length = 200, .alphabet = simulate::Alphabet::protein});
+  Case problem{{pairs.queries[0], std::string(3500, 'W'), "W"}, pairs.targets, scored("BLOSUM62", 11, 1)};
+  for (const int length : {2400, 2500, 2960, 2980, 3400, 17000}) problem.targets.emplace_back(length, 'W');
+  problem.options.score_only = true;
+  for (const Mode mode : {Mode::global, Mode::local}) {
+    problem.options.mode = mode;
+    EXPECT_EQ(problem.run(gpu()).scores, problem.run(cpu).scores);
+  }
+}
+
 TEST_F(AlignCuda, ScoresAroundTheLimitOfSixteenBitsLarge) {
   Case problem{.options = scored("BLOSUM62", 11, 1)};
   problem.options.paired = true;
-  for (const int length : {2600, 4525, 4526, 4527, 5040, 5050}) problem.queries.emplace_back(length, 'W');
+  for (const int length : {2000, 2510, 2514, 2515, 2516, 2517, 2530, 5050}) problem.queries.emplace_back(length, 'W');
   problem.targets = problem.queries;
   Context cpu({Backend::cpu});
   expect_result(gpu(), problem, problem.run(cpu), {Strategy::lanes});
@@ -129,8 +215,8 @@ TEST_F(AlignCuda, ScoresAroundTheLimitOfSixteenBitsLarge) {
 // Only a full GPU puts pairs of several strips into its smallest groups.
 TEST_F(AlignCuda, FullBatchesEqualTheCpuLarge) {
   Context cpu({Backend::cpu});
-  for (int seed = 0; seed < 8; ++seed) {
-    Case problem = random_case(seed, 1, 1);
+  for (int seed = 0; seed < 16; ++seed) {
+    Case problem = (seed % 2 == 0 ? random_case : random_local_case)(seed, 1, 1);
     problem.options.paired = false;
     const auto alphabet = problem.options.matrix == "BLOSUM62" ? simulate::Alphabet::protein : simulate::Alphabet::dna;
     const auto pairs =

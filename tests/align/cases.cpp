@@ -83,6 +83,23 @@ Case random_case(std::uint64_t seed, int count, int longest) {
   return problem;
 }
 
+Case random_local_case(std::uint64_t seed, int count, int longest) {
+  Case problem = random_case(seed, count, longest);
+  Options& options = problem.options;
+  options.mode = Mode::local;
+  options.free_ends = {};
+  options.end_gap_open = options.end_gap_extend = 0;
+  if (options.match && *options.match <= 0) options.match = 1;
+  Random random(seed + 1);
+  for (auto* side : {&problem.queries, &problem.targets}) {
+    for (std::string& text : *side) {
+      if (random.below(3) == 0) text.insert(0, random_text(random, "AC", random.below(longest / 2 + 1)));
+      if (random.below(3) == 0) text += random_text(random, "AC", random.below(longest / 2 + 1));
+    }
+  }
+  return problem;
+}
+
 double rescore(const std::string& query, const std::string& target, CigarView cigar, const Options& options) {
   const auto matrix = options.custom_matrix ? options.custom_matrix : built_in_matrix(options.matrix);
   const Ends ends = options.free_ends;

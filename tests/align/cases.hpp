@@ -21,6 +21,9 @@ struct Case {
 /// Random scoring, ends, letters and similarity, with up to `count` sequences of up to `longest` letters a side.
 [[nodiscard]] Case random_case(std::uint64_t seed, int count, int longest);
 
+/// The same in the local mode, with unrelated letters around some sequences.
+[[nodiscard]] Case random_local_case(std::uint64_t seed, int count, int longest);
+
 /// The score of a CIGAR; NaN if it mislabels a column, repeats an operation or does not consume both sequences.
 [[nodiscard]] double rescore(const std::string& query, const std::string& target, CigarView cigar,
                              const Options& options);

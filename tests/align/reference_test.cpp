@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "align/cases.hpp"
+#include "biokern/align/search.hpp"
 #include "biokern/simulate/sequences.hpp"
 
 namespace biokern::align::testing {
@@ -59,6 +60,42 @@ TEST(Reference, FindsTheBestOfAllAlignmentsAndKeepsTheTieRule) {
     if (all.options.free_ends == Ends{}) {
       ASSERT_EQ(to_string(found.cigar), to_string(all.best_cigar));
     }
+  }
+}
+
+TEST(Reference, ALocalAlignmentIsTheFirstBestGlobalOneOfAnyTwoParts) {
+  Context context({Backend::reference});
+  for (int seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    const Case problem = random_local_case(seed, 1, 6);
+    const std::string& query = problem.queries[0];
+    const std::string& target = problem.targets[0];
+    // The target's parts in the order of the tie rule, after the empty one.
+    Case parts{{""}, {""}, problem.options};
+    parts.options.mode = Mode::global;
+    parts.options.paired = false;
+    std::vector<Range> places{{}};
+    for (Index end = 1; end <= std::ssize(target); ++end) {
+      for (Index begin = end - 1; begin >= 0; --begin) places.push_back({begin, end});
+    }
+    for (const Range place : std::span(places).subspan(1))
+      parts.targets.push_back(target.substr(place.begin, place.size()));
+    for (std::size_t end = 1; end <= query.size(); ++end) {
+      for (std::size_t begin = 0; begin < end; ++begin) parts.queries.push_back(query.substr(begin, end - begin));
+    }
+    const std::vector<double> scores = parts.expected().scores;
+    const double best = std::ranges::max(scores);
+    std::size_t first = places.size();
+    for (std::size_t i = 0; i < scores.size(); ++i)
+      first = scores[i] == best ? std::min(first, i % places.size()) : first;
+
+    const Alignment found = pairwise(context, query, target, problem.options);
+    const Summary part(query, target, found.cigar, problem.options);
+    ASSERT_EQ(found.score, best);
+    ASSERT_EQ(part.target, places[first]);
+    ASSERT_NEAR(rescore(query.substr(part.query.begin, part.query.size()),
+                        target.substr(part.target.begin, part.target.size()), part.runs, parts.options),
+                best, 1e-9);
   }
 }
 

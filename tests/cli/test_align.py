@@ -165,10 +165,10 @@ def test_a_name_is_no_formula_in_a_table(biokern, tmp_path):
     assert rows(biokern("align", odd, odd))[0]["query"] == "'=1+1"
 
 
-@pytest.mark.parametrize("query", ["GTGYCAGCMGCCGCGGTAA", "CCXGAXUUXGCAXXGGAXUC"])
-def test_primers_and_modified_bases_are_nucleotides(biokern, tmp_path, query):
+@pytest.mark.parametrize(("query", "bases"), [("GTGYCAGCMGCCGCGGTAA", 17), ("CCXGAXUUXGCAXXGGAXUC", 14)])
+def test_primers_and_modified_bases_are_nucleotides(biokern, tmp_path, query, bases):
     both = fasta(tmp_path / "q.fa", q=query)
-    assert rows(biokern("align", both, both))[0]["score"] == str(2 * len(query))
+    assert rows(biokern("align", both, both))[0]["score"] == str(2 * bases)
 
 
 def test_a_line_far_above_the_length_limit_is_not_read_to_its_end(biokern, tmp_path):

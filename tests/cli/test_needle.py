@@ -26,8 +26,8 @@ def folder(tmp_path):
     return tmp_path
 
 
-def emboss(words, folder):
-    return subprocess.run(["needle", *words], cwd=folder, capture_output=True, text=True, check=True).stdout
+def emboss(words, folder, program="needle"):
+    return subprocess.run([program, *words], cwd=folder, capture_output=True, text=True, check=True).stdout
 
 
 def undated(text):
@@ -53,6 +53,25 @@ def undated(text):
 )
 def test_output_equals_that_of_emboss(biokern, folder, line):
     assert undated(biokern("needle", *line.split(), cwd=folder).stdout) == undated(emboss(line.split(), folder))
+
+
+@with_emboss
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-asequence a.fa -bsequence b.fa -gapopen 10 -gapextend 0.5 -outfile stdout",
+        "a.fa b.fa -auto -stdout -aformat fasta",
+        "a.fa b.fa -auto -stdout -aformat score -gapopen 12.5 -gapextend 2 -datafile EPAM250",
+        "asis:GGGGACGTTGCAAGTTT asis:CCACTTGCAACGTAA -auto -stdout -sbegin1 3 -sreverse2 -aformat pair",
+    ],
+)
+def test_water_equals_that_of_emboss(biokern, folder, line):
+    ours = biokern("water", *line.split(), cwd=folder).stdout
+    assert undated(ours) == undated(emboss(line.split(), folder, "water"))
+
+
+def test_water_has_no_end_gaps(biokern):
+    assert "not a flag of water" in biokern.refusal("water", "asis:AC", "asis:AC", "-endweight")
 
 
 @with_emboss

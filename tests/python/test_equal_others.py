@@ -1,6 +1,7 @@
 """Alignment, the CGRA, the solver and the files give what the command line gives."""
 
 import itertools
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,32 @@ def test_align(cli, alphabet, flags, keywords):
     scores = align.pairwise(iter(pairs.queries), pairs.targets, score_only=True, **keywords)
     assert_array_equal(scores.scores, result.scores)
     assert "cigar" not in scores.table
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "keywords"),
+    [
+        (2, "--mode local --strand both", {"mode": "local", "strand": "both"}),
+        (2, "--top 2 --columns target,query,length,ties", {"top": 2, "columns": ["target", "query", "length", "ties"]}),
+        (1, "--min-score -110", {"min_score": -110}),
+    ],
+)
+def test_align_searches(cli, files, flags, keywords):
+    cli("simulate sequences --pairs 5 --length 70", "pairs")
+    paths = [Path("pairs/query.fa"), Path("pairs/target.fa")][:files]
+    cli.output(f"align {' '.join(map(str, paths))} {flags} -o found.tsv")
+    with warnings.catch_warnings(action="ignore"):
+        result = align.pairwise(*paths, **keywords)
+    assert list(result.table) == Path("found.tsv").read_text().splitlines()[0].split()
+    cli.check_table(result.table, "found.tsv", "\t")
+    assert result.scores.shape == ((5, 5) if "mode" in keywords else result.table["query"].shape)
+    assert 0 < len(result.cigars) == result.scores.size
+
+
+def test_align_warns_of_the_other_strand():
+    with pytest.warns(biokern.BiokernWarning) as caught:
+        align.pairwise("ACCACAACCCAACACACCCAAACAC", "GTGTTTGGGTGTGTTGGGTTGTGGT")
+    assert [warning.message.code for warning in caught] == ["other_strand", "little_aligns"]
 
 
 def test_align_with_a_matrix_file(tmp_path):

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <parasail.h>
 
 #include "align/peer.hpp"
@@ -22,7 +23,8 @@ void align_all(const Workload& workload, const std::string& function, const Matr
     const int rows = static_cast<int>(workload.query(i).size());
     const int columns = static_cast<int>(workload.target(i).size());
     if (has_profile && i % workload.targets.size() == 0)
-      profile.reset(parasail_profile_create_16(query, rows, matrix.get()));
+      profile.reset((function.ends_with("sat") ? parasail_profile_create_sat : parasail_profile_create_16)(
+          query, rows, matrix.get()));
     parasail_result_t* result = has_profile ? with_profile(profile.get(), target, columns, open, extend)
                                             : without_profile(query, rows, target, columns, open, extend, matrix.get());
     scores[i] = parasail_result_get_score(result);
@@ -40,10 +42,16 @@ Variants variants(const Workload& workload) {
                                       : Matrix(Matrix(), parasail_matrix_lookup("blosum62"));
   Variants all;
   for (const std::string layout : {"scan", "striped"}) {
-    const std::string function =
-        (options.score_only ? "nw_" : "nw_trace_") + layout + (options.paired ? "_16" : "_profile_16");
-    all.emplace_back("parasail " + function,
-                     [=, &workload](std::vector<double>& scores) { align_all(workload, function, matrix, scores); });
+    // "sat" tries 8 bits first, which only local scores fit.
+    for (const std::string width : {"16", "sat"}) {
+      const bool is_local = options.mode == align::Mode::local;
+      if (width == "sat" && !is_local) continue;
+      const std::string function =
+          fmt::format("{}_{}{}_{}{}", is_local ? "sw" : "nw", options.score_only ? "" : "trace_", layout,
+                      options.paired ? "" : "profile_", width);
+      all.emplace_back("parasail " + function,
+                       [=, &workload](std::vector<double>& scores) { align_all(workload, function, matrix, scores); });
+    }
   }
   return all;
 }

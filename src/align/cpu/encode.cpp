@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "align/cpu/encode.cpp"
@@ -60,6 +61,21 @@ Code encode(std::string_view text, const Code* table, Code* codes) {
   return largest;
 }
 
+Code pack(std::string_view text, const Code* table, Code* packed) {
+  constexpr std::size_t kPart = 1024;
+  HWY_ALIGN std::uint64_t words[kPart / 8];
+  Code largest = 0;
+  for (std::size_t first = 0; first < text.size(); first += kPart) {
+    const std::string_view part = text.substr(first, kPart);
+    largest = std::max(largest, encode(part, table, reinterpret_cast<Code*>(words)));
+    for (std::size_t i = 0; i < (part.size() + 15) / 16; ++i) {
+      const std::uint64_t both = words[2 * i] | words[2 * i + 1] << 4;
+      std::memcpy(packed + first / 2 + 8 * i, &both, sizeof both);
+    }
+  }
+  return largest;
+}
+
 }  // namespace biokern::align::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -67,9 +83,14 @@ HWY_AFTER_NAMESPACE();
 namespace biokern::align::cpu {
 
 HWY_EXPORT(encode);
+HWY_EXPORT(pack);
 
 Code encode_letters(std::string_view text, const Code* table, Code* codes) {
   return HWY_DYNAMIC_DISPATCH(encode)(text, table, codes);
+}
+
+Code pack_letters(std::string_view text, const Code* table, Code* packed) {
+  return HWY_DYNAMIC_DISPATCH(pack)(text, table, packed);
 }
 
 }  // namespace biokern::align::cpu

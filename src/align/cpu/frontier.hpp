@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <vector>
 
-#include "align/cpu/scratch.hpp"
+#include "align/cpu/lanes.hpp"
+#include "align/cpu/pipeline.hpp"
 #include "align/cpu/strip.hpp"
 
 namespace biokern::align::cpu {
@@ -16,6 +16,15 @@ struct Goal {
   int row;
   int column;
   Score value;
+  /// What the overhangs add by which a path may reach it from its column or row.
+  Overhang down;
+  Overhang right;
+
+  /// The most that G can still gain with so many rows and columns left. `start` is the slope down column 0, if there.
+  [[nodiscard]] Score promise(Score top, Score rows, Score columns, int start = 0) const {
+    const Score slope = rows > columns ? std::max(down.slope, start) : right.slope;
+    return top * std::min(rows, columns) + slope * std::abs(rows - columns) + std::max(down.bonus(), right.bonus());
+  }
 };
 
 /// Where a frontier lies, and its ends. It covers the columns `low` to `high`, both included.
@@ -48,10 +57,15 @@ struct Checkpoint {
 template <class T>
 class Frontier {
  public:
-  static constexpr int kTallestStrip = kRowsPerLane * 64;
+  /// The ramps at the sides of a narrower tile would cost too much.
+  static constexpr int kNarrowestTile = 1024;
 
   Frontier(const Shifted& scoring, Codes query, Codes target, Scratch& scratch)
-      : scoring_(scoring), query_(query), target_(target) {
+      : context_(*scratch.context),
+        scoring_(scoring),
+        query_(query),
+        target_(target),
+        strip_height_(kRowsPerLane * lane_count(scoring)) {
     const Index room = std::ssize(target) + kEdgeMargin;
     steps_ = scratch.cells.reserve<T>(*scratch.context, 2 * room);
     gaps_ = steps_ + room;
@@ -60,7 +74,7 @@ class Frontier {
   [[nodiscard]] const Extent& extent() const { return at_; }
   /// G at `column`, less G at the column before.
   [[nodiscard]] int step(int column) const { return steps_[column - 1]; }
-  /// The same down the last column of the latest strip, from 0.
+  /// The same down the last column of the latest descent, from 0.
   [[nodiscard]] int side_step(int row) const { return side_steps_[row]; }
 
   /// Becomes all of row 0.
@@ -101,13 +115,12 @@ class Frontier {
   [[nodiscard]] bool narrow(Goal goal, int height) {
     const int rows_left = goal.row - at_.row;
     const Score top = scoring_.top;
-    // No step raises G but a diagonal one, by at most `top`, or one down a cheap overhang in column 0.
-    const auto overhang = [&](Score rows) {
-      return scoring_.query_start.slope * rows + std::max(-scoring_.query_start.step, 0);
-    };
+    // No step raises G but a diagonal one, by at most `top`, or one along a cheap overhang.
+    const Overhang start = scoring_.query_start;
     const auto is_live = [&](int column, Score value) {
-      if (column == 0) value += overhang(rows_left);
-      return value + top * std::min(rows_left, goal.column - column) >= goal.value;
+      if (column == 0)
+        return value + start.bonus() + goal.promise(top, rows_left, goal.column, start.slope) >= goal.value;
+      return value + goal.promise(top, rows_left, goal.column - column) >= goal.value;
     };
     int right = std::min(at_.high, goal.column);
     if (right < at_.low) return false;
@@ -120,20 +133,45 @@ class Frontier {
     }
     // Along a row, G never falls more than `open` below an earlier value.
     Score most = right_value + scoring_.open;
-    if (left == 0) most = std::max(most, at_.first + overhang(height));
-    const Score reach = goal.column + height - std::max<Score>(goal.value - most, 0) / top;
+    if (left == 0) most = std::max(most, at_.first + start.bonus());
+    // After these rows a path needs so many columns, even if it has only matches here and there.
+    const Score need = goal.value - most - top * height - goal.promise(top, 0, 0);
+    const Score rows_after = rows_left - height;
+    const Score slope = goal.down.slope;
+    const Score columns = need > top * rows_after ? need / top : (need - slope * rows_after) / (top - slope);
+    const Score reach = goal.column - std::max<Score>(columns, 0);
     const int low = std::max(left - 1, at_.low);
     cover(low, static_cast<int>(std::min<Score>(std::max<Score>(reach, low + 1), goal.column)));
     return true;
   }
 
-  /// Moves down by `height` rows, at most one strip.
-  void descend(int height, std::uint8_t* directions = nullptr) {
-    std::fill_n(side_steps_.begin(), height, static_cast<T>(at_.low == 0 ? scoring_.query_start.slope : 0));
+  /// Moves down by `height` rows; with `directions`, at most one strip.
+  void descend(int height, int threads = 1, std::uint8_t* directions = nullptr) {
+    side_steps_.assign(height, static_cast<T>(at_.low == 0 ? scoring_.query_start.slope : 0));
     side_steps_[0] = static_cast<T>(at_.low == 0 ? scoring_.query_start.difference(at_.row + 1) : at_.first_gap);
-    at_.first = std::accumulate(side_steps_.begin(), side_steps_.begin() + height, at_.first);
-    slide(scoring_, Strip<T>{query_.subspan(at_.row, height), target_.subspan(at_.low, at_.high - at_.low),
-                             steps_ + at_.low, gaps_ + at_.low, side_steps_.data(), side_gaps_.data(), directions});
+    side_gaps_.resize(height);
+    std::ranges::transform(side_steps_, side_gaps_.begin(),
+                           [&](T step) { return static_cast<T>(step - scoring_.open); });
+    at_.first = std::accumulate(side_steps_.begin(), side_steps_.end(), at_.first);
+    const auto slide_tile = [&](int top, int begin, int end) {
+      slide(scoring_, Strip<T>{query_.subspan(at_.row + top, std::min(strip_height_, height - top)),
+                               target_.subspan(begin, end - begin), steps_ + begin, gaps_ + begin, &side_steps_[top],
+                               &side_gaps_[top], directions});
+    };
+    if (height <= strip_height_) {
+      slide_tile(0, at_.low, at_.high);
+    } else {
+      const int width = at_.high - at_.low;
+      const int tile = divide_up(width, std::clamp(width / kNarrowestTile, 1, 4 * threads));
+      in_pipeline(context_, divide_up(height, strip_height_), threads, [&](int strip, Turn& turn, int /*worker*/) {
+        for (int begin = at_.low; begin < at_.high; begin += tile) {
+          const int end = std::min(begin + tile, at_.high);
+          turn.await(end);
+          slide_tile(strip * strip_height_, begin, end);
+          turn.pass(end);
+        }
+      });
+    }
     at_.last = std::accumulate(side_steps_.begin(), side_steps_.begin() + height, at_.last);
     at_.first_gap = 0;
     at_.last_gap = side_gaps_[height - 1] - side_steps_[height - 1];
@@ -148,15 +186,17 @@ class Frontier {
     gaps_[begin] = static_cast<T>(first_step - scoring_.open);
   }
 
+  Context& context_;
   const Shifted& scoring_;
   Codes query_;
   Codes target_;
+  int strip_height_;
   Extent at_;
   /// Element j belongs to column j + 1.
   T* steps_;
   T* gaps_;
-  std::array<T, kTallestStrip> side_steps_{};
-  std::array<T, kTallestStrip> side_gaps_{};
+  std::vector<T> side_steps_;
+  std::vector<T> side_gaps_;
 };
 
 }  // namespace biokern::align::cpu

@@ -30,14 +30,15 @@ class Group {
         scoring_(*job.shifted),
         scratch_(scratch),
         tables_(scoring_, !shares_query),
-        shares_query_(shares_query) {
+        shares_query_(shares_query),
+        compares_(!shares_query && std::ranges::all_of(pairs, [&](Pair pair) { return job.compares(pair); })) {
     std::array<Codes, kWidth> targets{};
     for (std::size_t lane = 0; lane < pairs.size(); ++lane) {
       targets[lane] = job.targets[pairs[lane].target];
       widths_[lane] = job.columns(pairs[lane]);
       columns_ = std::max(columns_, widths_[lane]);
     }
-    const int score_rows = shares_query ? tables_.letters : scoring_.compares ? 0 : kRows;
+    const int score_rows = shares_query ? tables_.letters : compares_ ? 0 : kRows;
     // An odd stride keeps the rows of one sweep in different cache sets.
     stride_ = (round_up(columns_, 16) + 1) * Index{kWidth};
     const Index height = round_up(most_rows, 16) * Index{kWidth};
@@ -102,7 +103,7 @@ class Group {
       hn::Store(hn::Set(kTag, step), kTag, steps_ + j * kWidth);
       if (kAffine) hn::Store(hn::Set(kTag, step - scoring_.open), kTag, gaps_ + j * kWidth);
     }
-    const bool compares = scoring_.compares && !shares_query_;
+    const bool compares = compares_;
     for (int row = 0; row < rows_;) {
       int stop = rows_;
       for (const int height : heights_) stop = std::min(stop, height > row ? height : rows_);
@@ -237,6 +238,7 @@ class Group {
   Scratch& scratch_;
   Tables<T> tables_;
   bool shares_query_;
+  bool compares_;
   const Code* shared_query_ = nullptr;
   int rows_ = 0;
   int columns_ = 0;
@@ -264,7 +266,10 @@ void align_group(Job& job, std::span<const Pair> pairs, std::span<const std::uin
   int rows = 0;
   for (const Pair pair : pairs) rows = std::max(rows, job.rows(pair));
   for (const std::uint32_t query : shared_queries) rows = std::max(rows, job.queries.lengths[query]);
-  Group<T> group(job, pairs, rows, !shared_queries.empty(), scratch);
+  const auto has_first_query = [&](Pair pair) { return pair.query == pairs.front().query; };
+  const bool shares_query =
+      !shared_queries.empty() || (!job.shifted->compares && std::ranges::all_of(pairs, has_first_query));
+  Group<T> group(job, pairs, rows, shares_query, scratch);
   if (shared_queries.empty()) group.align(pairs);
   std::vector<Pair> row(pairs.begin(), pairs.end());
   for (const std::uint32_t query : shared_queries) {
@@ -280,7 +285,7 @@ void align_lanes(Job& job, std::span<const Pair> pairs, std::span<const std::uin
                                                                                      scratch);
 }
 
-int vector_bytes() { return kLanes<std::int8_t>; }
+int byte_lanes() { return kLanes<std::int8_t>; }
 
 }  // namespace biokern::align::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -289,9 +294,11 @@ HWY_AFTER_NAMESPACE();
 namespace biokern::align::cpu {
 
 HWY_EXPORT(align_lanes);
-HWY_EXPORT(vector_bytes);
+HWY_EXPORT(byte_lanes);
 
-int lane_count(const Shifted& scoring) { return HWY_DYNAMIC_DISPATCH(vector_bytes)() / (scoring.fits_bytes() ? 1 : 2); }
+int vector_bytes() { return HWY_DYNAMIC_DISPATCH(byte_lanes)(); }
+
+int lane_count(const Shifted& scoring) { return vector_bytes() / (scoring.fits_bytes() ? 1 : 2); }
 
 void align_in_lanes(Job& job, std::span<const Pair> pairs, Scratch& scratch) {
   HWY_DYNAMIC_DISPATCH(align_lanes)(job, pairs, {}, scratch);

@@ -9,6 +9,7 @@ namespace biokern::align::cpu {
 /// Sums of this many 16-bit differences fit 32 bits.
 inline constexpr int kLongestInLanes = 16384;
 
+[[nodiscard]] int vector_bytes();
 /// The number of lanes on this processor.
 [[nodiscard]] int lane_count(const Shifted& scoring);
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <memory>
+#include <vector>
 
 #include "align/walk.hpp"
 #include "biokern/core/context.hpp"
@@ -36,6 +37,8 @@ struct Scratch {
   Block cells;
   Block directions;
   Block runs;
+  /// The wavefront's, by cost.
+  std::vector<const int*> fronts;
 
   /// The end of room for the runs of a Walk over that many letters.
   [[nodiscard]] Run* runs_end(Index letters) { return runs.reserve<Run>(*context, letters) + letters; }

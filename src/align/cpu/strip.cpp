@@ -71,7 +71,7 @@ class Window {
       query_[r][lane_of(i)] = static_cast<T>(strip.query[i]);
       present_[r][lane_of(i)] = -1;
       side_steps_[r][lane_of(i)] = strip.side_steps[i];
-      side_gaps_[r][lane_of(i)] = static_cast<T>(strip.side_steps[i] - scoring.open);
+      side_gaps_[r][lane_of(i)] = strip.side_gaps[i];
     }
     if constexpr (!kCompares) {
       const Tables<T> tables(scoring, true);
@@ -142,8 +142,14 @@ class Window {
 
 template <class T, bool kAffine, bool kTrace>
 void slide_with(const Shifted& scoring, const Strip<T>& strip) {
-  (scoring.compares ? Window<T, kAffine, kTrace, true>::slide : Window<T, kAffine, kTrace, false>::slide)(scoring,
-                                                                                                          strip);
+  // An ambiguous base should slow down only the strips that meet it.
+  const auto are_compared = [&](Codes codes) {
+    Code largest = 0;
+    for (const Code code : codes) largest = std::max(largest, code);
+    return largest < scoring.compared;
+  };
+  const bool compares = scoring.compares || (are_compared(strip.query) && are_compared(strip.target));
+  (compares ? Window<T, kAffine, kTrace, true>::slide : Window<T, kAffine, kTrace, false>::slide)(scoring, strip);
 }
 
 template <class T>

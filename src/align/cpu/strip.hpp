@@ -21,7 +21,7 @@ struct Strip {
   /// The upper edge, a value for each column; replaced by the lower edge. Linear gaps leave `gaps` alone.
   T* steps;
   T* gaps;
-  /// The left edge, a value for each row; replaced by the right edge. `side_gaps` is only written.
+  /// The left edge, a value for each row; replaced by the right edge.
   T* side_steps;
   T* side_gaps;
   /// Null, or room for `direction_bytes`.

@@ -1,10 +1,12 @@
 #include "align/cpu/wavefront.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <tuple>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "align/cpu/wavefront.cpp"
@@ -21,38 +23,62 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// matrix.
 class Wavefront {
  public:
-  Wavefront(Codes query, Codes target, Costs costs, Index budget, Scratch& scratch)
+  Wavefront(Codes query, Codes target, const Costs& costs, Index budget, Scratch& scratch)
       : rows_(static_cast<int>(query.size())),
         columns_(static_cast<int>(target.size())),
         costs_(costs),
         budget_(budget),
-        margin_(std::max(costs.mismatch, costs.open + costs.extend) / costs.extend + 2 + kWidth),
-        most_reach_(static_cast<int>(std::sqrt(static_cast<double>(budget) / costs.extend)) + 1),
-        ring_stride_(2 * (most_reach_ + margin_)) {
-    const Index ring = 2 * Index{costs.extend + 1} * ring_stride_;
+        fronts_(scratch.fronts) {
+    const int least_extend = std::min(costs.query_start.extend, costs.target_start.extend);
+    margin_ = std::max(costs.mismatch, costs.gap.open + costs.gap.extend) / least_extend + 2 + kWidth;
+    most_reach_ = static_cast<int>(std::sqrt(static_cast<double>(budget) / least_extend)) + 1;
+    ring_stride_ = 2 * Index{std::min(most_reach_, std::max(rows_, columns_)) + margin_};
+    const Index ring = 2 * Index{costs.gap.extend + 1} * ring_stride_;
     nowhere_ = scratch.cells.reserve<int>(*scratch.context, ring + budget + 4 * ring_stride_);
     std::fill_n(nowhere_, ring_stride_ + ring + margin_, kNowhere);
     first_ = free_ = nowhere_ + ring_stride_ + ring + margin_;
     nowhere_ += ring_stride_ / 2;
+    fronts_.clear();
     // Copies that end in different letters, so that no match runs past either.
     query_ = scratch.directions.reserve<Code>(*scratch.context, Index{rows_} + columns_ + 2 * kSentinels);
     target_ = std::fill_n(std::ranges::copy(query, query_).out, kSentinels, kNoCode);
     std::fill_n(std::ranges::copy(target, target_).out, kSentinels, kNoCode - 1);
   }
 
-  /// The least cost, unless the budget ends first.
-  std::optional<int> solve() {
-    if (std::abs(columns_ - rows_) > most_reach_) return {};
-    Index next_review = budget_ / 8;
-    for (int cost = 0;; ++cost) {
-      if (reach(cost) > most_reach_ || free_ - first_ > budget_) return {};
-      advance(cost);
-      if (reached(cost, rows_, columns_)) return cost;
-      if (free_ - first_ < next_review) continue;
-      next_review *= 2;
-      const double done = progress(cost);
-      if (static_cast<double>(free_ - first_) > 2 * static_cast<double>(budget_) * done * done) return {};
+  /// Where the best path leaves for its trailing overhang.
+  struct Exit {
+    /// With that overhang, and without.
+    int total = INT32_MAX;
+    int cost = 0;
+    /// The letters of the overhang; one of them is 0.
+    int columns_left = 0;
+    int rows_left = 0;
+
+    /// Of equals, the first by the tie rule.
+    void offer(const Exit& other) {
+      if (std::tie(other.total, other.columns_left, other.rows_left) < std::tie(total, columns_left, rows_left))
+        *this = other;
     }
+  };
+
+  /// Empty if the budget ends first.
+  std::optional<Exit> solve() {
+    const bool has_cheap_end = costs_.query_end != costs_.gap || costs_.target_end != costs_.gap;
+    Exit best;
+    Index next_review = budget_ / 8;
+    for (int cost = 0; cost <= best.total; ++cost) {
+      if (!advance(cost)) return {};
+      if (reached(cost, rows_, columns_)) return Exit{cost, cost};
+      if (has_cheap_end) look_for_exits(cost, best);
+      if (free_ - first_ < next_review || best.total < INT32_MAX) continue;
+      next_review *= 2;
+      // The fronts grow with the square of the cost, but their margins only in proportion.
+      const double done = progress(cost);
+      const double margins = static_cast<double>(margin_) * (cost + 1);
+      const double cells = static_cast<double>(free_ - first_) - margins;
+      if (cells + margins * done > 2 * static_cast<double>(budget_) * done * done) return {};
+    }
+    return best;
   }
 
   void trace(int cost, Walk& walk) const {
@@ -65,12 +91,12 @@ class Wavefront {
         walk.take(Operation::different, 1);
         cost -= costs_.mismatch;
       } else {
-        cost -= costs_.open;
+        cost -= costs_.gap.open;
         const int inserted = shortest_gap(cost, i, j, 1, 0);
         const int length = inserted > 0 ? inserted : shortest_gap(cost, i, j, 0, 1);
         if (length == 0) throw Error("the traceback lost its path; please report this");
         walk.take(inserted > 0 ? Operation::insertion : Operation::deletion, length);
-        cost -= length * costs_.extend;
+        cost -= length * costs_.gap.extend;
       }
     }
   }
@@ -81,32 +107,29 @@ class Wavefront {
   static constexpr int kNowhere = INT32_MIN / 2;
   static constexpr int kSentinels = 64;
 
-  /// The farthest diagonal from the main one at that cost.
-  [[nodiscard]] int reach(int cost) const { return std::max(cost - costs_.open, 0) / costs_.extend; }
-  [[nodiscard]] int lowest(int cost) const { return -std::min(reach(cost), rows_); }
-  [[nodiscard]] int highest(int cost) const { return std::min(reach(cost), columns_); }
   [[nodiscard]] const int* front(int cost) const { return cost < 0 ? nowhere_ : fronts_[cost]; }
   /// The front of paths that end in an insertion; that of deletions follows it. Only the latest few are kept.
   [[nodiscard]] int* gap_front(int cost) const {
-    return nowhere_ + (1 + 2 * (cost % (costs_.extend + 1))) * ring_stride_;
+    return nowhere_ + (1 + 2 * (cost % (costs_.gap.extend + 1))) * ring_stride_;
   }
 
   [[nodiscard]] bool reached(int cost, int i, int j) const {
-    return cost >= 0 && std::abs(j - i) * costs_.extend <= std::max(cost - costs_.open, 0) && fronts_[cost][j - i] >= j;
+    return cost >= 0 && (j > i ? costs_.target_start(j - i) : costs_.query_start(i - j)) <= cost &&
+           fronts_[cost][j - i] >= j;
   }
 
   /// The fewest steps back, up or left, to a cell that `cost` pays for along with those steps; 0 if there is none.
   [[nodiscard]] int shortest_gap(int cost, int i, int j, int up, int left) const {
-    const int longest = std::min(up * i + left * j, cost / costs_.extend);
+    const int longest = std::min(up * i + left * j, cost / costs_.gap.extend);
     for (int length = 1; length <= longest; ++length) {
-      if (reached(cost - length * costs_.extend, i - up * length, j - left * length)) return length;
+      if (reached(cost - length * costs_.gap.extend, i - up * length, j - left * length)) return length;
     }
     return 0;
   }
 
   [[nodiscard]] double progress(int cost) const {
     int farthest = 0;
-    for (int k = lowest(cost); k <= highest(cost); ++k) farthest = std::max(farthest, 2 * fronts_[cost][k] - k);
+    for (int k = low_; k <= high_; ++k) farthest = std::max(farthest, 2 * fronts_[cost][k] - k);
     return farthest / (static_cast<double>(rows_) + columns_);
   }
 
@@ -134,13 +157,34 @@ class Wavefront {
     }
   }
 
-  void advance(int cost) {
-    const Index low = lowest(cost);
-    const Index high = highest(cost);
+  /// Offers the diagonals that have come to the last row or column.
+  void look_for_exits(int cost, Exit& best) const {
+    const int* const columns = fronts_[cost];
+    int nearest = kNowhere;
+    for (int k = low_; k <= high_; ++k) nearest = std::max(nearest, columns[k] - std::min(columns_, rows_ + k));
+    for (int k = low_; nearest == 0 && k <= high_; ++k) {
+      if (columns[k] < std::min(columns_, rows_ + k)) continue;
+      const int right = columns_ - columns[k];
+      const int down = rows_ + k - columns[k];
+      const Index total = cost + costs_.target_end(right) + costs_.query_end(down);
+      if (total < INT32_MAX) best.offer({static_cast<int>(total), cost, right, down});
+    }
+  }
+
+  /// False if the front would not fit the budget.
+  bool advance(int cost) {
+    // No gap is cheaper than a leading overhang, so each diagonal is first reached at its start.
+    const int old_low = low_;
+    const int old_high = high_;
+    while (-low_ < rows_ && costs_.query_start(1 - low_) <= cost) --low_;
+    while (high_ < columns_ && costs_.target_start(high_ + 1) <= cost) ++high_;
+    if (std::max(-low_, high_) > most_reach_ || free_ - first_ > budget_) return false;
+    const Index low = low_;
+    const Index high = high_;
     int* const columns = free_ - low;
     const int* const cheaper = front(cost - 1);
     const int* const before_mismatch = front(cost - costs_.mismatch);
-    const int* const before_gap = front(cost - costs_.open - costs_.extend);
+    const int* const before_gap = front(cost - costs_.gap.open - costs_.gap.extend);
     int* const inserting = gap_front(cost);
     int* const deleting = inserting + ring_stride_;
     // In the ring, the next slot is the one of `cost - extend`.
@@ -160,6 +204,8 @@ class Wavefront {
       last_row = hn::Add(last_row, hn::Set(kTag, kWidth));
     }
     if (cost == 0) columns[0] = 0;
+    for (int k = low_; k < old_low; ++k) columns[k] = std::max(columns[k], 0);
+    for (int k = high_; k > old_high; --k) columns[k] = std::max(columns[k], k);
     free_ = std::fill_n(columns + high + 1, margin_, kNowhere);
     fronts_.push_back(columns);
 
@@ -174,11 +220,12 @@ class Wavefront {
           HWY_LIKELY(unequal != 0) ? std::countr_zero(unequal) >> 3 : matches_from(query + (j - k), target + j);
       columns[k] = static_cast<int>(j) + matches;
     }
+    return true;
   }
 
   int rows_;
   int columns_;
-  Costs costs_;
+  const Costs& costs_;
   Index budget_;
   /// The kNowhere between two fronts: later, wider ones read this far beyond each.
   int margin_;
@@ -189,21 +236,27 @@ class Wavefront {
   int* free_;
   Code* query_;
   Code* target_;
-  std::vector<const int*> fronts_;
+  std::vector<const int*>& fronts_;
+  /// The diagonals of the latest front.
+  int low_ = 0;
+  int high_ = 0;
 };
 
-bool solve_by_wavefront(Job& job, Pair pair, Costs costs, Index budget, Scratch& scratch) {
-  Wavefront wavefront(job.queries[pair.query], job.targets[pair.target], costs, budget, scratch);
-  const auto cost = wavefront.solve();
-  if (!cost) return false;
+bool solve_by_wavefront(Job& job, Pair pair, const Costs& costs, Index budget, Scratch& scratch) {
   const int rows = job.rows(pair);
   const int columns = job.columns(pair);
-  job.set_shifted_score(pair, ((Score{rows} + columns) * job.shifted->match - Score{*cost} * costs.unit) / 2);
+  // The difference in length alone takes so many fronts, which widen up to it.
+  const Index excess = std::abs(columns - rows);
+  if (excess * excess > 2 * budget) return false;
+  Wavefront wavefront(job.queries[pair.query], job.targets[pair.target], costs, budget, scratch);
+  const auto exit = wavefront.solve();
+  if (!exit) return false;
+  job.set_shifted_score(pair, ((Score{rows} + columns) * job.shifted->match - Score{exit->total} * costs.unit) / 2);
   if (!job.traces()) return true;
   // Each run but those of equal letters costs something.
-  Run* const end = scratch.runs_end(2 * Index{*cost} + 2);
-  Walk walk(end, rows, columns, rows, columns);
-  wavefront.trace(*cost, walk);
+  Run* const end = scratch.runs_end(2 * Index{exit->total} + 2);
+  Walk walk(end, rows, columns, rows - exit->rows_left, columns - exit->columns_left);
+  wavefront.trace(exit->cost, walk);
   job.cigars->copy(pair.index, {walk.close(), end});
   return true;
 }
@@ -217,16 +270,30 @@ namespace biokern::align::cpu {
 HWY_EXPORT(solve_by_wavefront);
 
 std::optional<Costs> wavefront_costs(const Shifted& scoring) {
-  if (!scoring.compares || !scoring.all_ends_charged() || scoring.match <= std::max(scoring.mismatch, 0)) return {};
-  // Against a path of matches alone, each letter in a gap forgoes half a match.
-  const int mismatch = 2 * (scoring.match - scoring.mismatch);
-  const int unit = std::gcd(std::gcd(mismatch, 2 * scoring.open), scoring.match);
-  const Costs costs{mismatch / unit, 2 * scoring.open / unit, scoring.match / unit, unit};
-  if (std::max(costs.mismatch, costs.open + costs.extend) > 256) return {};
+  if (scoring.local || scoring.compared < 2 || !scoring.suits_bands() || scoring.match <= std::max(scoring.mismatch, 0))
+    return {};
+  // Against a path of matches alone, each letter in a gap forgoes half a match, less what its overhang adds.
+  const auto gap_of = [&](Overhang end) { return Costs::Gap{2 * end.step, scoring.match - 2 * end.slope}; };
+  Costs costs{2 * (scoring.match - scoring.mismatch),
+              gap_of({0, scoring.open}),
+              gap_of(scoring.query_start),
+              gap_of(scoring.query_end),
+              gap_of(scoring.target_start),
+              gap_of(scoring.target_end)};
+  const std::array gaps{&costs.gap, &costs.query_start, &costs.query_end, &costs.target_start, &costs.target_end};
+  costs.unit = costs.mismatch;
+  for (const Costs::Gap* gap : gaps) {
+    if (gap->open < 0 || gap->extend <= 0) return {};
+    costs.unit = std::gcd(costs.unit, std::gcd(gap->open, gap->extend));
+  }
+  costs.mismatch /= costs.unit;
+  for (Costs::Gap* gap : gaps) *gap = {gap->open / costs.unit, gap->extend / costs.unit};
+  const auto is_dearer = [&](const Costs::Gap* gap) { return gap->open > costs.gap.open; };
+  if (std::max<Index>(costs.mismatch, costs.gap(1)) > 256 || std::ranges::any_of(gaps, is_dearer)) return {};
   return costs;
 }
 
-bool align_by_wavefront(Job& job, Pair pair, Costs costs, Index budget, Scratch& scratch) {
+bool align_by_wavefront(Job& job, Pair pair, const Costs& costs, Index budget, Scratch& scratch) {
   return HWY_DYNAMIC_DISPATCH(solve_by_wavefront)(job, pair, costs, budget, scratch);
 }
 

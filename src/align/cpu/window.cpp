@@ -55,11 +55,14 @@ class Aligner {
         height_(kRowsPerLane * lanes_),
         frontier_(scoring_, job.queries[pair.query], job.targets[pair.target], scratch) {}
 
-  void align(bool banded) {
-    // Cheap trailing overhangs let a path end anywhere, which leaves little to rule out.
-    banded &= scoring_.is_charged(scoring_.query_end) && scoring_.is_charged(scoring_.target_end);
+  void align(bool banded, int threads) {
+    threads_ = threads;
     Checkpoints<T> checkpoints;
-    const Finish finish = banded ? fill_band(checkpoints) : fill_all(checkpoints);
+    const Finish finish = banded ? fill_band(checkpoints) : fill(&checkpoints, threads_, [](int) { return true; });
+    if (finish.value < job_.shifted_floor(pair_)) {
+      job_.result.scores[pair_.index] = kBelowFloor;
+      return;
+    }
     job_.set_shifted_score(pair_, finish.value);
     if (!job_.traces()) return;
     begin_walk(finish);
@@ -91,25 +94,34 @@ class Aligner {
     if (job_.result.scores.size() == 1) scratch_.context->progress("aligning", static_cast<double>(row()) / rows_);
   }
 
-  Finish fill_all(Checkpoints<T>& checkpoints) {
+  /// Descends while `cover(height)` finds columns for the next rows, and returns the best finish on the way.
+  Finish fill(Checkpoints<T>* checkpoints, int threads, FunctionRef<bool(int)> cover) {
     frontier_.start();
+    const Extent& at = frontier_.extent();
     Finish down;
-    down.offer(frontier_.extent().last + scoring_.query_end(Score{rows_}), 0, columns_);
+    down.offer(at.last + scoring_.query_end(Score{rows_}), 0, columns_);
     while (row() < rows_) {
-      report_progress();
-      if (job_.traces()) checkpoints.offer(frontier_);
+      // Threads need several strips at once, but a band widens by their height.
+      const int width = at.high - at.low;
+      const bool is_shared = threads > 1 && width >= 4 * Frontier<T>::kNarrowestTile && row() > 0;
+      const int strips = is_shared ? std::min(4 * threads, width / (4 * height_)) : 1;
+      const int height = std::min(strips * strip_to(rows_), rows_ - row());
+      if (!cover(height)) return down;
+      if (checkpoints) report_progress();
+      if (checkpoints && job_.traces()) checkpoints->offer(frontier_);
       const int top = row();
-      Score value = frontier_.extent().last;
-      frontier_.descend(strip_to(rows_));
-      for (int i = top + 1; i <= row(); ++i) {
+      Score value = at.last;
+      frontier_.descend(height, threads);
+      for (int i = top + 1; at.high == columns_ && i <= row(); ++i) {
         value += frontier_.side_step(i - top - 1);
         down.offer(value + scoring_.query_end(Score{rows_ - i}), i, columns_);
       }
     }
     Finish finish;
-    Score value = frontier_.extent().first;
-    for (int j = 0; j < columns_; value += frontier_.step(++j)) {
+    Score value = at.first;
+    for (int j = at.low; j <= std::min(at.high, columns_ - 1); ++j) {
       finish.offer(value + scoring_.target_end(Score{columns_ - j}), rows_, j);
+      if (j < at.high) value += frontier_.step(j + 1);
     }
     finish.offer(down.value, down.row, down.column);
     return finish;
@@ -117,51 +129,48 @@ class Aligner {
 
   /// G of a good path, from a narrow band that follows each row's most promising cell.
   Score guess() {
-    const int margin = std::clamp(columns_ / 32, 64, 768);
-    // Left of a good path G rises by about a match for each column, and right of it hardly at all.
-    const Score slope = scoring_.match;
-    frontier_.start();
-    while (row() < rows_) {
-      const Extent at = frontier_.extent();
-      int centre = at.low;
-      Score best = 0;
-      Score value = 0;
-      for (int j = at.low + 1; j <= at.high; ++j) {
-        value += 2 * frontier_.step(j) - slope;
-        centre = value > best ? j : centre;
-        best = std::max(best, value);
-      }
-      const int height = strip_to(rows_);
-      frontier_.cover(centre - margin,
-                      row() + height == rows_ ? columns_ : std::min(centre + height + margin, columns_));
-      frontier_.descend(height);
-    }
-    return frontier_.extent().last;
-  }
-
-  /// Fills the cells from which G may reach `least` in the corner. False if it does not.
-  bool reaches(Score least, Checkpoints<T>& checkpoints) {
-    checkpoints = {};
-    frontier_.start();
-    while (row() < rows_) {
-      const int height = strip_to(rows_);
-      if (!frontier_.narrow({rows_, columns_, least}, height)) return false;
-      report_progress();
-      if (job_.traces()) checkpoints.offer(frontier_);
-      frontier_.descend(height);
-    }
-    return frontier_.extent().high == columns_ && frontier_.extent().last >= least;
+    const int margin = std::clamp(std::min(rows_, columns_) / 32, 64, 768);
+    // Where the target may overhang, the first strip looks for the start in all of it.
+    const bool looks_first = !scoring_.is_charged(scoring_.target_start);
+    return fill(nullptr, 1,
+                [&](int height) {
+                  if (looks_first && row() == 0) return true;
+                  // Left of a good path G rises by about a match for each column, and right of it hardly at all.
+                  const Score slope =
+                      looks_first && row() == height_ ? 2 * scoring_.target_start.slope : scoring_.match;
+                  const Extent at = frontier_.extent();
+                  int centre = at.low;
+                  Score best = 0;
+                  Score value = 0;
+                  for (int j = at.low + 1; j <= at.high; ++j) {
+                    value += 2 * frontier_.step(j) - slope;
+                    centre = value > best ? j : centre;
+                    best = std::max(best, value);
+                  }
+                  frontier_.cover(centre - margin, std::min(centre + height + margin, columns_));
+                  return true;
+                })
+        .value;
   }
 
   Finish fill_band(Checkpoints<T>& checkpoints) {
-    const Score sure = guess();
+    const Score sure = std::max(guess(), job_.shifted_floor(pair_));
+    Goal goal{rows_, columns_, 0, scoring_.query_end, scoring_.target_end};
+    const Overhang start = rows_ > columns_ ? scoring_.query_start : scoring_.target_start;
+    const Score ideal =
+        std::max(goal.promise(scoring_.top, rows_, columns_),
+                 Score{scoring_.top} * std::min(rows_, columns_) + start(Score{std::abs(rows_ - columns_)}));
     // In case the guess lost the path, narrower bands go first. One that fails costs the square of its share.
-    const Score ideal = Score{scoring_.top} * std::min(rows_, columns_);
+    Finish finish;
     for (const int share : {64, 16, 4, 1}) {
       const Score slack = (ideal - sure) / share;
-      if ((share == 1 || slack > Score{scoring_.top} * height_) && reaches(ideal - slack, checkpoints)) break;
+      if (share > 1 && slack <= Score{scoring_.top} * height_) continue;
+      goal.value = ideal - slack;
+      checkpoints = {};
+      finish = fill(&checkpoints, threads_, [&](int height) { return frontier_.narrow(goal, height); });
+      if (finish.value >= goal.value) break;
     }
-    return {frontier_.extent().last, rows_, columns_};
+    return finish;
   }
 
   [[nodiscard]] Checkpoint<T> from_row(int i, std::span<const RowCell> cells) const {
@@ -217,7 +226,7 @@ class Aligner {
     const bool affine = scoring_.is_affine();
     auto* const directions = scratch_.directions.reserve<std::uint8_t>(
         *scratch_.context, direction_bytes(at.high - at.low, lanes_, affine) + 8);
-    frontier_.descend(goal.row - at.row, directions);
+    frontier_.descend(goal.row - at.row, 1, directions);
     const auto cell = [=, lanes = lanes_](int i, int j) {
       return strip_cell(directions, lanes, affine, i - at.row, j - at.low);
     };
@@ -234,6 +243,7 @@ class Aligner {
   int columns_;
   int lanes_;
   int height_;
+  int threads_ = 1;
   Frontier<T> frontier_;
   std::optional<Walk> walk_;
   Run* runs_end_ = nullptr;
@@ -243,11 +253,11 @@ class Aligner {
 
 }  // namespace
 
-void align_in_window(Job& job, Pair pair, bool banded, Scratch& scratch) {
+void align_in_window(Job& job, Pair pair, bool banded, int threads, Scratch& scratch) {
   if (job.shifted->fits_bytes()) {
-    Aligner<std::int8_t>(job, pair, scratch).align(banded);
+    Aligner<std::int8_t>(job, pair, scratch).align(banded, threads);
   } else {
-    Aligner<std::int16_t>(job, pair, scratch).align(banded);
+    Aligner<std::int16_t>(job, pair, scratch).align(banded, threads);
   }
 }
 

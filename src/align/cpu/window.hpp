@@ -6,8 +6,8 @@
 
 namespace biokern::align::cpu {
 
-/// With `banded`, skips the cells that provably lie on no best path.
-void align_in_window(Job& job, Pair pair, bool banded, Scratch& scratch);
+/// With `banded`, skips the cells that provably lie on no best path. `threads` may share wide strips.
+void align_in_window(Job& job, Pair pair, bool banded, int threads, Scratch& scratch);
 
 /// A cell of a row that the GPU kept.
 struct alignas(8) RowCell {

@@ -1,4 +1,4 @@
-// Cells in GPU registers, and their substitution scores.
+// Cells in GPU registers, and the pairs that they belong to.
 #pragma once
 
 #include "align/cuda/kernels.hpp"
@@ -21,47 +21,50 @@ struct Wide {
   __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) {
     return __viaddmax_s32(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c));
   }
-  __device__ static unsigned unequal(unsigned a, unsigned b) { return a != b ? 1 : 0; }
 };
 
-/// G of two pairs, biased to stay within 0 to 65535, so that a plain 32-bit sum never carries between the halves.
+/// G of two pairs, biased to stay within 0 to kMostPacked, so that a plain 32-bit sum never carries between the halves.
+/// The low half is doubled: a dot product reaches the high one only with an even score, and both use the same scores.
 struct Packed {
   static constexpr int kPairs = 2;
   __device__ static int bias(const Shifted& scoring) { return packed_bias(scoring); }
-  __device__ static unsigned splat(int value) { return (value & 0xFFFFU) * 0x10001U; }
+  __device__ static unsigned splat(int value) { return (2U * value & 0xFFFFU) | static_cast<unsigned>(value) << 16; }
   __device__ static int half(unsigned word, int which) {
-    return static_cast<int>(which == 0 ? word & 0xFFFFU : word >> 16);
+    return static_cast<int>(which == 0 ? (word & 0xFFFFU) >> 1 : word >> 16);
   }
   __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_u16x2(a, b, c); }
   __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_u16x2(a, b, c); }
-  __device__ static unsigned unequal(unsigned a, unsigned b) { return __vminu2(a ^ b, 0x10001U); }
 };
 
-/// The substitution scores in shared memory, with a copy in each bank so that no two threads collide.
-struct ScoreTable {
-  static constexpr unsigned kColumnBytes = kWarpSize * 4;
-  /// Two rows share each word.
-  __host__ __device__ static unsigned row_offset(unsigned code, int letters) {
-    return code / 2 * letters * kColumnBytes + code % 2 * 2;
+/// A pair as a thread sees it. One without rows and columns fills an idle place.
+struct Operand {
+  const Code* query;
+  const Code* target;
+  int rows;
+  int columns;
+  FinishKey* finish;
+  /// The columns before `target`, which a band skips.
+  int skipped = 0;
+
+  __device__ static Operand of(const Problem& problem, unsigned index) {
+    return of(problem, {index, problem.pairs[index].query, problem.pairs[index].target});
   }
-  /// The address in shared memory of this thread's copy.
-  __device__ static unsigned own_bank() {
-    extern __shared__ std::byte shared[];
-    return static_cast<unsigned>(__cvta_generic_to_shared(shared)) + threadIdx.x % kWarpSize * 4;
+  __device__ static Operand of(const Problem& problem, Pair pair) {
+    return {problem.queries.codes + problem.queries.starts[pair.query],
+            problem.targets.codes + problem.targets.starts[pair.target], problem.queries.lengths[pair.query],
+            problem.targets.lengths[pair.target], problem.finishes + pair.index};
   }
-  __device__ static std::int16_t& at(unsigned address) {
-    return *static_cast<std::int16_t*>(__cvta_shared_to_generic(address));
+  __device__ static Operand idle(const Problem& problem) {
+    return {problem.queries.codes, problem.targets.codes, 0, 0, nullptr};
   }
 
-  /// Called by the whole block.
-  __device__ static void load(const Shifted& scoring) {
-    const int letters = scoring.letters;
-    for (int entry = static_cast<int>(threadIdx.x / kWarpSize); entry < letters * letters;
-         entry += static_cast<int>(blockDim.x / kWarpSize)) {
-      at(row_offset(entry / letters, letters) + entry % letters * kColumnBytes + own_bank()) =
-          scoring.s[entry / letters][entry % letters];
-    }
-    __syncthreads();
+  /// Four letters of the target from column `j`, a multiple of 4; beyond its end, code 0.
+  [[nodiscard]] __device__ unsigned target_word(int j) const {
+    return j < columns ? __ldg(reinterpret_cast<const unsigned*>(target + j)) : 0;
+  }
+  __device__ void offer(FinishKey key) const {
+    __builtin_assume(__isGlobal(finish));
+    atomicMax(&finish->bits, key.bits);
   }
 };
 

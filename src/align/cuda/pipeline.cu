@@ -45,15 +45,13 @@ struct PipelineLink {
   }
 };
 
-constexpr int kPipelineWarps = 4;
-
 /// Strips are handed out in order, so the one that a warp waits for is always running.
-template <bool kAffine, bool kCompares>
-__global__ __launch_bounds__(kPipelineWarps* kWarpSize) void fill(const __grid_constant__ Shifted scoring,
+template <class Scores, Recurrence kRecurrence>
+__global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void fill(const __grid_constant__ Shifted scoring,
                                                                   const __grid_constant__ Problem problem,
                                                                   const Pipeline* pipelines, int count,
                                                                   unsigned strips) {
-  if constexpr (!kCompares) ScoreTable::load(scoring);
+  Scores::prepare(scoring);
   const unsigned number = take_ticket(problem.counter);
   if (number >= strips) return;
   int index = 0;
@@ -69,17 +67,18 @@ __global__ __launch_bounds__(kPipelineWarps* kWarpSize) void fill(const __grid_c
       pipeline.stride > 0 && (strip + 1) % pipeline.stride == 0 && (strip + 1) * kWarpRows < pairs[0].rows;
   const PipelineLink link{scoring, pipeline.edge,
                           is_kept ? pipeline.kept + Index{strip / pipeline.stride} * columns : nullptr, columns, strip};
-  Strip<Wide, kAffine, kCompares, false>(scoring, pairs, strip * kWarpRows, kWarpSize).slide(columns, link, nullptr);
+  Strip<Scores, kRecurrence, false>(scoring, pairs, strip * kWarpRows, kWarpSize).slide(columns, link, nullptr);
 }
 
 }  // namespace
 
 void fill_pipelines(cuda::Gpu& gpu, const Shifted& scoring, const Problem& problem, const Pipeline* pipelines,
                     int count, unsigned strips) {
-  const auto kernel = kernel_for(
-      scoring, [](auto affine, auto compares) { return fill<decltype(affine)::value, decltype(compares)::value>; });
+  const auto kernel = kernel_for(scoring, [](auto scores, auto recurrence) {
+    return fill<typename decltype(scores)::type, decltype(recurrence)::value>;
+  });
   cuda::launch(gpu, kernel,
-               {divide_up<unsigned>(strips, kPipelineWarps), kPipelineWarps * kWarpSize, table_bytes(scoring)}, scoring,
+               {divide_up<unsigned>(strips, kWarpsPerBlock), kWarpsPerBlock * kWarpSize, table_bytes(scoring)}, scoring,
                problem, pipelines, count, strips);
 }
 

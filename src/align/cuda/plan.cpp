@@ -8,52 +8,8 @@ namespace {
 
 constexpr int kLongestBatched = 16000;
 constexpr int kWarpShift = 5;
-constexpr Index kGrain = 1 << 14;
+constexpr Index kGrain = 1 << 13;
 constexpr int kLeastRows = kRowsPerThread << kLeastGroupShift;
-
-/// How a pair is filled. Larger values run first.
-struct Class {
-  unsigned group_shift : 3;
-  unsigned wide : 1;
-  unsigned pipelined : 1;
-
-  [[nodiscard]] unsigned rank() const { return pipelined << 4 | wide << 3 | group_shift; }
-  static Class of_rank(unsigned rank) { return {rank & 7, rank >> 3 & 1, rank >> 4 & 1}; }
-};
-
-class Classifier {
- public:
-  Classifier(const Job& job, int warps) : job_(job), strategy_(job.strategy()) {
-    const Shifted& scoring = *job.shifted;
-    // G is at most `top` times the longer side, to which the strips add padding.
-    longest_packed_ = job.traces() ? 0 : (UINT16_MAX - packed_bias(scoring)) / scoring.top - kWarpRows;
-
-    // A third of a warp's fair share, so that no pair holds up the end.
-    most_steps_ = static_cast<Index>(job.pending_cells / (3.0 * warps * kWarpRows * (job.traces() ? 1 : 2)));
-  }
-
-  [[nodiscard]] Class operator()(Pair pair) const {
-    const int rows = job_.rows(pair);
-    const int columns = job_.columns(pair);
-    const auto is_slow = [&](int shift) {
-      const int strips = ((rows - 1) / kRowsPerThread >> shift) + 1;
-      return strips > 1 && Index{strips} * columns > most_steps_;
-    };
-    int shift = strategy_ == Strategy::window ? kWarpShift : kLeastGroupShift;
-    while (shift < kWarpShift && is_slow(shift)) ++shift;
-    const bool prefers_pipeline = strategy_ == Strategy::window || strategy_ == Strategy::band
-                                      ? rows > kWarpRows
-                                      : strategy_ != Strategy::lanes && rows > 4 * kWarpRows && is_slow(kWarpShift);
-    const int longer = std::max(rows, columns);
-    return {static_cast<unsigned>(shift), longer > longest_packed_, prefers_pipeline || longer > kLongestBatched};
-  }
-
- private:
-  const Job& job_;
-  Strategy strategy_;
-  int longest_packed_;
-  Index most_steps_;
-};
 
 struct Keyed {
   std::uint32_t key;
@@ -63,11 +19,17 @@ struct Keyed {
 constexpr int kRankShift = 22;
 
 /// The pairs by class, then strips, then width.
-Pooled<Keyed> sorted_pairs(Context& context, const Job& job, int warps) {
-  const Classifier classify(job, warps);
+Pooled<Keyed> sorted_pairs(const cuda::Gpu& gpu, const Job& job, std::span<const Band> bands) {
+  Context& context = gpu.context();
+  const Classifier classify(gpu, job, 2);
   const auto with_key = [&](Pair pair) {
-    const Class kind = classify(pair);
-    if (kind.pipelined) return Keyed{Class{0, 0, 1}.rank() << kRankShift, pair};
+    if (!bands.empty() && bands[pair.index].high < Band::kWidest) {
+      const Index cells = Index{job.rows(pair)} * (bands[pair.index].width() + kWarpRows);
+      const auto size = static_cast<unsigned>(std::min<Index>(cells >> 14, (1 << kRankShift) - 1));
+      return Keyed{Class{kWarpShift, 1, 1, 0}.rank() << kRankShift | size, pair};
+    }
+    const Class kind = classify(job.rows(pair), job.columns(pair));
+    if (kind.pipelined) return Keyed{Class{0, 0, 0, 1}.rank() << kRankShift, pair};
     const unsigned strips =
         static_cast<unsigned>(job.rows(pair) - 1) / kLeastRows >> (kind.group_shift - kLeastGroupShift);
     return Keyed{kind.rank() << kRankShift | strips << 14 | job.columns(pair), pair};
@@ -81,7 +43,7 @@ Pooled<Keyed> sorted_pairs(Context& context, const Job& job, int warps) {
 }
 
 /// As many neighbours of one class and height as a warp holds, from `first` on; their sizes are left open.
-std::vector<Ticket> cut_tickets(std::span<const Keyed> keyed, Index first) {
+Pooled<Ticket> cut_tickets(Context& context, std::span<const Keyed> keyed, Index first) {
   std::vector<Ticket> tickets;
   tickets.reserve(keyed.size() / 8);
   while (first < std::ssize(keyed)) {
@@ -92,13 +54,47 @@ std::vector<Ticket> cut_tickets(std::span<const Keyed> keyed, Index first) {
                        static_cast<std::uint16_t>(kind.group_shift)});
     first += count;
   }
-  return tickets;
+  const Pooled<Ticket> pinned(context, tickets.size(), Memory::pinned);
+  std::ranges::copy(tickets, pinned.begin());
+  return pinned;
 }
 
 }  // namespace
 
-Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
-  const Pooled<Keyed> keyed = sorted_pairs(context, job, warps);
+bool can_pack(const cuda::Gpu& gpu, const Shifted& scoring, int queries) {
+  return fits_profiles(scoring) && profile_bytes(scoring, queries) <= gpu.shared_bytes_per_block();
+}
+
+Classifier::Classifier(const cuda::Gpu& gpu, const Job& job, int queries)
+    : strategy_(job.strategy()), packs_(job.result.settings.score_only && can_pack(gpu, *job.shifted, queries)) {
+  const Shifted& scoring = *job.shifted;
+  top_ = scoring.top - (scoring.local ? 2 * scoring.extend : 0);
+  slope_ = scoring.local ? 0 : std::max(scoring.query_start.slope, scoring.target_start.slope);
+  room_ = kMostPacked - packed_bias(scoring) - scoring.top;
+  // A third of a warp's fair share, so that no pair holds up the end.
+  most_steps_ = static_cast<Index>(job.pending_cells / (3.0 * resident_warps(gpu) * kWarpRows * (packs_ ? 2 : 1)));
+}
+
+Class Classifier::operator()(int rows, int columns) const {
+  const auto is_slow = [&](int shift) {
+    const int strips = ((rows - 1) / kRowsPerThread >> shift) + 1;
+    return strips > 1 && Index{strips} * columns > most_steps_;
+  };
+  int shift = strategy_ == Strategy::window ? kWarpShift : kLeastGroupShift;
+  while (shift < kWarpShift && is_slow(shift)) ++shift;
+  const bool prefers_pipeline = strategy_ == Strategy::window || strategy_ == Strategy::band
+                                    ? rows > kWarpRows
+                                    : strategy_ != Strategy::lanes && rows > 4 * kWarpRows && is_slow(kWarpShift);
+  // The strips add padding to the rows.
+  const int height = rows + kWarpRows;
+  const Score most = top_ * std::min(height, columns) + slope_ * std::max(height, columns);
+  return {static_cast<unsigned>(shift), !packs_ || most > room_, 0,
+          prefers_pipeline || std::max(rows, columns) > kLongestBatched};
+}
+
+Plan make_plan(const cuda::Gpu& gpu, Job& job, std::span<const Band> bands, Index direction_bytes) {
+  Context& context = gpu.context();
+  const Pooled<Keyed> keyed = sorted_pairs(gpu, job, bands);
   const Index count = std::ssize(keyed);
   parallel_for(context, count, kGrain, [&](Range part) {
     for (Index i = part.begin; i < part.end; ++i) job.pending[i] = keyed[i].pair;
@@ -106,13 +102,14 @@ Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
   const auto class_at = [&](Index i) { return Class::of_rank(keyed[i].key >> kRankShift); };
 
   Plan plan;
-  for (Index& i = plan.first_batched; i < count && class_at(i).pipelined; ++i) {
+  for (Index i = 0; i < count && (class_at(i).pipelined || class_at(i).banded); ++i) {
+    plan.first_batched += class_at(i).pipelined;
     const Index longer = std::max(job.rows(keyed[i].pair), job.columns(keyed[i].pair));
     if ((longer + kWarpRows) * job.shifted->top > INT32_MAX / 2) {
       refuse("scores over {} letters could exceed the GPU's 32 bits; use the device cpu, or smaller scores", longer);
     }
   }
-  plan.tickets = cut_tickets(keyed, plan.first_batched);
+  plan.tickets = cut_tickets(context, keyed, plan.first_batched);
   const Index tickets = std::ssize(plan.tickets);
   const auto for_tickets = [&](FunctionRef<void(Index, Ticket&, std::span<const Pair>)> visit) {
     parallel_for(context, tickets, kGrain / 8, [&](Range part) {
@@ -125,6 +122,7 @@ Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
   const Pooled<Index> runs(context, tickets);
   for_tickets([&](Index i, Ticket& ticket, std::span<const Pair> pairs) {
     runs[i] = 0;
+    if (!bands.empty()) ticket.band = bands[pairs.front().index];
     for (const Pair pair : pairs) {
       ticket.rows = std::max(ticket.rows, job.rows(pair));
       ticket.columns = std::max(ticket.columns, job.columns(pair));
@@ -137,12 +135,14 @@ Plan make_plan(Context& context, Job& job, int warps, Index direction_bytes) {
   for (Index i = 0; i < tickets; ++i) {
     Ticket& ticket = plan.tickets[i];
     const bool wide = class_at(ticket.first).wide;
+    const bool banded = class_at(ticket.first).banded;
     const Wave* last = plan.waves.empty() ? nullptr : &plan.waves.back();
-    if (!last || last->packed == wide || last->direction_shares > most_shares || last->runs > kMostRuns) {
-      plan.waves.push_back({{i, 0}, {ticket.first, 0}, !wide});
+    if (!last || last->packed == wide || last->banded != banded || last->direction_shares > most_shares ||
+        last->runs > kMostRuns) {
+      plan.waves.push_back({{i, 0}, {ticket.first, 0}, !wide, banded});
     }
     Wave& wave = plan.waves.back();
-    wave.edge_stride = std::max(wave.edge_stride, round_up<Index>(ticket.edges(), 16));
+    wave.edge_stride = std::max(wave.edge_stride, round_up<Index>(ticket.edges(!wide), 16));
     wave.tickets.end = i + 1;
     wave.pairs.end = ticket.first + ticket.count;
     if (!job.traces()) continue;

@@ -1,6 +1,5 @@
 #include "align/cuda/resident.hpp"
 
-#include "align/backends.hpp"
 #include "core/parallel.hpp"
 
 namespace biokern::align::gpu {
@@ -11,56 +10,67 @@ using cpu::RowCell;
 /// A copy of device memory in pooled, pinned memory.
 template <class T>
 Pooled<T> download(cuda::Gpu& gpu, const T* source, Index count) {
-  const Pooled<T> copy(gpu.context(), std::max<Index>(count, 1), Memory::pinned);
-  gpu.download(copy.data(), source, count * sizeof(T), Memory::pinned);
+  const Pooled<T> copy = fetch(gpu, source, count);
+  gpu.synchronize();
   return copy;
 }
 
 /// The memory for one wave's directions. Only large jobs ask what is free, which is slow.
 Index direction_budget(cuda::Gpu& gpu, const Job& job) {
   constexpr Index kLeast = Index{1} << 28;
-  constexpr Index kMost = Index{8} << 30;
+  constexpr Index kMost = Index{20} << 30;
   if (!job.traces() || job.pending_cells < kLeast) return kLeast;
   return std::clamp<Index>(static_cast<Index>(gpu.free_bytes() / 4), kLeast, kMost);
 }
 
 }  // namespace
 
-Resident::Sequences::Sequences(cuda::Gpu& gpu, const Encoded& encoded)
-    : codes(gpu, {encoded.data(), static_cast<std::size_t>(encoded.bytes)}, encoded.memory),
-      starts(gpu, encoded.starts, encoded.memory),
-      lengths(gpu, encoded.lengths, encoded.memory) {}
-
-// The sequences travel while the host plans.
-Resident::Resident(cuda::Gpu& gpu, Job& job)
+Resident::Resident(cuda::Gpu& gpu, Job& job, const Uploaded& sequences, std::span<const Band> bands)
     : gpu_(gpu),
       job_(job),
-      queries_(gpu, job.queries),
-      targets_(gpu, job.targets),
-      plan_(make_plan(gpu.context(), job, gpu.multiprocessors() * kBlocksPerMultiprocessor * kWarpsPerBlock,
-                      direction_budget(gpu, job))),
-      pairs_(gpu, job.pending, job.queries.memory),
-      tickets_(gpu, plan_.tickets),
-      run_ends_(gpu, plan_.run_ends),
-      run_ranges_(gpu, run_ends_.size()),
-      finishes_(gpu, pairs_.size()),
+      sequences_(sequences),
+      plan_(make_plan(gpu, job, bands, direction_budget(gpu, job))),
+      pairs_(upload(gpu, job.pending, job.queries.memory)),
+      tickets_(upload(gpu, plan_.tickets, Memory::pinned)),
+      finishes_(gpu, std::ssize(pairs_)),
       counters_(gpu, 2) {}
 
 Problem Resident::problem(Index first) const {
   counters_.fill_bytes(0);
-  return {queries_.view(), targets_.view(), pairs_.data() + first, finishes_.data() + first, counters_.data()};
+  return {sequences_.queries.view(), sequences_.targets.view(), pairs_.data() + first, finishes_.data() + first,
+          counters_.data()};
 }
 
-void Resident::run(bool deliver) {
+void Resident::launch(bool deliver) {
   finishes_.fill_bytes(0);
   for (Index next = 0; next < plan_.first_batched;) next = run_pipelines(next, deliver);
   for (const Wave& wave : plan_.waves) run_wave(wave, deliver);
-  gpu_.synchronize();
-  if (!deliver) return;
-  const auto finishes = download(gpu_, finishes_.data(), finishes_.size());
-  parallel_for(gpu_.context(), finishes_.size(), 1 << 14, [&](Range part) {
-    for (Index i = part.begin; i < part.end; ++i) job_.set_shifted_score(job_.pending[i], finishes[i].value());
+  if (deliver) host_finishes_ = fetch(gpu_, finishes_.data(), finishes_.size());
+  cuda::check(cudaEventRecord(done_.get(), gpu_.stream()));
+}
+
+void Resident::collect() {
+  cuda::check(cudaEventSynchronize(done_.get()));
+  parallel_for(gpu_.context(), finishes_.size(), 1 << 13, [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) set_finish(job_, job_.pending[i], host_finishes_[i]);
   });
+}
+
+void Resident::walk_on_host(const Wave& wave, const cuda::Buffer<std::uint32_t>& directions) {
+  const auto finishes = fetch(gpu_, finishes_.data() + wave.pairs.begin, wave.pairs.size());
+  const auto shares = download(gpu_, directions.data(), directions.size());
+  const auto walk = job_.shifted->is_affine() ? walk_back<true> : walk_back<false>;
+  for (const Ticket& ticket : plan_.tickets.subspan(wave.tickets.begin, wave.tickets.size())) {
+    Cigar room(ticket.rows + ticket.columns);
+    for (int group = 0; group < ticket.count; ++group) {
+      const Pair pair = job_.pending[ticket.first + group];
+      Run* const end = room.data() + room.size();
+      const Run* const first =
+          walk(ticket, group, shares.data(), job_.queries[pair.query].data(), job_.targets[pair.target].data(),
+               job_.rows(pair), job_.columns(pair), finishes[ticket.first + group - wave.pairs.begin], end);
+      job_.cigars->copy(pair.index, {first, end});
+    }
+  }
 }
 
 void Resident::run_wave(const Wave& wave, bool deliver) {
@@ -72,13 +82,19 @@ void Resident::run_wave(const Wave& wave, bool deliver) {
                     wave.edge_stride, job_.traces() ? directions.data() : nullptr};
   fill_batch(gpu_, scoring, batch, wave.packed);
   if (!job_.traces()) return;
+  // A GPU thread walks far more slowly, which only many at once make up for.
+  constexpr std::size_t kMostWalkedOnHost = std::size_t{1} << 20;
+  if (deliver && directions.bytes() <= kMostWalkedOnHost && wave.pairs.size() <= 16)
+    return walk_on_host(wave, directions);
 
+  const cuda::Buffer<std::uint32_t> run_ends(gpu_, plan_.run_ends.subspan(wave.pairs.begin, wave.pairs.size()));
+  const cuda::Buffer<RunRange> run_ranges(gpu_, wave.pairs.size());
   const cuda::Buffer<Run> scratch(gpu_, wave.runs);
   const cuda::Buffer<Run> runs(gpu_, wave.runs);
-  trace_batch(gpu_, scoring, batch, scratch.data(), run_ends_.data(), runs.data(), counters_.data() + 1,
-              run_ranges_.data());
+  trace_batch(gpu_, scoring, batch, wave.pairs.begin, scratch.data(), run_ends.data(), runs.data(),
+              counters_.data() + 1, run_ranges.data());
   if (!deliver) return;
-  const auto ranges = download(gpu_, run_ranges_.data() + wave.pairs.begin, wave.pairs.size());
+  const auto ranges = fetch(gpu_, run_ranges.data(), wave.pairs.size());
   const auto host_runs = download(gpu_, runs.data(), counters_.to_vector()[1]);
   job_.cigars->adopt(host_runs);
   parallel_for(gpu_.context(), wave.pairs.size(), 1 << 14, [&](Range part) {
@@ -132,10 +148,6 @@ Index Resident::run_pipelines(Index first, bool deliver) {
                          pipelines[i].stride * kWarpRows, scratch[worker]);
   });
   return end;
-}
-
-void align(cuda::Gpu& gpu, Job& job) {
-  if (!job.pending.empty()) Resident(gpu, job).run(true);
 }
 
 }  // namespace biokern::align::gpu

@@ -2,46 +2,47 @@
 #pragma once
 
 #include "align/cuda/plan.hpp"
+#include "align/cuda/uploaded.hpp"
 #include "core/cuda/buffer.hpp"
 
 namespace biokern::align::gpu {
 
+/// Answers the job's pending pairs, long ones within bands.
+void align_listed(cuda::Gpu& gpu, Job& job, const Uploaded& sequences);
+
 class Resident {
  public:
-  /// Plans the job's pending pairs, which it reorders, and uploads them.
-  Resident(cuda::Gpu& gpu, Job& job);
+  /// Plans the job's pending pairs, which it reorders, and uploads them. `bands` is as for `make_plan`.
+  Resident(cuda::Gpu& gpu, Job& job, const Uploaded& sequences, std::span<const Band> bands = {});
 
-  /// Fills and traces every pair. With `deliver`, the answers go to the job; without, they stay on the GPU.
-  void run(bool deliver);
+  /// Fills and traces every pair. Without `deliver`, the answers stay on the GPU. It waits only to hand over CIGARs.
+  void launch(bool deliver);
+  /// After a launch that delivers: waits for the scores, and gives them to the job.
+  void collect();
+  void run() {
+    launch(true);
+    collect();
+  }
 
  private:
-  struct Sequences {
-    Sequences(cuda::Gpu& gpu, const Encoded& encoded);
-    [[nodiscard]] DeviceSequences view() const { return {codes.data(), starts.data(), lengths.data()}; }
-
-    cuda::Buffer<Code> codes;
-    cuda::Buffer<Index> starts;
-    cuda::Buffer<int> lengths;
-  };
-
   /// The pairs from `first`, with a fresh counter.
   [[nodiscard]] Problem problem(Index first) const;
   /// Returns the end of the pairs that it took.
   Index run_pipelines(Index first, bool deliver);
   void run_wave(const Wave& wave, bool deliver);
+  void walk_on_host(const Wave& wave, const cuda::Buffer<std::uint32_t>& directions);
 
   cuda::Gpu& gpu_;
   Job& job_;
-  Sequences queries_;
-  Sequences targets_;
+  Uploaded sequences_;
   Plan plan_;
-  cuda::Buffer<Pair> pairs_;
-  cuda::Buffer<Ticket> tickets_;
-  cuda::Buffer<std::uint32_t> run_ends_;
-  cuda::Buffer<RunRange> run_ranges_;
+  Pooled<Pair> pairs_;
+  Pooled<Ticket> tickets_;
   cuda::Buffer<FinishKey> finishes_;
   /// The next ticket, and the number of runs.
   cuda::Buffer<unsigned> counters_;
+  Pooled<FinishKey> host_finishes_;
+  cuda::Owned<cudaEvent_t> done_ = cuda::make_event();
 };
 
 }  // namespace biokern::align::gpu

@@ -1,8 +1,7 @@
 // The sliding window over a group of threads: each holds kRowsPerThread rows, one column behind the thread above.
 #pragma once
 
-#include "align/cuda/cells.cuh"
-#include "align/walk.hpp"
+#include "align/cuda/scores.cuh"
 
 namespace biokern::align::gpu {
 
@@ -12,84 +11,54 @@ struct alignas(8) Edge {
   unsigned gap;
 };
 
+enum class Recurrence : std::uint8_t {
+  linear,
+  affine,
+  /// Cells hold H itself, and E never falls below 0, which is the floor of them all.
+  local,
+};
+
+/// G outside a band, in 32 bits.
+inline constexpr unsigned kOutside = static_cast<unsigned>(-(1 << 29));
+
 /// The edge below row 0 in column `j`, from 0.
 template <class Cell>
 __device__ Edge top_edge(const Shifted& scoring, int j) {
-  const unsigned value = Cell::splat(scoring.target_start(j + 1) + Cell::bias(scoring));
+  const unsigned value = Cell::splat((scoring.local ? 0 : scoring.target_start(j + 1)) + Cell::bias(scoring));
   return {value, value - Cell::splat(scoring.open)};
 }
 
-/// A pair as a thread sees it. One without rows and columns fills an idle place.
-struct Operand {
-  const Code* query;
-  const Code* target;
-  int rows;
-  int columns;
-  FinishKey* finish;
-
-  __device__ static Operand of(const Problem& problem, unsigned index) {
-    const Pair pair = problem.pairs[index];
-    return {problem.queries.codes + problem.queries.starts[pair.query],
-            problem.targets.codes + problem.targets.starts[pair.target], problem.queries.lengths[pair.query],
-            problem.targets.lengths[pair.target], problem.finishes + index};
-  }
-  __device__ static Operand idle(const Problem& problem) {
-    return {problem.queries.codes, problem.targets.codes, 0, 0, nullptr};
-  }
-
-  /// Four letters of the target from column `j`, a multiple of 4; beyond its end, code 0.
-  [[nodiscard]] __device__ unsigned target_word(int j) const {
-    return j < columns ? __ldg(reinterpret_cast<const unsigned*>(target + j)) : 0;
-  }
-  __device__ void offer(FinishKey key) const {
-    __builtin_assume(__isGlobal(finish));
-    atomicMax(&finish->bits, key.bits);
-  }
-};
-
-/// One thread's share of the Directions of one step: 16 bits for each kind, with the top row in the highest.
-template <bool kAffine>
-using Share = std::conditional_t<kAffine, unsigned long long, unsigned>;
-
-template <class Cell, bool kAffine, bool kCompares, bool kTrace>
+template <class Scores, Recurrence kRecurrence, bool kTrace>
 class Strip {
  public:
+  using Cell = typename Scores::Cell;
   static constexpr int kPairs = Cell::kPairs;
+  static constexpr bool kAffine = kRecurrence != Recurrence::linear;
+  static constexpr bool kLocal = kRecurrence == Recurrence::local;
 
-  /// `top` is the number of rows above the strip.
-  __device__ Strip(const Shifted& scoring, const Operand (&pairs)[kPairs], int top, int group_size)
+  /// `top` is the number of rows above the strip. Where columns are skipped, `corner` is G above the last of those.
+  __device__ Strip(const Shifted& scoring, const Operand (&pairs)[kPairs], int top, int group_size,
+                   bool shares_query = false, unsigned corner = 0)
       : scoring_(scoring),
         pairs_(pairs),
         group_size_(group_size),
         lane_(static_cast<int>(threadIdx.x) & (group_size - 1)),
-        top_(top + lane_ * kRowsPerThread) {
-    uint4 letters[kPairs];
-#pragma unroll
-    for (int p = 0; p < kPairs; ++p) {
-      letters[p] = top_ < pairs[p].rows ? __ldg(reinterpret_cast<const uint4*>(pairs[p].query + top_)) : uint4{};
-    }
+        top_(top + lane_ * kRowsPerThread),
+        scores_(scoring, pairs, top_, shares_query) {
+    const bool skips = kPairs == 1 && pairs[0].skipped > 0;
 #pragma unroll
     for (int r = 0; r < kRowsPerThread; ++r) {
-      values_[r] = border(scoring.query_start, top_ + r + 1);
-      deleting_[r] = values_[r] - Cell::splat(scoring.open);
-      query_[r] = 0;
-#pragma unroll
-      for (int p = 0; p < kPairs; ++p) {
-        const unsigned word = r < 4 ? letters[p].x : r < 8 ? letters[p].y : r < 12 ? letters[p].z : letters[p].w;
-        const unsigned code = word >> (r % 4 * 8) & 0xFFU;
-        query_[r] |=
-            (kCompares ? code * (kPairs == 2 ? 0x0101U : 0x01010101U) : ScoreTable::row_offset(code, scoring.letters))
-            << (16 * p);
-      }
+      values_[r] = skips ? kOutside : border(top_ + r + 1);
+      deleting_[r] = values_[r] - Cell::splat(kLocal ? 0 : scoring.open);
     }
-    corner_ = border(scoring.query_start, top_);
+    corner_ = !skips ? border(top_) : lane_ == 0 ? corner : kOutside;
   }
 
   /// Slides over `columns`. At each step t, all threads call `link.receive(t)`, which gives the first of them the edge
   /// above column t. Then the last calls `link.send` with its own. `directions` is this thread's share of step 0.
   template <class Link>
   __device__ void slide(int columns, Link link, Share<kAffine>* directions) {
-    if (top_ == 0) offer_borders();
+    if (!kLocal && top_ == 0) offer_borders();
     int watch = columns;
     bool has_last_row = false;
 #pragma unroll
@@ -104,8 +73,8 @@ class Strip {
 #pragma unroll 1
     for (int t = 0; t < steps; ++t) {
       if (t == group_size_ && t < steady_end) {
-        watches_row ? slide_steadily<true>(steady_end, link, directions)
-                    : slide_steadily<false>(steady_end, link, directions);
+        !kLocal&& watches_row ? slide_steadily<!kLocal>(steady_end, link, directions)
+                              : slide_steadily<false>(steady_end, link, directions);
         t = steady_end;
       }
       const Edge above = take_edge(link, t);
@@ -114,7 +83,7 @@ class Strip {
       unsigned words[kPairs];
 #pragma unroll
       for (int p = 0; p < kPairs; ++p) words[p] = j < pairs_[p].columns ? __ldg(pairs_[p].target + j) : 0;
-      fill_column(above, words, 0, kTrace ? directions + Index{t} * kWarpSize : nullptr);
+      fill_column(above, words, 0, j + 1, kTrace ? directions + Index{t} * kWarpSize : nullptr);
       if (lane_ == group_size_ - 1) link.send(j, below_);
 #pragma unroll
       for (int p = 0; p < kPairs; ++p) {
@@ -157,13 +126,13 @@ class Strip {
       }
 #pragma unroll
       for (int k = 0; k < 4; ++k) {
-        fill_column(take_edge(link, first + k), words, k,
+        fill_column(take_edge(link, first + k), words, k, first + k - lane_ + 1,
                     kTrace ? directions + (Index{first} + k) * kWarpSize : nullptr);
         if (lane_ == group_size_ - 1) link.send(first + k - lane_, below_);
 #pragma unroll
         for (int p = 0; kWatchesRow && p < kPairs; ++p) {
           const int j = first + k - lane_ + 1;
-          best[p].bits = max(best[p].bits, FinishKey::in_last_row(last_row_value(p, j), j).bits);
+          best[p].bits = max(best[p].bits, FinishKey::in_last_row(last_row_value(p, j), pairs_[p].skipped + j).bits);
         }
       }
     }
@@ -175,10 +144,10 @@ class Strip {
 
   /// Whether the finish of pair `p` may be among this thread's cells of its last row, or of its last column.
   [[nodiscard]] __device__ bool has_finish_in_row(int p) const {
-    return has_row(pairs_[p].rows) && !scoring_.is_charged(scoring_.target_end);
+    return !kLocal && has_row(pairs_[p].rows) && !scoring_.is_charged(scoring_.target_end);
   }
   [[nodiscard]] __device__ bool has_finish_in_column(int p) const {
-    return has_row(pairs_[p].rows) || (top_ < pairs_[p].rows && !scoring_.is_charged(scoring_.query_end));
+    return has_row(pairs_[p].rows) || (top_ < pairs_[p].rows && (kLocal || !scoring_.is_charged(scoring_.query_end)));
   }
 
   /// G with its overhang, for the last row of pair `p` in the latest column, `j`.
@@ -195,8 +164,9 @@ class Strip {
     return Cell::half(word, p) - Cell::bias(scoring_) + scoring_.target_end(pairs_[p].columns - j);
   }
 
-  [[nodiscard]] __device__ unsigned border(Overhang overhang, int length) const {
-    return Cell::splat(overhang(length) + Cell::bias(scoring_));
+  /// G in column 0.
+  [[nodiscard]] __device__ unsigned border(int row) const {
+    return Cell::splat((kLocal ? 0 : scoring_.query_start(row)) + Cell::bias(scoring_));
   }
   [[nodiscard]] __device__ bool has_row(int row) const {
     return static_cast<unsigned>(row - top_ - 1) < kRowsPerThread;
@@ -214,16 +184,11 @@ class Strip {
     }
   }
 
-  /// The column's letters are byte `k` of `words`.
-  __device__ void fill_column(Edge above, const unsigned (&words)[kPairs], int k, Share<kAffine>* directions) {
+  /// The letters of column `j`, from 1, are byte `k` of `words`.
+  __device__ void fill_column(Edge above, const unsigned (&words)[kPairs], int k, int j, Share<kAffine>* directions) {
     const unsigned minus_open = Cell::splat(-scoring_.open);
-    const unsigned match = scoring_.match * Cell::splat(1);
-    const unsigned loss = scoring_.mismatch - scoring_.match;
-    const unsigned letters = __byte_perm(words[0], words[kPairs - 1], 0x4400 + k * 0x1111);
-    unsigned columns[kPairs];
-#pragma unroll
-    for (int p = 0; p < kPairs; ++p)
-      columns[p] = __dp4a(words[p], ScoreTable::kColumnBytes << (8 * k), ScoreTable::own_bank());
+    const auto add_score = scores_.column(words, k);
+    unsigned peak = peak_;
     unsigned diagonal = corner_;
     corner_ = above.value;
     unsigned bits[direction_bits(true)] = {};
@@ -233,16 +198,7 @@ class Strip {
     };
 #pragma unroll
     for (int r = 0; r < kRowsPerThread; ++r) {
-      unsigned paired = diagonal;
-      if constexpr (kCompares) {
-        paired += Cell::unequal(query_[r], letters) * loss + match;
-      } else if constexpr (kPairs == 1) {
-        paired += ScoreTable::at(query_[r] + columns[0]);
-      } else {
-        // A dot product picks one half and adds it, away from the unit that the maxima keep busy.
-        paired += ScoreTable::at(__dp2a_lo(query_[r], 0x0001U, columns[0]));
-        paired += ScoreTable::at(__dp2a_lo(query_[r], 0x0100U, columns[1])) * 0x10000U;
-      }
+      const unsigned paired = add_score(r, diagonal);
       diagonal = values_[r];
       const unsigned inserting = kAffine ? above.gap : above.value;
       const unsigned best = Cell::max3(paired, kAffine ? deleting_[r] : values_[r], inserting);
@@ -252,7 +208,12 @@ class Strip {
         if (kAffine) record(insertion_continues, inserting, best + minus_open);
         if (kAffine) record(deletion_continues, deleting_[r], best + minus_open);
       }
-      if constexpr (kAffine) {
+      if constexpr (kLocal) {
+        const unsigned opening = best - Cell::splat(scoring_.open + scoring_.extend);
+        above.gap = Cell::add_max(inserting, Cell::splat(-scoring_.extend), opening);
+        deleting_[r] = Cell::max3(deleting_[r] - Cell::splat(scoring_.extend), opening, border(0));
+        if (r % 2 == 1) peak = Cell::max3(peak, above.value, best);
+      } else if constexpr (kAffine) {
         above.gap = Cell::add_max(best, minus_open, inserting);
         deleting_[r] = Cell::add_max(best, minus_open, deleting_[r]);
       }
@@ -262,6 +223,8 @@ class Strip {
       *directions = static_cast<Share<kAffine>>(static_cast<unsigned long long>(bits[2] | bits[3] << 16) << 32 |
                                                 bits[0] | bits[1] << 16);
     }
+    if (kLocal && kPairs == 1 && peak != peak_) peak_column_ = j;
+    peak_ = peak;
     below_ = {above.value, kAffine ? above.gap : above.value};
   }
 
@@ -270,6 +233,7 @@ class Strip {
     const Operand& pair = pairs_[p];
     const int last = pair.rows - top_ - 1;
     const int bias = Cell::bias(scoring_);
+    if constexpr (kLocal) return pair.offer(FinishKey::local(Cell::half(peak_, p) - bias, peak_column_));
     if (j == pair.columns && !scoring_.is_charged(scoring_.query_end)) {
       int best = INT32_MIN;
       int place = 0;
@@ -285,7 +249,8 @@ class Strip {
       return;
     }
     const int value = last_row_value(p, j);
-    pair.offer(j == pair.columns ? FinishKey::in_last_column(value, pair.rows) : FinishKey::in_last_row(value, j));
+    pair.offer(j == pair.columns ? FinishKey::in_last_column(value, pair.rows)
+                                 : FinishKey::in_last_row(value, pair.skipped + j));
   }
 
   const Shifted& scoring_;
@@ -294,14 +259,16 @@ class Strip {
   int lane_;
   /// The number of rows above this thread's.
   int top_;
+  Scores scores_;
+  /// The best local score so far, and in 32 bits the first column that has it.
+  unsigned peak_ = 0;
+  int peak_column_ = 0;
   /// G above and left of the first row's next cell.
   unsigned corner_;
   /// The lower edge of this thread's latest column.
   Edge below_{};
   unsigned values_[kRowsPerThread];
   unsigned deleting_[kRowsPerThread];
-  /// Each pair's part holds its code in every byte, or the offset of its row in the ScoreTable.
-  unsigned query_[kRowsPerThread];
 };
 
 /// The next piece of work for the calling warp.
@@ -310,17 +277,22 @@ __device__ inline unsigned take_ticket(unsigned* counter) {
   return __shfl_sync(kWholeWarp, ticket, 0);
 }
 
-/// The instance of a kernel template for `scoring`: `pick` takes whether it is affine, and whether it compares.
+template <Recurrence kRecurrence>
+using RecurrenceTag = std::integral_constant<Recurrence, kRecurrence>;
+
+/// The instance of a kernel template for 32-bit cells: `pick` takes tags of the source of scores and of the recurrence.
 template <class Pick>
 auto kernel_for(const Shifted& scoring, Pick pick) {
-  constexpr std::true_type kYes;
-  constexpr std::false_type kNo;
-  if (scoring.is_affine()) return scoring.compares ? pick(kYes, kYes) : pick(kYes, kNo);
-  return scoring.compares ? pick(kNo, kYes) : pick(kNo, kNo);
+  const auto with = [&](auto scores) {
+    return scoring.local         ? pick(scores, RecurrenceTag<Recurrence::local>())
+           : scoring.is_affine() ? pick(scores, RecurrenceTag<Recurrence::affine>())
+                                 : pick(scores, RecurrenceTag<Recurrence::linear>());
+  };
+  return fits_profiles(scoring) ? with(std::type_identity<Profiled<Wide>>()) : with(std::type_identity<Tabled>());
 }
 
 [[nodiscard]] inline std::size_t table_bytes(const Shifted& scoring) {
-  return scoring.compares ? 0 : ScoreTable::row_offset(round_up(scoring.letters, 2), scoring.letters);
+  return fits_profiles(scoring) ? profile_bytes(scoring, 1) : Tabled::shared_bytes(scoring.letters);
 }
 
 }  // namespace biokern::align::gpu

@@ -1,4 +1,5 @@
 // Needleman-Wunsch with Gotoh's affine gaps, cell by cell. With gap_open = gap_extend it is the paper's recurrence.
+// Smith-Waterman differs in that no cell falls below 0, and the best cell may lie anywhere.
 #include <algorithm>
 
 #include "align/backends.hpp"
@@ -31,6 +32,8 @@ Finish fill(Context& context, const Scheme& scheme, Codes query, Codes target, s
   std::vector<Score> inserting(columns + 1, kImpossible);
   for (Index j = 0; j <= columns; ++j) best[j] = -scheme.target_start(j);
   std::vector<Score> last_column{best[columns]};
+  const Score lowest = scheme.local ? 0 : kImpossible;
+  Finish peak{.value = 0};
   for (Index i = 1; i <= rows; ++i) {
     context.check_cancelled();
     Score diagonal = std::exchange(best[0], -scheme.query_start(i));
@@ -41,13 +44,15 @@ Finish fill(Context& context, const Scheme& scheme, Codes query, Codes target, s
       inserting[j] = j == column_without_gaps ? kImpossible : std::max(inserting[j] - gap.extend, best[j] - gap.open);
       deleting = i == row_without_gaps ? kImpossible : std::max(deleting - gap.extend, best[j - 1] - gap.open);
       const Score paired = diagonal + scheme.substitution[query[i - 1]][target[j - 1]];
-      diagonal = std::exchange(best[j], std::max({paired, inserting[j], deleting}));
+      diagonal = std::exchange(best[j], std::max({paired, inserting[j], deleting, lowest}));
+      if (scheme.local && (best[j] > peak.value || (best[j] == peak.value && j < peak.column))) peak = {best[j], i, j};
       if (steps.empty()) continue;
       const auto kind = best[j] == paired ? Step::letters : best[j] == inserting[j] ? Step::insertion : Step::deletion;
       steps[(i - 1) * columns + j - 1] = {kind, long_insertion, long_deletion};
     }
     last_column.push_back(best[columns]);
   }
+  if (scheme.local) return peak;
 
   Finish finish;
   for (Index j = 0; j < columns; ++j) finish.offer(best[j] - scheme.target_end(columns - j), rows, j);
@@ -92,6 +97,7 @@ Cigar trace(Codes query, Codes target, std::span<const Step> steps, Finish finis
 }  // namespace
 
 void align(Context& context, Job& job) {
+  job.list(context);
   std::vector<Step> steps;
   for (const Pair pair : job.pending) {
     if (job.traces() && job.cells(pair) > kMostTracedCells) {
@@ -103,6 +109,7 @@ void align(Context& context, Job& job) {
     steps.resize(job.traces() ? job.cells(pair) : 0);
     const Finish finish = fill(context, job.scheme, query, target, steps);
     job.set_score(pair, finish.value);
+    if (job.locates()) job.ends[pair.index] = static_cast<int>(finish.column);
     if (job.traces()) job.cigars->copy(pair.index, trace(query, target, steps, finish));
   }
 }

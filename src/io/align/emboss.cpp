@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <ctime>
 
+#include "align/bases.hpp"
+
 namespace biokern::io {
 namespace {
 
@@ -55,10 +57,29 @@ double percent(Index part, Index whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
-struct Columns {
-  Columns(const Aligned& aligned, const PairStyle& style)
-      : query(with_gaps(aligned.query.letters, aligned.cigar, Operation::deletion)),
-        target(with_gaps(aligned.target.letters, aligned.cigar, Operation::insertion)),
+/// What is shown of an alignment: with a local one, just the letters that take part.
+struct Shown {
+  Shown(const Aligned& whole, const PairStyle& style)
+      : runs(whole.cigar), query(whole.query.letters), target(whole.target.letters) {
+    if (!style.is_local) return;
+    const align::Summary part(query, target, runs, {.mode = align::Mode::local});
+    runs = part.runs;
+    query = query.substr(part.query.begin, part.query.size());
+    target = target.substr(part.target.begin, part.target.size());
+    skipped = {part.query.begin, part.target.begin};
+  }
+
+  align::CigarView runs;
+  std::string_view query;
+  std::string_view target;
+  /// The letters of each before those.
+  std::array<Index, 2> skipped{};
+};
+
+struct Rows {
+  Rows(const Shown& shown, const PairStyle& style)
+      : query(with_gaps(shown.query, shown.runs, Operation::deletion)),
+        target(with_gaps(shown.target, shown.runs, Operation::insertion)),
         marks(query.size(), ' ') {
     const char* upper = query.data();
     const char* lower = target.data();
@@ -74,13 +95,16 @@ struct Columns {
       alike += is_similar;
     }
     // The aligner also holds U equal to T, and an unknown letter to its stand-in.
-    for (const align::Run run : style.as_needle ? align::CigarView() : aligned.cigar) {
+    for (const align::Run run : style.as_needle ? align::CigarView() : shown.runs) {
       if (run.operation() == Operation::equal) std::fill_n(mark, run.length(), '|');
       mark += run.length();
     }
+    for (Index i = 0; style.has_ambiguity && !style.as_needle && i < length; ++i) {
+      if (marks[i] == '|' && align::is_ambiguous(upper[i])) marks[i] = '.';
+    }
     similar = alike;
     identical = std::ranges::count(marks, '|');
-    gaps = 2 * length - std::ssize(aligned.query.letters) - std::ssize(aligned.target.letters);
+    gaps = 2 * length - std::ssize(shown.query) - std::ssize(shown.target);
   }
 
   std::string query;
@@ -91,7 +115,7 @@ struct Columns {
   Index gaps = 0;
 };
 
-void append_summary(std::string& text, const Aligned& aligned, const Columns& columns, const PairStyle& style) {
+void append_summary(std::string& text, const Aligned& aligned, const Rows& columns, const PairStyle& style) {
   fmt::memory_buffer lines;
   const auto out = std::back_inserter(lines);
   const Index length = std::ssize(columns.marks);
@@ -141,7 +165,9 @@ PairStyle::PairStyle(const align::Options& options)
     : matrix_name(options.match ? fmt::format("match {} mismatch {}", *options.match, *options.mismatch)
                                 : options.matrix),
       gap_open(*options.gap_open),
-      gap_extend(*options.gap_extend) {
+      gap_extend(*options.gap_extend),
+      is_local(options.mode == align::Mode::local),
+      has_ambiguity(options.ambiguity == align::Ambiguity::iupac) {
   const auto matrix = options.custom_matrix ? options.custom_matrix : align::built_in_matrix(options.matrix);
   const auto read_as = [&](char letter) {
     if (!matrix) return letter == 'U' ? 'T' : letter;
@@ -156,7 +182,7 @@ PairStyle::PairStyle(const align::Options& options)
       const auto score = matrix                     ? matrix->score(read_as(a), read_as(b))
                          : read_as(a) == read_as(b) ? options.match
                                                     : options.mismatch;
-      is_similar[slot_of(a)][slot_of(b)] = score > 0;
+      is_similar[slot_of(a)][slot_of(b)] = score > 0 && (matrix || !has_ambiguity || !align::may_be_equal(a, b));
     }
   }
 }
@@ -168,14 +194,17 @@ std::string emboss_header(std::string_view program, std::span<const std::string>
   std::array<char, 64> date{};
   std::strftime(date.data(), date.size(), "%a %e %b %Y %H:%M:%S", localtime_r(&now, &local));
   const std::string rule(40, '#');
-  const std::string run_date = program == "needle" ? fmt::format("# Rundate: {}\n", date.data()) : "";
+  const std::string run_date = program != "biokern" ? fmt::format("# Rundate: {}\n", date.data()) : "";
   std::string text = fmt::format("{0}\n# Program: {1}\n{2}# Commandline: {1}\n", rule, program, run_date);
   for (const std::string& argument : arguments) text += fmt::format("#    {}\n", argument);
   return text + fmt::format("# Align_format: {}\n# Report_file: {}\n{}\n", format, report_file, rule);
 }
 
 void append_pair(std::string& text, const Aligned& aligned, const PairStyle& style, Numbering query, Numbering target) {
-  const Columns columns(aligned, style);
+  const Shown shown(aligned, style);
+  const Rows columns(shown, style);
+  query.first += query.direction * shown.skipped[0];
+  target.first += target.direction * shown.skipped[1];
   text += '\n';
   append_summary(text, aligned, columns, style);
   for (std::size_t first = 0; first < columns.marks.size(); first += style.width) {
@@ -187,20 +216,21 @@ void append_pair(std::string& text, const Aligned& aligned, const PairStyle& sty
   }
 }
 
-void append_gapped_fasta(std::string& text, const Aligned& aligned) {
+void append_gapped_fasta(std::string& text, const Aligned& aligned, const PairStyle& style) {
+  const Shown shown(aligned, style);
   constexpr std::size_t kWidth = 60;
-  const auto append = [&](const Sequence& sequence, Operation gap) {
+  const auto append = [&](const Sequence& sequence, std::string_view letters, Operation gap) {
     text += fmt::format(">{}{}{}\n", sequence.id, sequence.description.empty() ? "" : " ", sequence.description);
-    const std::string row = with_gaps(sequence.letters, aligned.cigar, gap);
+    const std::string row = with_gaps(letters, shown.runs, gap);
     for (std::size_t first = 0; first < row.size(); first += kWidth) text.append(row, first, kWidth).append("\n");
   };
-  append(aligned.query, Operation::deletion);
-  append(aligned.target, Operation::insertion);
+  append(aligned.query, shown.query, Operation::deletion);
+  append(aligned.target, shown.target, Operation::insertion);
 }
 
-void append_score_line(std::string& text, const Aligned& aligned) {
-  text +=
-      fmt::format("{} {} {} ({:.1f})\n", aligned.query.id, aligned.target.id, columns_of(aligned.cigar), aligned.score);
+void append_score_line(std::string& text, const Aligned& aligned, const PairStyle& style) {
+  text += fmt::format("{} {} {} ({:.1f})\n", aligned.query.id, aligned.target.id,
+                      columns_of(Shown(aligned, style).runs), aligned.score);
 }
 
 }  // namespace biokern::io

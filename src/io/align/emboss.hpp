@@ -23,6 +23,10 @@ struct PairStyle {
   /// Whether a pair of letters, by their low five bits with `*` at 0, scores above zero.
   std::array<std::array<bool, 32>, 32> is_similar{};
   Index width = 50;
+  /// Shows only the part that aligns.
+  bool is_local;
+  /// Marks no ambiguous base as identical.
+  bool has_ambiguity;
   /// The `srspair` variant, in which a line without letters repeats the last position.
   bool srs = true;
   /// Adds the shares that needle prints with -nobrief.
@@ -31,7 +35,8 @@ struct PairStyle {
   bool as_needle = false;
 };
 
-/// `arguments` are listed one a line. Only needle gets the date, so that the output of `align` repeats byte for byte.
+/// `arguments` are listed one a line. Only needle and water get the date, so that the output of `align` repeats byte
+/// for byte.
 [[nodiscard]] std::string emboss_header(std::string_view program, std::span<const std::string> arguments,
                                         std::string_view format, std::string_view report_file);
 inline constexpr std::string_view kEmbossFooter =
@@ -39,7 +44,7 @@ inline constexpr std::string_view kEmbossFooter =
 
 void append_pair(std::string& text, const Aligned& aligned, const PairStyle& style, Numbering query = {},
                  Numbering target = {});
-void append_gapped_fasta(std::string& text, const Aligned& aligned);
-void append_score_line(std::string& text, const Aligned& aligned);
+void append_gapped_fasta(std::string& text, const Aligned& aligned, const PairStyle& style);
+void append_score_line(std::string& text, const Aligned& aligned, const PairStyle& style);
 
 }  // namespace biokern::io

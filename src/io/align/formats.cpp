@@ -12,84 +12,19 @@
 namespace biokern::io {
 namespace {
 
-using align::Operation;
-using align::Run;
-
-void append_number(std::string& text, Index number) {
-  const fmt::format_int digits(number);
-  text.append(digits.data(), digits.size());
-}
-
-bool is_whole(double score) { return score == std::trunc(score); }
-
-void append_score(std::string& text, double score) {
-  if (is_whole(score)) {
-    append_number(text, static_cast<Index>(score));
-  } else {
-    fmt::format_to(std::back_inserter(text), "{}", score);
-  }
-}
-
-bool is_gap(Run run) { return run.operation() == Operation::insertion || run.operation() == Operation::deletion; }
-
-void append_cigar(std::string& text, align::CigarView cigar, bool uses_m) {
-  Index length = 0;
-  for (std::size_t i = 0; i < cigar.size(); ++i) {
-    const bool is_m = uses_m && !is_gap(cigar[i]);
-    length += cigar[i].length();
-    if (is_m && i + 1 < cigar.size() && !is_gap(cigar[i + 1])) continue;
-    append_number(text, std::exchange(length, 0));
-    text += is_m ? 'M' : cigar[i].symbol();
-  }
-}
-
-/// A name with a quotation mark is quoted, as readers of TSV expect. One that a spreadsheet would run gets a leading '.
-void append_name(std::string& text, std::string_view name) {
-  const bool quoted = name.find('"') != std::string_view::npos;
-  if (quoted) text += '"';
-  if (name.substr(0, 1).find_first_of("=+-@") == 0) text += '\'';
-  if (!quoted) {
-    text += name;
-    return;
-  }
-  for (const char letter : name) text.append(letter == '"' ? 2 : 1, letter);
-  text += '"';
-}
-
 std::string_view or_star(std::string_view text) { return text.empty() ? "*" : text; }
 
-/// An alignment without its free overhangs.
-struct Clipped {
-  Clipped(const Aligned& aligned, align::Ends ends)
-      : runs(aligned.cigar),
-        query{0, std::ssize(aligned.query.letters)},
-        target{0, std::ssize(aligned.target.letters)} {
-    const auto is_free = [](Run run, bool of_query, bool of_target) {
-      return is_gap(run) && (run.operation() == Operation::insertion ? of_query : of_target);
-    };
-    const auto side = [&](Run run) -> Range& { return run.operation() == Operation::insertion ? query : target; };
-    if (!runs.empty() && is_free(runs.front(), ends.query_start, ends.target_start)) {
-      side(runs.front()).begin += runs.front().length();
-      runs = runs.subspan(1);
-    }
-    if (!runs.empty() && is_free(runs.back(), ends.query_end, ends.target_end)) {
-      side(runs.back()).end -= runs.back().length();
-      runs = runs.first(runs.size() - 1);
-    }
-    for (const Run run : runs) (run.operation() == Operation::equal ? matches : edits) += run.length();
-  }
-
-  align::CigarView runs;
-  Range query;
-  Range target;
-  Index matches = 0;
-  Index edits = 0;
-};
-
 void append_score_tag(std::string& text, double score) {
-  text += is_whole(score) && std::abs(score) <= INT32_MAX ? "\tAS:i:" : "\tAS:f:";
-  append_score(text, score);
+  text += score == std::trunc(score) && std::abs(score) <= INT32_MAX ? "\tAS:i:" : "\tAS:f:";
+  append_number(text, score);
 }
+
+/// As BWA's, the number of best hits.
+void append_ties_tag(std::string& text, const Aligned& aligned, const HitStyle& style) {
+  if (style.settings.top) fmt::format_to(std::back_inserter(text), "\tX0:i:{}", aligned.ties);
+}
+
+bool pairs_letters(const align::Summary& part) { return part.length() > part.gap_letters; }
 
 bool is_printable_without(std::string_view name, std::string_view forbidden) {
   return std::ranges::all_of(name, [](char c) { return c >= '!' && c <= '~'; }) &&
@@ -115,64 +50,97 @@ void require_nucleotides(const Sequence& record) {
   }
 }
 
-/// SAM's NM counts only A, C, G and T as equal to themselves.
-Index equal_ambiguities(const Clipped& part, std::string_view letters) {
-  const auto is_ambiguous = [](char letter) {
-    const int base = sam_letter(letter) | ' ';
-    return base != 'a' && base != 'c' && base != 'g' && base != 't';
-  };
-  Index count = 0;
-  Index at = part.query.begin;
-  for (const Run run : part.runs) {
-    if (run.operation() == Operation::equal)
-      count += std::ranges::count_if(letters.substr(at, run.length()), is_ambiguous);
-    if (run.operation() != Operation::deletion) at += run.length();
+void append_sam_name(std::string& text, const Sequence& read) {
+  if (read.id.size() > 254 || !is_printable_without(read.id, "@")) {
+    refuse(
+        "SAM cannot name the query '{}': a name has up to 254 ASCII characters and no @; rename it, or use another "
+        "format",
+        read.id);
   }
-  return count;
+  text += or_star(read.id);
+}
+
+/// The fields from RNEXT to QUAL.
+void append_sam_letters(std::string& text, const Sequence& read) {
+  require_nucleotides(read);
+  text += read.letters.empty() ? "\t*\t0\t0\t*" : "\t*\t0\t0\t";
+  text += read.letters;
+  const auto letters = text.end() - std::ssize(read.letters);
+  std::transform(letters, text.end(), letters, sam_letter);
+  text.append("\t").append(or_star(read.qualities));
 }
 
 }  // namespace
 
-void append_tsv(std::string& text, const Aligned& aligned, CigarStyle style) {
-  append_name(text, aligned.query.id);
-  text += '\t';
-  append_name(text, aligned.target.id);
-  text += '\t';
-  append_score(text, aligned.score);
-  text += aligned.cigar.empty() ? "\t*" : "\t";
-  append_cigar(text, aligned.cigar, style.uses_m);
-  text += '\n';
-}
-
-void append_paf(std::string& text, const Aligned& aligned, CigarStyle style) {
-  const Clipped part(aligned, style.clipped);
-  fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\t+\t{}\t{}\t{}\t{}\t{}\t{}\t255", or_star(aligned.query.id),
-                 aligned.query.letters.size(), part.query.begin, part.query.end, or_star(aligned.target.id),
-                 aligned.target.letters.size(), part.target.begin, part.target.end, part.matches,
-                 part.matches + part.edits);
-  append_score_tag(text, aligned.score);
-  fmt::format_to(std::back_inserter(text), "\tNM:i:{}{}", part.edits, part.runs.empty() ? "" : "\tcg:Z:");
-  append_cigar(text, part.runs, style.uses_m);
-  text += '\n';
-}
-
-void append_sam(std::string& text, const Aligned& aligned, CigarStyle style, const SamPlace& place) {
-  const Sequence& query = aligned.query;
-  if (query.id.size() > 254 || !is_printable_without(query.id, "@")) {
-    refuse(
-        "SAM cannot name the query '{}': a name has up to 254 ASCII characters and no @; rename it, or use another "
-        "format",
-        query.id);
+void append_name(std::string& text, std::string_view name) {
+  const bool quoted = name.find('"') != std::string_view::npos;
+  if (quoted) text += '"';
+  if (name.substr(0, 1).find_first_of("=+-@") == 0) text += '\'';
+  if (!quoted) {
+    text += name;
+    return;
   }
-  require_nucleotides(query);
-  const Clipped part(aligned, style.clipped);
-  const bool is_mapped = !std::ranges::all_of(part.runs, is_gap);
-  const int flag = (is_mapped ? 0 : 4) | (place.is_reversed ? 16 : 0) | (place.is_secondary ? 256 : 0);
+  for (const char letter : name) text.append(letter == '"' ? 2 : 1, letter);
+  text += '"';
+}
+
+void append_tsv(std::string& text, const Aligned& aligned, const HitStyle& style, const Columns& columns) {
+  const Row row(aligned, style);
+  for (const Column column : columns) {
+    if (column == Column::query || column == Column::target) {
+      append_name(text, (column == Column::query ? aligned.query : aligned.target).id);
+    } else {
+      row.append(text, column);
+    }
+    text += '\t';
+  }
+  text.back() = '\n';
+}
+
+void append_paf(std::string& text, const Aligned& aligned, const HitStyle& style) {
+  const Row row(aligned, style);
+  const align::Summary& part = row.summary();
+  fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t255", or_star(aligned.query.id),
+                 aligned.query.letters.size(), static_cast<Index>(row.number(Column::query_start)),
+                 static_cast<Index>(row.number(Column::query_end)), aligned.reverse ? '-' : '+',
+                 or_star(aligned.target.id), aligned.target.letters.size(), part.target.begin, part.target.end,
+                 part.matches, part.length());
+  append_score_tag(text, aligned.score);
+  fmt::format_to(std::back_inserter(text), "\tNM:i:{}{}", part.length() - part.matches,
+                 part.runs.empty() ? "" : "\tcg:Z:");
+  append_cigar(text, part.runs, style.uses_m);
+  append_ties_tag(text, aligned, style);
+  text += '\n';
+}
+
+void append_blast6(std::string& text, const Aligned& aligned, const HitStyle& style) {
+  const Row row(aligned, style);
+  const align::Summary& part = row.summary();
+  if (!pairs_letters(part)) return;
+  // From 1 with both ends included; on the minus strand it is the target that runs backwards.
+  std::pair target{part.target.begin + 1, part.target.end};
+  if (aligned.reverse) std::swap(target.first, target.second);
+  append_name(text, aligned.query.id);
+  append_name(text += '\t', aligned.target.id);
+  fmt::format_to(std::back_inserter(text), "\t{:.3f}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t", 100 * part.identity(),
+                 part.length(), part.mismatches, part.gaps, static_cast<Index>(row.number(Column::query_start)) + 1,
+                 static_cast<Index>(row.number(Column::query_end)), target.first, target.second);
+  row.append(text, Column::evalue);
+  row.append(text += '\t', Column::bits);
+  text += '\n';
+}
+
+void append_sam(std::string& text, const Aligned& aligned, const HitStyle& style, const SamPlace& place) {
+  const Sequence& query = aligned.query;
+  const align::Summary part(query.letters, aligned.target.letters, aligned.cigar, style.settings);
+  const bool is_mapped = pairs_letters(part);
+  const int flag = (is_mapped ? 0 : 4) | (aligned.reverse ? 16 : 0) | (place.is_secondary ? 256 : 0);
   const auto out = std::back_inserter(text);
   const auto append_clip = [&](Index letters, char kind) {
     if (letters > 0) fmt::format_to(out, "{}{}", letters, kind);
   };
-  fmt::format_to(out, "{}\t{}\t", or_star(query.id), flag);
+  append_sam_name(text, query);
+  fmt::format_to(out, "\t{}\t", flag);
   if (is_mapped) {
     fmt::format_to(out, "{}\t{}\t255\t", aligned.target.id, place.target_offset + part.target.begin + 1);
     append_clip(place.cut[0], 'H');
@@ -183,13 +151,16 @@ void append_sam(std::string& text, const Aligned& aligned, CigarStyle style, con
   } else {
     text += "*\t0\t0\t*";
   }
-  text += query.letters.empty() ? "\t*\t0\t0\t*" : "\t*\t0\t0\t";
-  text += query.letters;
-  const auto letters = text.end() - std::ssize(query.letters);
-  std::transform(letters, text.end(), letters, sam_letter);
-  text.append("\t").append(or_star(query.qualities));
+  append_sam_letters(text, query);
   append_score_tag(text, aligned.score);
-  if (is_mapped) fmt::format_to(out, "\tNM:i:{}", part.edits + equal_ambiguities(part, query.letters));
+  if (is_mapped) fmt::format_to(out, "\tNM:i:{}", part.length() - part.matches);
+  append_ties_tag(text, aligned, style);
+  text += '\n';
+}
+
+void append_unmapped(std::string& text, const Sequence& read) {
+  append_sam_name(text, read);
+  append_sam_letters(text += "\t4\t*\t0\t0\t*", read);
   text += '\n';
 }
 

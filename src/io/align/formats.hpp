@@ -1,46 +1,34 @@
-// One alignment as a line of TSV, PAF or SAM.
+// One alignment as a line of TSV, PAF, SAM or BLAST's table.
 #pragma once
 
 #include <array>
 #include <unordered_map>
 
 #include "biokern/io/align.hpp"
-#include "biokern/io/sequences.hpp"
 #include "core/function_ref.hpp"
+#include "io/align/columns.hpp"
 
 namespace biokern::io {
-
-struct Aligned {
-  const Sequence& query;
-  const Sequence& target;
-  double score;
-  /// Empty without traceback.
-  align::CigarView cigar;
-};
-
-struct CigarStyle {
-  /// The overhangs that PAF and SAM leave out of the alignment.
-  align::Ends clipped;
-  bool uses_m = false;
-};
 
 /// Where a SAM record stands among the others, and within sequences of which only parts were aligned.
 struct SamPlace {
   bool is_secondary = false;
-  /// The query's letters are the reverse complement of the read.
-  bool is_reversed = false;
   /// The reference's letters before the target.
   Index target_offset = 0;
   /// The read's letters before and after the query.
   std::array<Index, 2> cut{};
 };
 
-inline constexpr std::string_view kTsvHeader = "query\ttarget\tscore\tcigar\n";
+/// Quoted if it has a quotation mark, as readers of TSV expect. One that a spreadsheet would run gets a leading '.
+void append_name(std::string& text, std::string_view name);
 
-void append_tsv(std::string& text, const Aligned& aligned, CigarStyle style);
-void append_paf(std::string& text, const Aligned& aligned, CigarStyle style);
-/// Throws InvalidInput for a name or a letter that SAM cannot hold.
-void append_sam(std::string& text, const Aligned& aligned, CigarStyle style, const SamPlace& place);
+void append_tsv(std::string& text, const Aligned& aligned, const HitStyle& style, const Columns& columns);
+void append_paf(std::string& text, const Aligned& aligned, const HitStyle& style);
+/// The twelve columns of BLAST's `-outfmt 6`; nothing where no letters are paired.
+void append_blast6(std::string& text, const Aligned& aligned, const HitStyle& style);
+/// The style must take codes as ambiguous. Both throw InvalidInput for a name or a letter that SAM cannot hold.
+void append_sam(std::string& text, const Aligned& aligned, const HitStyle& style, const SamPlace& place);
+void append_unmapped(std::string& text, const Sequence& read);
 
 class SamHeader {
  public:

@@ -34,10 +34,11 @@ align::Options scoring_of(const NeedleArguments& arguments, bool nucleotides) {
   return align::resolve({.custom_matrix = full_matrix(matrix),
                          .gap_open = arguments.gap_open,
                          .gap_extend = arguments.gap_extend,
-                         .free_ends = align::Ends::all(),
+                         .free_ends = arguments.mode == align::Mode::local ? align::Ends{} : align::Ends::all(),
                          .end_gap_open = arguments.end_weight ? arguments.end_open : 0,
                          .end_gap_extend = arguments.end_weight ? arguments.end_extend : 0,
-                         .method = arguments.method},
+                         .method = arguments.method,
+                         .mode = arguments.mode},
                         {}, {});
 }
 
@@ -66,17 +67,16 @@ align::Cigar exchanged(align::CigarView cigar) {
 
 /// SAM places a read on the forward strand of the whole reference, whatever parts and strands were aligned.
 void append_sam(std::string& text, const NeedleSequence& read, const NeedleSequence& reference, double score,
-                align::Cigar cigar) {
+                align::Cigar cigar, const io::HitStyle& style) {
   if (reference.numbering.direction < 0) {
     std::ranges::reverse(cigar);
-    append_sam(text, reversed(read), reversed(reference), score, std::move(cigar));
+    append_sam(text, reversed(read), reversed(reference), score, std::move(cigar), style);
     return;
   }
   const bool is_reversed = read.numbering.direction < 0;
   const Index before = is_reversed ? read.whole_length - read.numbering.first : read.numbering.first - 1;
-  io::append_sam(text, {read.record, reference.record, score, cigar}, {.uses_m = true},
-                 {.is_reversed = is_reversed,
-                  .target_offset = reference.numbering.first - 1,
+  io::append_sam(text, {read.record, reference.record, score, cigar, is_reversed}, style,
+                 {.target_offset = reference.numbering.first - 1,
                   .cut = {before, read.whole_length - before - std::ssize(read.record.letters)}});
 }
 
@@ -90,6 +90,8 @@ class Report {
         first_(std::move(first)),
         options_(scoring_of(arguments, nucleotides)),
         style_(options_),
+        sam_style_({.gap_open = 0, .gap_extend = 0, .mode = arguments.mode, .ambiguity = align::Ambiguity::iupac},
+                   true),
         sink_(std::move(sink)) {
     style_.width = arguments.width;
     style_.srs = arguments.format == NeedleFormat::srspair;
@@ -105,11 +107,12 @@ class Report {
       const io::Aligned pair{first_.record, batch[i].record, result.scores[i], cigar};
       switch (arguments_.format) {
         case NeedleFormat::fasta:
-          return io::append_gapped_fasta(text, pair);
+          return io::append_gapped_fasta(text, pair, style_);
         case NeedleFormat::score:
-          return io::append_score_line(text, pair);
+          return io::append_score_line(text, pair, style_);
         case NeedleFormat::sam:
-          return append_sam(text, batch[i], first_, pair.score, {result.cigars[i].begin(), result.cigars[i].end()});
+          return append_sam(text, batch[i], first_, pair.score, {result.cigars[i].begin(), result.cigars[i].end()},
+                            sam_style_);
         default:
           return io::append_pair(text, pair, style_, first_.numbering, batch[i].numbering);
       }
@@ -139,10 +142,11 @@ class Report {
   [[nodiscard]] std::string header() const {
     if (arguments_.format == NeedleFormat::fasta || arguments_.format == NeedleFormat::score) return {};
     if (arguments_.format != NeedleFormat::sam)
-      return io::emboss_header("needle", arguments_.echo, style_.srs ? "srspair" : "pair", arguments_.outfile);
+      return io::emboss_header(arguments_.program(), arguments_.echo, style_.srs ? "srspair" : "pair",
+                               arguments_.outfile);
     io::SamHeader sam;
     sam.add(first_.record, first_.whole_length);
-    return sam.text("needle");
+    return sam.text(arguments_.program());
   }
 
   Context& context_;
@@ -150,6 +154,8 @@ class Report {
   NeedleSequence first_;
   align::Options options_;
   io::PairStyle style_;
+  /// As in EMBOSS, needle's free end gaps stay in the CIGAR.
+  io::HitStyle sam_style_;
   io::TextSink sink_;
   bool has_started_ = false;
 };
@@ -180,7 +186,8 @@ std::optional<bool> declared_type(const NeedleArguments& arguments) {
 void needle(Context& context, NeedleArguments arguments, const io::TextSink& standard_output) {
   auto& [a, b] = arguments.inputs;
   if (arguments.filter && a.address.empty()) a.address = "stdin";
-  if (a.address.empty() || b.address.empty()) refuse("needle needs -asequence and -bsequence; see needle -help");
+  if (a.address.empty() || b.address.empty())
+    refuse("{0} needs -asequence and -bsequence; see {0} -help", arguments.program());
   if (a.address == "stdin" && b.address == "stdin") refuse("only one of -asequence and -bsequence can be stdin");
 
   NeedleReader firsts(context, a, declared_type(arguments));
@@ -188,7 +195,9 @@ void needle(Context& context, NeedleArguments arguments, const io::TextSink& sta
   if (!first) refuse("{} has no sequence with letters", a.address);
   NeedleReader seconds(context, b, firsts.reads_nucleotides());
   if (arguments.outfile.empty()) {
-    arguments.outfile = arguments.to_stdout || arguments.filter ? "stdout" : lower_case(first->record.id) + ".needle";
+    arguments.outfile = arguments.to_stdout || arguments.filter
+                            ? "stdout"
+                            : fmt::format("{}.{}", lower_case(first->record.id), arguments.program());
     std::ranges::replace(arguments.outfile, '/', '_');
   }
   Destination destination(arguments.outfile == "stdout" ? "" : arguments.outfile,

@@ -1,4 +1,4 @@
-// `needle`: alignment with the defaults and formats of EMBOSS needle.
+// `needle` and `water`: alignment with the defaults and formats of those EMBOSS programs.
 #pragma once
 
 #include "biokern/io/align.hpp"
@@ -23,6 +23,9 @@ struct NeedleInput {
 enum class NeedleFormat : std::uint8_t { srspair, pair, fasta, score, sam };
 
 struct NeedleArguments {
+  [[nodiscard]] std::string_view program() const { return mode == align::Mode::local ? "water" : "needle"; }
+
+  align::Mode mode = align::Mode::global;
   std::array<NeedleInput, 2> inputs;
   std::string outfile;
   double gap_open = 10;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "biokern/align/search.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 
@@ -10,7 +11,6 @@ namespace biokern::tasks {
 namespace {
 
 constexpr std::string_view kBases = "ACGTUBDHKMNRSVWXYacgtubdhkmnrsvwxy";
-constexpr std::string_view kComplements = "TGCAAVHDMKNYSBWXRtgcaavhdmknysbwxr";
 
 /// Reduces a title such as sp|P69905|HBA_HUMAN, pdb|1ABC|A or db:name to the entry's name. An accession moves to the
 /// description.
@@ -34,11 +34,8 @@ NeedleSequence reversed(NeedleSequence sequence) {
   auto& [first, direction] = sequence.numbering;
   first += direction * (std::ssize(sequence.record.letters) - 1);
   direction = -direction;
-  std::ranges::reverse(sequence.record.letters);
+  sequence.record.letters = align::reverse_complement(sequence.record.letters);
   std::ranges::reverse(sequence.record.qualities);
-  for (char& letter : sequence.record.letters) {
-    if (const std::size_t base = kBases.find(letter); base != std::string_view::npos) letter = kComplements[base];
-  }
   return sequence;
 }
 
@@ -55,7 +52,7 @@ NeedleReader::NeedleReader(Context& context, NeedleInput input, std::optional<bo
   }
   const std::string format = lower_case(input_.format);
   if (!format.empty() && format != "fasta" && format != "pearson" && !format.starts_with("fastq")) {
-    refuse("the sequence format {} is not supported by biokern's needle; convert {} to FASTA", format, address);
+    refuse("the sequence format {} is not supported; convert {} to FASTA", format, address);
   }
   path_ = address == "stdin" ? "/dev/stdin" : address;
   shortens_ids_ = !file_.emplace(path_).is_fastq() && format != "pearson";

@@ -35,18 +35,20 @@ align::Options align_shard(Context& context, AlignmentJob job, const io::TextSin
   if (shard.count > 1 << 30) refuse("there is no shard {} of {}", shard.index, shard.count);
   std::array<Index, 2> records{};
   parallel_tasks(context, 2, [&](Index side, int /*worker*/) {
-    records.at(side) = count_records(context, side == 0 ? job.queries : job.targets, job.stream.max_length);
+    records.at(side) = count_records(context, side == 0 ? job.queries : job.target_file(), job.stream.max_length);
   });
   const bool is_paired = job.options.paired;
   if (is_paired && records[0] != records[1]) refuse_unequal(job.queries, records[0], job.targets, records[1]);
   // Automatic scoring and the header follow the start of the whole job, whichever shard this is.
   job.options = align_part(context, job, sink, {}, shard.index == 0 ? Writes::header : Writes::nothing);
 
-  const Index all = is_paired ? records[0] : records[0] * records[1];
+  const bool by_queries = is_paired || job.needs_whole_rows();
+  const Index all = by_queries ? records[0] : records[0] * records[1];
   const auto start_of = [&](Index i) { return all / shard.count * i + std::min(all % shard.count, i); };
   const Range pairs{start_of(shard.index), start_of(shard.index + 1)};
-  const bool is_diagonal = is_paired && pairs.size() > 0;
-  for (const Part& part : is_diagonal ? std::vector{Part{pairs, pairs}} : parts_of_grid(pairs, records[1]))
+  if (pairs.size() == 0) return job.options;
+  const Part rows{pairs, is_paired ? pairs : Part::kAll};
+  for (const Part& part : by_queries ? std::vector{rows} : parts_of_grid(pairs, records[1]))
     align_part(context, job, sink, part, Writes::pairs);
   return job.options;
 }

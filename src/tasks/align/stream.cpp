@@ -3,44 +3,100 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
-#include "io/align/emboss.hpp"
-#include "tasks/align/blocks.hpp"
+#include "tasks/align/review.hpp"
+#include "tasks/align/writer.hpp"
 
 namespace biokern::tasks {
 namespace {
 
 /// A batch's CIGARs consume at most this many letters, which bounds their memory.
 constexpr Index kTracedLetters = Index{256} << 20;
+/// Larger batches of queries would gain nothing: reading takes longer than aligning.
+constexpr Index kMostQueries = 1 << 16;
+
+/// Adds what a later block of targets, which starts at `first_target`, has for each query.
+void merge(std::vector<align::Best>& best, const std::vector<align::Best>& later, Index first_target) {
+  best.resize(later.size());
+  for (std::size_t q = 0; q < best.size(); ++q) {
+    if (later[q].ties == 0) continue;
+    if (best[q].ties == 0 || later[q].score > best[q].score) best[q] = {first_target + later[q].target, later[q].score};
+    if (later[q].score == best[q].score) best[q].ties += later[q].ties;
+  }
+}
+
+/// The top hits of several blocks of targets, with copies of what they refer to.
+class Leaders {
+ public:
+  Leaders(Index queries, Index top) : kept_(queries), top_(top) {}
+
+  void add(const align::Hits& found, std::span<const io::Sequence> block) {
+    for (const align::Hit& hit : found.hits) {
+      std::vector<Leader>& kept = kept_[hit.query];
+      const auto place = std::ranges::partition_point(kept, [&](const Leader& l) { return l.hit.score >= hit.score; });
+      if (place - kept.begin() == top_) continue;
+      kept.insert(place, {hit, {hit.cigar.begin(), hit.cigar.end()}, block[hit.target]});
+      if (std::ssize(kept) > top_) kept.pop_back();
+    }
+  }
+
+  /// Fills `hits` and `targets`, once.
+  void close() {
+    for (std::vector<Leader>& kept : kept_) {
+      for (Leader& leader : kept) {
+        hits.push_back({leader.hit.query, static_cast<std::uint32_t>(targets.size()), leader.hit.score,
+                        leader.hit.reverse, leader.cigar});
+        targets.push_back(std::move(leader.target));
+      }
+    }
+  }
+
+  std::vector<align::Hit> hits;
+  std::vector<io::Sequence> targets;
+
+ private:
+  struct Leader {
+    align::Hit hit;
+    align::Cigar cigar;
+    io::Sequence target;
+  };
+
+  std::vector<std::vector<Leader>> kept_;
+  Index top_;
+};
 
 class Stream {
  public:
-  Stream(Context& context, const io::Path& queries, const io::Path& targets, align::Options options,
-         const AlignmentStreamOptions& stream, const io::TextSink& sink, Part part)
+  Stream(Context& context, const AlignmentJob& job, const io::TextSink& sink, Part part)
       : context_(context),
-        options_(std::move(options)),
-        stream_(stream),
-        sink_(sink),
-        queries_(queries, stream.max_length, part.queries),
-        targets_(targets, stream.max_length, part.targets),
-        has_every_target_(part.targets == Part::kAll) {}
+        stream_(job.stream),
+        queries_(job.queries, stream_.max_length, part.queries),
+        targets_(job.target_file(), stream_.max_length, part.targets),
+        settings_(align::resolve(job.options, queries_.leading(align::kLettersJudged),
+                                 targets_.leading(align::kLettersJudged))),
+        options_(settings_),
+        writer_(context, settings_, stream_, sink),
+        review_(context, settings_),
+        has_every_target_(part.targets == Part::kAll),
+        // A matrix is square all the same.
+        meets_itself_(job.targets.empty() && stream_.format != AlignmentFormat::matrix) {
+    options_.score_only |= !writer_.needs_cigars() && !options_.min_identity;
+  }
 
   /// Returns the settings. Without pairs to write, it reads no further than the first batch.
   align::Options run(Writes writes) {
-    options_ =
-        align::resolve(options_, queries_.leading(align::kLettersJudged), targets_.leading(align::kLettersJudged));
     owes_header_ = writes == Writes::header || writes == Writes::header_and_pairs;
     writes_pairs_ = writes == Writes::pairs || writes == Writes::header_and_pairs;
     options_.paired ? run_paired() : run_grid();
-    return options_;
+    review_.finish();
+    writer_.finish();
+    return settings_;
   }
 
  private:
   void run_paired() {
-    // Larger batches would gain nothing: reading takes longer than aligning.
-    const Index count = std::min<Index>(stream_.batch_size, 1 << 16);
-    while (queries_.has_more()) {
+    for (bool is_first = true; queries_.has_more(); is_first = false) {
       parallel_tasks(context_, 2, [&](Index side, int /*worker*/) {
-        (side == 0 ? queries_ : targets_).advance(count, kBlockLetters / 4);
+        (side == 0 ? queries_ : targets_).advance(std::min(stream_.batch_size, kMostQueries), kBlockLetters / 4);
       });
       const Index pairs = std::min(queries_.size(), targets_.size());
       queries_.shorten(pairs);
@@ -48,52 +104,98 @@ class Stream {
       if (queries_.has_more() != targets_.has_more()) {
         refuse_unequal(queries_.path(), queries_.count_all(), targets_.path(), targets_.count_all());
       }
-      if (!align_batch()) return;
+      if (is_first && !begin()) return;
+      const align::Hits found = search(targets_, options_);
+      write({queries_.records(), targets_.records(), found.hits, found.best});
+      review_.note(queries_.letters(), targets_.letters(), found);
+      review_.judge(queries_.letters(), targets_.letters());
     }
   }
 
   void run_grid() {
     targets_.advance(stream_.batch_size, kBlockLetters);
-    if (!targets_.has_more()) {
-      const Index count = std::max<Index>(stream_.batch_size / targets_.size(), 1);
-      // Each query adds its own letters for every target, and all of theirs once.
-      const Index most_letters =
-          options_.score_only ? kBlockLetters : std::clamp<Index>(kTracedLetters / targets_.size(), 1, kBlockLetters);
-      while (queries_.has_more()) {
-        queries_.advance(count, most_letters, options_.score_only ? 0 : targets_.total_letters() / targets_.size());
-        if (!align_batch()) return;
-      }
-      return;
-    }
-    // Input order then takes one query at a time through all the targets.
-    while (true) {
-      queries_.advance(1, kBlockLetters);
-      if (queries_.has_more()) targets_.require_rereadable();
-      while (align_batch() && targets_.has_more()) targets_.advance(stream_.batch_size, kBlockLetters);
-      if (!writes_pairs_ || !queries_.has_more()) return;
+    if (!begin()) return;
+    const bool is_one_block = !targets_.has_more();
+    const Index hits = std::min(options_.top.value_or(targets_.size()), targets_.size());
+    // Without a top, input order takes one query at a time through several blocks.
+    Index count = is_one_block || options_.top ? std::max<Index>(stream_.batch_size / hits, 1) : 1;
+    if (options_.top) count = std::min(count, kMostQueries);
+    // Each query adds its own letters for every hit, and those of as many targets.
+    const Index most_letters =
+        options_.score_only ? kBlockLetters : std::clamp<Index>(kTracedLetters / hits, 1, kBlockLetters);
+    const Index extra = options_.score_only ? 0 : targets_.total_letters() / targets_.size();
+    while (queries_.has_more()) {
+      queries_.advance(count, most_letters, extra);
+      if (!is_one_block && queries_.has_more()) targets_.require_rereadable();
+      options_.top && !is_one_block ? write_leaders() : write_rows();
+      // A part of a row tells nothing.
+      if (has_every_target_) review_.judge(queries_.letters(), targets_.letters());
+      if (is_one_block || !queries_.has_more()) continue;
       targets_.rewind();
       targets_.advance(stream_.batch_size, kBlockLetters);
     }
   }
 
-  [[nodiscard]] std::string header() const {
-    if (stream_.format == AlignmentFormat::tsv) return std::string(io::kTsvHeader);
-    if (stream_.format == AlignmentFormat::paf) return {};
-    if (stream_.format == AlignmentFormat::pair) return io::emboss_header("biokern", {}, "srspair", "stdout");
-    io::SamHeader sam;
-    if (targets_.has_more()) {
-      targets_.require_rereadable();
-      io::SequenceReader reader(targets_.path(), stream_.max_length);
-      for (io::Sequence target; reader.next(target);) sam.add(target, std::ssize(target.letters));
-    } else {
-      for (const io::Sequence& target : targets_.records()) sam.add(target, std::ssize(target.letters));
-    }
-    return sam.text("biokern");
+  /// Returns whether there are pairs to write. If so the header waits for the first, which may yet be refused.
+  bool begin() {
+    writer_.survey(targets_, owes_header_);
+    if (!writes_pairs_ && owes_header_) writer_.write_header();
+    return writes_pairs_;
   }
 
-  align::Result aligned_with(const Blocks& targets, const align::Options& options) {
+  void write(const Batch& batch) {
+    if (std::exchange(owes_header_, false)) writer_.write_header();
+    writer_.write(batch);
+  }
+
+  /// Calls `take` with the hits in each block of targets, from the present one on.
+  void for_blocks(FunctionRef<void(const align::Hits&)> take) {
+    while (true) {
+      const align::Hits found = search(targets_, options_);
+      take(found);
+      review_.note(queries_.letters(), targets_.letters(), found);
+      if (!targets_.has_more()) return;
+      targets_.advance(stream_.batch_size, kBlockLetters);
+    }
+  }
+
+  void write_rows() {
+    const bool is_ranked = writer_.needs_best() && (targets_.has_more() || !has_every_target_);
+    const std::vector<align::Best> best = is_ranked ? rank_all_targets() : std::vector<align::Best>();
+    for_blocks([&](const align::Hits& found) {
+      write({queries_.records(), targets_.records(), found.hits, is_ranked ? best : found.best, targets_.first(),
+             !targets_.has_more()});
+    });
+  }
+
+  void write_leaders() {
+    Leaders leaders(queries_.size(), *options_.top);
+    std::vector<align::Best> best;
+    for_blocks([&](const align::Hits& found) {
+      leaders.add(found, targets_.records());
+      merge(best, found.best, targets_.first());
+    });
+    leaders.close();
+    write({queries_.records(), leaders.targets, leaders.hits, best});
+  }
+
+  /// A pass of its own, for a best hit that has to be known before the others are written.
+  std::vector<align::Best> rank_all_targets() {
+    targets_.require_rereadable();
+    align::Options options = options_;
+    options.score_only = !options.min_identity;
+    std::vector<align::Best> best;
+    for (Blocks all(targets_.path(), stream_.max_length, Part::kAll); all.has_more();) {
+      all.advance(stream_.batch_size, kBlockLetters);
+      merge(best, search(all, options).best, all.first());
+    }
+    return best;
+  }
+
+  align::Hits search(const Blocks& targets, const align::Options& options) {
     try {
-      return align::pairwise(context_, queries_.letters(), targets.letters(), options);
+      return align::search(context_, queries_.letters(), targets.letters(), options,
+                           meets_itself_ ? std::optional(queries_.first() - targets.first()) : std::nullopt);
     } catch (const align::UnknownLetter& error) {
       const Blocks& side = error.in_query ? queries_ : targets;
       io::refuse_file(side.path(), "record {} ({}) {}", side.first() + error.index + 1, side.records()[error.index].id,
@@ -101,81 +203,37 @@ class Stream {
     }
   }
 
-  /// For each query of the batch, the number in the whole file of the first target that scores best: SAM's primary.
-  const std::vector<Index>& best_targets(const align::Result& result) {
-    if (std::exchange(ranked_from_, queries_.first()) == queries_.first()) return best_targets_;
-    std::vector<double> best(queries_.size(), -std::numeric_limits<double>::infinity());
-    best_targets_.assign(queries_.size(), 0);
-    const auto rank = [&](const align::Result& scored, const Blocks& targets) {
-      for (Index i = 0; i < std::ssize(scored.scores); ++i) {
-        const Index query = i / targets.size();
-        if (scored.scores[i] <= best[query]) continue;
-        best[query] = scored.scores[i];
-        best_targets_[query] = targets.first() + i % targets.size();
-      }
-    };
-    if (has_every_target_ && !targets_.has_more()) {
-      rank(result, targets_);
-      return best_targets_;
-    }
-    targets_.require_rereadable();
-    align::Options scores_only = options_;
-    scores_only.score_only = true;
-    for (Blocks all(targets_.path(), stream_.max_length, Part::kAll); all.has_more();) {
-      all.advance(stream_.batch_size, kBlockLetters);
-      rank(aligned_with(all, scores_only), all);
-    }
-    return best_targets_;
-  }
-
-  /// Returns whether to go on.
-  bool align_batch() {
-    const align::Result result = writes_pairs_ ? aligned_with(targets_, options_) : align::Result{};
-    if (std::exchange(owes_header_, false)) sink_(header());
-    if (!writes_pairs_) return false;
-    const io::CigarStyle style{options_.free_ends, stream_.cigar_m};
-    const io::PairStyle pair_style(options_);
-    const bool ranks = stream_.format == AlignmentFormat::sam && !options_.paired;
-    const std::span<const Index> best = ranks ? best_targets(result) : std::span<const Index>();
-    const auto append = [&](std::string& text, Index i) {
-      const io::Aligned aligned{queries_.records()[options_.paired ? i : i / targets_.size()],
-                                targets_.records()[i % targets_.size()], result.scores[i],
-                                options_.score_only ? align::CigarView() : result.cigars[i]};
-      switch (stream_.format) {
-        case AlignmentFormat::tsv:
-          return io::append_tsv(text, aligned, style);
-        case AlignmentFormat::paf:
-          return io::append_paf(text, aligned, style);
-        case AlignmentFormat::sam:
-          return io::append_sam(
-              text, aligned, style,
-              {.is_secondary = ranks && best[i / targets_.size()] != targets_.first() + i % targets_.size()});
-        case AlignmentFormat::pair:
-          return io::append_pair(text, aligned, pair_style);
-      }
-    };
-    io::write_in_order(context_, std::ssize(result.scores), append, sink_);
-    return true;
-  }
-
   Context& context_;
-  align::Options options_;
   const AlignmentStreamOptions& stream_;
-  const io::TextSink& sink_;
   Blocks queries_;
   Blocks targets_;
+  align::Options settings_;
+  /// The same, without a traceback that nothing shows.
+  align::Options options_;
+  Writer writer_;
+  Review review_;
   bool has_every_target_;
-  /// `best_targets_` is that of the batch of queries that starts here.
-  Index ranked_from_ = -1;
-  std::vector<Index> best_targets_;
+  bool meets_itself_;
   bool owes_header_ = false;
   bool writes_pairs_ = false;
 };
 
 }  // namespace
 
+bool AlignmentJob::needs_whole_rows() const {
+  return targets.empty() || options.drops_pairs() || stream.format == AlignmentFormat::matrix ||
+         stream.format == AlignmentFormat::blast6 || std::ranges::count(stream.columns, io::Column::evalue) > 0;
+}
+
 OptionList describe(AlignmentStreamOptions& options) {
-  return {choice("format", options.format, {"tsv", "paf", "sam", "pair"}, "Output format; pair is that of EMBOSS"),
+  return {choice("format", options.format, {"tsv", "paf", "sam", "pair", "blast6", "matrix"},
+                 "Output format; pair is that of EMBOSS, and blast6 is BLAST's table"),
+          text_option(
+              "columns",
+              "The columns of tsv, or the value in a matrix: query, target, score, cigar, strand, identity, length, "
+              "query_start, query_end, target_start, target_end, bits, evalue, ties",
+              [&options](std::string_view text) { options.columns = io::parse_columns(text); },
+              [&options] { return io::join(options.columns, ','); }),
           option("cigar-m", options.cigar_m, "Write M in CIGARs instead of = and X"),
           option("batch-size", options.batch_size, "The most pairs in memory at once", between(1, 1 << 28)),
           option("max-length", options.max_length, "Refuse records with more letters", between(1, (1 << 28) - 1))};
@@ -190,7 +248,7 @@ void refuse_unequal(const io::Path& queries, Index query_count, const io::Path& 
 
 align::Options align_part(Context& context, const AlignmentJob& job, const io::TextSink& sink, Part part,
                           Writes writes) {
-  return Stream(context, job.queries, job.targets, job.options, job.stream, sink, part).run(writes);
+  return Stream(context, job, sink, part).run(writes);
 }
 
 }  // namespace biokern::tasks

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "biokern/io/align.hpp"
+#include "io/align/columns.hpp"
 #include "io/files.hpp"
 
 namespace biokern::tasks {
 
-enum class AlignmentFormat : std::uint8_t { tsv, paf, sam, pair };
+enum class AlignmentFormat : std::uint8_t { tsv, paf, sam, pair, blast6, matrix };
 
 struct AlignmentStreamOptions {
   AlignmentFormat format = AlignmentFormat::tsv;
@@ -16,6 +17,8 @@ struct AlignmentStreamOptions {
   std::int64_t batch_size = 1 << 20;
   /// Longer records are refused.
   std::int64_t max_length = (1 << 28) - 1;
+  /// Of a table; empty for those that suit the options.
+  io::Columns columns;
 };
 
 [[nodiscard]] OptionList describe(AlignmentStreamOptions& options);
@@ -23,9 +26,14 @@ struct AlignmentStreamOptions {
 struct AlignmentJob {
   /// FASTA or FASTQ.
   io::Path queries;
+  /// Empty to align the queries with each other.
   io::Path targets;
   align::Options options;
   AlignmentStreamOptions stream;
+
+  [[nodiscard]] const io::Path& target_file() const { return targets.empty() ? queries : targets; }
+  /// Whether a query's output depends on all its targets, so that a Part must have them all.
+  [[nodiscard]] bool needs_whole_rows() const;
 };
 
 /// The records whose pairs are aligned.
