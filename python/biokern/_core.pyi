@@ -149,6 +149,13 @@ def matrix_names() -> list[str]: ...
 def align_pairwise(
     arg0: Worker, arg1: tuple[str, ...], arg2: tuple[str, ...], arg3: dict[str, Any], /
 ) -> dict[str, Any]: ...
+def align_search(
+    worker: Worker,
+    queries: tuple[str, ...],
+    targets: tuple[str, ...] | None,
+    columns: str | None,
+    keywords: dict[str, Any],
+) -> dict[str, Any]: ...
 def cgra_simulate(
     worker: Worker, graph: Any, memory: Any | None, machine: dict[str, Any], keywords: dict[str, Any]
 ) -> dict[str, Any]: ...

@@ -370,6 +370,12 @@ class Align(Common, total=False):
     score_only: bool | None
     method: Literal["default", "paper"] | None
     strategy: Literal["auto", "lanes", "window", "band", "wavefront"] | None
+    mode: Literal["global", "local"] | None
+    ambiguity: Literal["auto", "iupac", "literal"] | None
+    strand: Literal["plus", "both"] | None
+    top: int | None
+    min_score: float | None
+    min_identity: float | None
 
 
 class Cgra(Common, total=False):
