@@ -81,8 +81,8 @@ struct Result {
 
 /// Finds, outlines and measures the spots of one slice of linear values, with `edits` applied in order.
 ///
-/// Labels are identical on every back end; fitted values agree within 1% for 99% of the spots. A flat image has no
-/// spots. Throws InvalidInput for an empty image, several slices, NaN, infinity, or an edit that names no spot.
+/// Every back end gives the same result. A flat image has no spots. Throws InvalidInput for an empty image, several
+/// slices, NaN, infinity, or an edit that names no spot.
 [[nodiscard]] Result detect(Context& context, ImageView<const float> image, const Options& options = {},
                             const std::vector<Edit>& edits = {});
 

@@ -4,7 +4,6 @@
 #include "core/host_copy.hpp"
 #include "gel/backends.hpp"
 #include "gel/blemishes.hpp"
-#include "gel/compare/backends.hpp"
 #include "gel/inputs.hpp"
 #include "gel/spots.hpp"
 #include "gel/survey.hpp"

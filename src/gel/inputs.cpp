@@ -20,6 +20,21 @@ Image<float> optical_densities(Context& context, ImageView<const float> image, f
   return densities;
 }
 
+Image<float> staged(Context& context, const Image<float>& stored, float sign, Memory memory) {
+  Image<float> image(context, stored.shape(), memory);
+#ifdef BIOKERN_WITH_CUDA
+  if (memory == Memory::device) {
+    stage_cuda(gpu_of(context), stored, sign, image);
+    return image;
+  }
+#endif
+  parallel_for(context, image.size(), Index{1} << 16, [&](Range part) {
+    std::transform(stored.data() + part.begin, stored.data() + part.end, &image[part.begin],
+                   [sign](float value) { return sign * value; });
+  });
+  return image;
+}
+
 Image<Level> binned_levels(Context& context, ImageView<const float> image, Index factor) {
 #ifdef BIOKERN_WITH_CUDA
   if (image.memory == Memory::device) return binned_levels_cuda(gpu_of(context), image, factor);

@@ -24,6 +24,10 @@ BIOKERN_HOST_DEVICE float optical_density(float value, float white) {
 [[nodiscard]] Image<float> optical_densities(Context& context, ImageView<const float> image, float white);
 [[nodiscard]] Image<float> optical_densities_cuda(cuda::Gpu& gpu, ImageView<const float> image, float white);
 
+/// A host image times `sign`, in `memory`.
+[[nodiscard]] Image<float> staged(Context& context, const Image<float>& stored, float sign, Memory memory);
+void stage_cuda(cuda::Gpu& gpu, const Image<float>& stored, float sign, Image<float>& image);
+
 /// `image` binned by `factor` and spread over the levels, on the host. Empty unless it is finite and not flat.
 [[nodiscard]] Image<Level> binned_levels(Context& context, ImageView<const float> image, Index factor);
 [[nodiscard]] Image<Level> binned_levels_cuda(cuda::Gpu& gpu, ImageView<const float> image, Index factor);

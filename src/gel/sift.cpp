@@ -9,6 +9,8 @@ constexpr std::array kScales{1.0, 0.65, 0.4};
 constexpr double kFinest = kScales.back();
 /// How far from a peak a hollow is sought, in spot sigmas.
 constexpr std::array kHollows{1.0, 1.5, 2.0, 2.5};
+/// The size of a blob that is only supposed, in spot sigmas.
+constexpr double kSupposed = 1.2;
 
 struct Peak {
   Marker marker;
@@ -80,14 +82,27 @@ std::vector<Peak> peaks_of(const Plan& plan, const std::vector<Marker>& markers,
   return peaks;
 }
 
-/// Adds those of `peaks`, which are sorted by row, that lie within two sigmas of the mound.
-void add_members(const std::vector<Peak*>& peaks, Mound& mound) {
-  const Point centre = mound.blob.place;
-  const double reach = 2 * mound.blob.sigma;
+/// Those of `peaks`, which are sorted by row, that lie within two sigmas of `centre`.
+std::vector<Member> peaks_near(const std::vector<Peak*>& peaks, Point centre, double sigma) {
+  const double reach = 2 * sigma;
+  std::vector<Member> near;
   auto peak = std::ranges::lower_bound(peaks, centre.y - reach, {}, [](const Peak* each) { return each->place.y; });
   for (; peak != peaks.end() && (*peak)->place.y <= centre.y + reach; ++peak) {
     if (std::abs((*peak)->place.x - centre.x) <= reach && (*peak)->distance_to(centre) <= reach)
-      mound.members.push_back({*peak});
+      near.push_back({*peak});
+  }
+  return near;
+}
+
+/// A spot of the usual size is too small to be found as a blob, so one is supposed amid any peaks that lie close.
+void suppose_blobs(double sigma, const std::vector<Peak*>& peaks, std::vector<Blob>& blobs) {
+  for (const Peak* peak : peaks) {
+    const std::vector<Member> near = peaks_near(peaks, peak->place, sigma);
+    if (near.size() < 2 || near.front().peak != peak) continue;
+    Point sum;
+    for (const Member& member : near) sum = {sum.x + member.peak->place.x, sum.y + member.peak->place.y};
+    const auto count = static_cast<double>(near.size());
+    blobs.push_back({kSupposed * sigma, 4 * peak->strength, {sum.x / count, sum.y / count}});
   }
 }
 
@@ -96,14 +111,15 @@ std::vector<Mound> mounds_of(const Plan& plan, std::vector<Blob> blobs, std::vec
   const double sigma = plan.spot_sigma;
   std::erase_if(blobs,
                 [&](const Blob& blob) { return blob.height <= 0 || blob.sigma < sigma || blob.sigma > 10 * sigma; });
-  std::ranges::stable_sort(blobs, {}, &Blob::sigma);
   std::vector<Peak*> sorted(peaks.size());
   std::ranges::transform(peaks, sorted.begin(), [](Peak& peak) { return &peak; });
+  suppose_blobs(sigma, sorted, blobs);
+  std::ranges::stable_sort(blobs, {}, &Blob::sigma);
   std::vector<Mound> mounds;
   std::vector<Query> queries;
   for (const Blob& blob : blobs) {
-    Mound mound{.blob = blob, .is_crowd = blob.sigma > 3 * sigma};
-    add_members(sorted, mound);
+    Mound mound{
+        .blob = blob, .members = peaks_near(sorted, blob.place, blob.sigma), .is_crowd = blob.sigma > 3 * sigma};
     if (mound.members.size() < 2) continue;
     mounds.push_back(std::move(mound));
     queries.insert(queries.end(), {query_at(blob.place, kFinest * sigma), query_at(blob.place, blob.sigma)});
@@ -117,13 +133,15 @@ std::vector<Mound> mounds_of(const Plan& plan, std::vector<Blob> blobs, std::vec
     const Bend& bend = answers[2 * i + 1];
     mound.middle = {marker, place, answers[2 * i].value, bend.least(), false};
     // A long blob is a train of spots, and two peaks are often a pair.
-    if (!mound.is_crowd && bend.least() < 0.6 * bend.greatest()) mound.members.clear();
+    const double roundness = mound.blob.sigma > kSupposed * sigma ? 0.6 : 0.75;
+    if (!mound.is_crowd && bend.least() < roundness * bend.greatest()) mound.members.clear();
   }
   std::erase_if(mounds, [](const Mound& mound) { return mound.members.empty(); });
 
   std::vector<Peak*> middles;
   for (Mound& mound : mounds) {
-    add_members(middles, mound);
+    for (const Member& member : peaks_near(middles, mound.blob.place, mound.blob.sigma))
+      mound.members.push_back(member);
     const double half = mound.middle.value - mound.blob.height / 2;
     std::erase_if(mound.members, [&](const Member& member) { return member.peak->value < half; });
     middles.insert(

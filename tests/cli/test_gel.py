@@ -56,6 +56,18 @@ def test_labels_table_edits_and_calibration_agree(biokern, study, tmp_path):
     np.testing.assert_allclose(column(table, "pi"), 4.5 + column(table, "x") / 50, rtol=1e-5)
 
 
+def test_a_colour_scan_is_read_as_light(biokern, tmp_path):
+    """A blue stain clips red and green long before it is at its deepest."""
+    y, x = np.mgrid[:80, :80]
+    light = 200 - 170 * np.exp(-((x - 40.0) ** 2 + (y - 38.0) ** 2) / 50)
+    blue = np.minimum(light / 0.114**0.5, 240)
+    others = np.sqrt(np.maximum(light**2 - 0.114 * blue**2, 0) / 0.886)
+    assert others.min() < 1
+    Image.fromarray(np.dstack([others, others, blue]).round().astype(np.uint8)).save(tmp_path / "scan.png")
+    biokern("gel", "detect", tmp_path / "scan.png", "--no-report", "-o", tmp_path / "out")
+    assert column(tmp_path / "out/spots.csv", "volume").max() == pytest.approx(170 * 50 * np.pi, rel=0.02)
+
+
 def test_a_blank_gel_gives_an_empty_table(biokern, tmp_path):
     tifffile.imwrite(tmp_path / "blank.tif", np.full((50, 60), 200, np.uint8))
     biokern("gel", "detect", tmp_path / "blank.tif", "-o", tmp_path / "out")

@@ -80,6 +80,16 @@ TEST_F(GelScan, EditsMayAddToWhatIsLeftOutAndDeleteFromIt) {
   EXPECT_EQ(count(result, {{0, 500}, {0, 70}}), 1);
 }
 
+TEST_F(GelScan, ASpotWhoseTopIsJustCutOffIsOne) {
+  const Image<float> noise = test::random_image<float>(image.shape(), 300);
+  std::ranges::transform(noise, image.begin(), [](float value) { return 50000 + value; });
+  draw([](double x, double y) {
+    const double height = 24 + 0.04 * x;
+    return std::min(20.0, height * bell(std::fmod(x, 50) - 25, 3.6 + 0.004 * y) * bell(std::fmod(y, 50) - 25, 4.5));
+  });
+  EXPECT_EQ(detect(context, image, {.spot_sigma = 5.F}).spots.size(), 100);
+}
+
 TEST_F(GelScan, ATriangularSpotIsOneAndARippledSmearIsNone) {
   const Image<float> noise = test::random_image<float>(image.shape(), 10);
   std::ranges::transform(noise, image.begin(), [](float value) { return 50000 + value; });

@@ -1,5 +1,6 @@
 #include "gel/body/body.hpp"
 
+#include "core/parallel.hpp"
 #include "core/quantile.hpp"
 #include "gel/inputs.hpp"
 #include "ops/scale_space.hpp"
@@ -60,9 +61,12 @@ Body find_body(Context& context, ImageView<const float> image, Polarity polarity
   const Thumbnail scan = thumbnail_of(context, image, cell, polarity);
   if (scan.size() == 0) return {};
   Body body(image.shape, cell);
-  leave_out_borders(context, scan, body);
+  Thumbnail smooth;
+  parallel_tasks(context, 2, [&](Index task, int /*worker*/) {
+    if (task == 0) return leave_out_borders(context, scan, body);
+    smooth = ops::blurred(scan, 1.2);
+  });
   leave_out_blanks(scan, body);
-  const Thumbnail smooth = ops::blurred(scan, 1.2);
   leave_out_lanes(smooth, body);
   leave_out_writing(context, smooth, body);
   return body;

@@ -31,8 +31,6 @@ struct Placement {
   Levels levels;
 };
 
-/// A host image times `sign`, in `memory`.
-[[nodiscard]] Image<float> staged(Context& context, const Image<float>& stored, float sign, Memory memory);
 /// Mends the `blemishes`, which are distinct pixels, and then fills `blanks` with NaN.
 void retouch(Context& context, Image<float>& image, const std::vector<Blemish>& blemishes,
              const std::vector<Box>& blanks);
@@ -56,7 +54,7 @@ void finish_stack(Context& context, Index gels, Stack& stack);
                                   const Placement& placement);
 
 namespace gpu {
-void stage(cuda::Gpu& gpu, const Image<float>& stored, float sign, Image<float>& image);
+
 void retouch(cuda::Gpu& gpu, Image<float>& image, const std::vector<Blemish>& blemishes,
              const std::vector<Box>& blanks);
 [[nodiscard]] std::vector<Blemish> find_dust(cuda::Gpu& gpu, ImageView<const float> image, const Plan& plan);

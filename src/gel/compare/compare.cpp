@@ -27,21 +27,22 @@ Body shown_part(const Image<float>& coverage, const Box& region) {
   return body;
 }
 
-/// Drops the spots that some gel does not cover out to two sigmas, and renumbers the labels.
+/// Drops the spots that some gel does not cover out to three sigmas, as far as a fit looks, and renumbers the labels.
 void keep_covered(Context& context, Result& detection, const Image<float>& coverage) {
   std::vector<std::int32_t> numbers{0};
   std::vector<Spot> kept;
   for (const Spot& spot : detection.spots) {
     const bool covered =
-        std::ranges::none_of(std::array<Point, 5>{{{}, {-2, 0}, {2, 0}, {0, -2}, {0, 2}}}, [&](Point way) {
+        std::ranges::none_of(std::array<Point, 5>{{{}, {-3, 0}, {3, 0}, {0, -3}, {0, 3}}}, [&](Point way) {
           return ops::sample_at(coverage, {spot.x + way.x * spot.sigma_x, spot.y + way.y * spot.sigma_y}) < 0.9999F;
         });
     if (covered) kept.push_back(spot);
     numbers.push_back(covered ? static_cast<std::int32_t>(kept.size()) : 0);
   }
   if (kept.size() == detection.spots.size()) return;
-  context.warn({"spots_left_out", "",
-                say("{} spots lie outside at least one gel, and were left out", detection.spots.size() - kept.size())});
+  context.warn(
+      {"spots_left_out", "",
+       say("{} spots reach beyond at least one gel, and were left out", detection.spots.size() - kept.size())});
   parallel_for(context, detection.labels.size(), Index{1} << 16, [&](Range part) {
     for (std::int32_t& label : std::span(&detection.labels[part.begin], part.size())) label = numbers[label];
   });

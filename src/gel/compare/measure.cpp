@@ -62,7 +62,8 @@ std::vector<double> Measurer::volumes_of(const std::vector<Model>& fitted, Level
   std::vector<double> volumes;
   for (std::size_t i = 0; i < fitted.size(); ++i) {
     const Model& model = fitted[i];
-    // The tails of real spots are not quite Gaussian, so a spot cannot be measured far below those of its neighbours.
+    // The tails of real spots are not quite Gaussian, so a spot cannot be measured far below those of its neighbours:
+    // what their fits take too much or leave over would pass for a change of many times.
     double tails = 0;
     for (const int k : neighbours_.of(i)) {
       const Model& other = fitted[k];
@@ -72,7 +73,7 @@ std::vector<double> Measurer::volumes_of(const std::vector<Model>& fitted, Level
                (spread.sigma_x * spread.sigma_y);
     }
     const double standard_error = 2 * std::sqrt(M_PI * model.sigma_x * model.sigma_y) * levels.noise;
-    volumes.push_back(std::max(model.volume(), std::hypot(3 * standard_error, 0.3 * tails)));
+    volumes.push_back(std::max(std::hypot(std::max(model.volume(), 0.0), 0.5 * tails), 3 * standard_error));
   }
   return volumes;
 }

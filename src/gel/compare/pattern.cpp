@@ -58,17 +58,23 @@ Image<float> Pattern::view_of(Context& context, const Pattern& other, const Warp
 }
 
 double correlation(ImageView<const float> a, const Image<float>& b, Index left, Index top) {
-  double both = 0;
-  double first = 0;
-  double second = 0;
+  using Four = Eigen::Array4f;
+  Four both = Four::Zero();
+  Four first = Four::Zero();
+  Four second = Four::Zero();
+  const auto add = [&](const Four& p, const Four& q) {
+    both += p * q;
+    first += p * p;
+    second += q * q;
+  };
   for (Index y = 0; y < a.shape.y; ++y) {
-    const Eigen::Map<const Eigen::VectorXf> p(a.row(y), a.shape.x);
-    const Eigen::Map<const Eigen::VectorXf> q(&b(left, top + y), a.shape.x);
-    both += p.dot(q);
-    first += p.squaredNorm();
-    second += q.squaredNorm();
+    const float* p = a.row(y);
+    const float* q = &b(left, top + y);
+    Index x = 0;
+    for (; x + 4 <= a.shape.x; x += 4) add(Four::Map(p + x), Four::Map(q + x));
+    for (; x < a.shape.x; ++x) add({p[x], 0, 0, 0}, {q[x], 0, 0, 0});
   }
-  return both / std::sqrt(first * second + 1e-60);
+  return both.sum() / std::sqrt(double{first.sum()} * second.sum() + 1e-60);
 }
 
 Pattern sketch_of(Context& context, ImageView<const float> image) {

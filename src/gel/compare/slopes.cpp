@@ -1,6 +1,7 @@
 // The dense step of alignment, after Lucas and Kanade.
 #include "core/parallel.hpp"
 #include "gel/compare/align.hpp"
+#include "gel/model.hpp"
 
 namespace biokern::gel {
 namespace {
@@ -16,24 +17,47 @@ struct Products {
   double count = 0;
 };
 
-Products sum_products(const Image<float>& own, const Image<float>& seen, const Box& box) {
-  const Index width = own.shape().x;
-  Products sums;
-  for (Index y = box.y.begin; y < box.y.end; ++y) {
-    for (Index x = box.x.begin; x < box.x.end; ++x) {
-      const float* a = &own(x, y);
-      const float* b = &seen(x, y);
-      // A zero is off the gel.
-      if (a[1] * a[-1] * a[width] * a[-width] == 0 || b[1] * b[-1] * b[width] * b[-width] == 0) continue;
-      const float across = (a[1] - a[-1] + b[1] - b[-1]) / 4;
-      const float down = (a[width] - a[-width] + b[width] - b[-width]) / 4;
-      const float gap = a[0] - b[0];
-      sums = {sums.xx + across * across, sums.xy + across * down,  sums.yy + down * down, sums.x_gap + across * gap,
-              sums.y_gap + down * gap,   sums.gap_gap + gap * gap, sums.count + 1};
+/// The products of a band of rows, summed down each column so that the loop is vectorised.
+class Columns {
+ public:
+  Columns(const Image<float>& own, const Image<float>& seen, Range rows) : runs_(divide_up(own.shape().x, kRun)) {
+    const Index width = own.shape().x;
+    for (Index first = 1; first < width - 1; first += kRun) {
+      Run sums{};
+      for (Index y = rows.begin; y < rows.end; ++y) {
+        for (Index i = 0, count = std::min(kRun, width - 1 - first); i < count; ++i) {
+          const float* a = own.row(y) + first + i;
+          const float* b = seen.row(y) + first + i;
+          // A zero is off the gel.
+          const float on_gel =
+              kept_if((a[1] * a[-1] * a[width] * a[-width]) * (b[1] * b[-1] * b[width] * b[-width]) != 0, 1);
+          const float across = on_gel * (a[1] - a[-1] + b[1] - b[-1]) / 4;
+          const float down = on_gel * (a[width] - a[-width] + b[width] - b[-width]) / 4;
+          const float gap = on_gel * (a[0] - b[0]);
+          const std::array terms{across * across, across * down, down * down, across * gap,
+                                 down * gap,      gap * gap,     on_gel};
+          for (std::size_t k = 0; k < terms.size(); ++k) sums[k][i] += terms[k];
+        }
+      }
+      runs_[first / kRun] = sums;
     }
   }
-  return sums;
-}
+
+  [[nodiscard]] Products over(Range columns) const {
+    std::array<double, 7> sums{};
+    for (Index x = columns.begin - 1; x < columns.end - 1; ++x) {
+      for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += runs_[x / kRun][k][x % kRun];
+    }
+    return {sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6]};
+  }
+
+ private:
+  static constexpr Index kRun = 64;
+  using Run = std::array<std::array<float, kRun>, 7>;
+
+  /// From the second column.
+  std::vector<Run> runs_;
+};
 
 }  // namespace
 
@@ -46,12 +70,12 @@ std::vector<Match> follow_slopes(Context& context, const Pattern& reference, con
   const Shape inner{seen.shape().x - 2, seen.shape().y - 2};
   const Shape grid{std::max<Index>(1, inner.x / tile), std::max<Index>(1, inner.y / tile)};
   std::vector<Match> matches(grid.size(), {{}, {}});
-  parallel_for(context, grid.size(), 256, [&](Range tiles) {
-    for (Index i = tiles.begin; i < tiles.end; ++i) {
-      const auto [row, column] = std::div(i, grid.x);
-      const Box box{{1 + column * inner.x / grid.x, 1 + (column + 1) * inner.x / grid.x},
-                    {1 + row * inner.y / grid.y, 1 + (row + 1) * inner.y / grid.y}};
-      const Products sums = sum_products(reference.values, seen, box);
+  parallel_tasks(context, grid.y, [&](Index row, int /*worker*/) {
+    const Range rows{1 + row * inner.y / grid.y, 1 + (row + 1) * inner.y / grid.y};
+    const Columns columns(reference.values, seen, rows);
+    for (Index column = 0; column < grid.x; ++column) {
+      const Box box{{1 + column * inner.x / grid.x, 1 + (column + 1) * inner.x / grid.x}, rows};
+      const Products sums = columns.over(box.x);
       const double x = static_cast<double>(box.x.begin + box.x.end - 1) / 2;
       const double y = static_cast<double>(box.y.begin + box.y.end - 1) / 2;
       const Point place = warp(reference.to_image(x, y));
@@ -60,7 +84,7 @@ std::vector<Match> follow_slopes(Context& context, const Pattern& reference, con
       const double area = (right.x - place.x) * (below.y - place.y) - (below.x - place.x) * (right.y - place.y);
       if (sums.count == 0 || std::abs(area) < 1e-3) continue;
       const double precision = 1 / (kAlike * (sums.gap_gap / sums.count + kLeastVariance));
-      Match& match = matches[i] = {{reference.to_image(x, y), place}};
+      Match& match = matches[row * grid.x + column] = {{reference.to_image(x, y), place}};
       // `way` is the move on the reference's pattern that goes one pixel along `axis` on the other gel.
       const auto solve = [&](double Point::* axis, Point way) {
         const double firmness = way.x * way.x * sums.xx + 2 * way.x * way.y * sums.xy + way.y * way.y * sums.yy + 1e-12;

@@ -9,20 +9,6 @@ bool is_reference(const Context& context) { return context.requested_device().ba
 
 }  // namespace
 
-Image<float> staged(Context& context, const Image<float>& stored, float sign, Memory memory) {
-  Image<float> image(context, stored.shape(), memory);
-#ifdef BIOKERN_WITH_CUDA
-  if (memory == Memory::device) {
-    gpu::stage(gpu_of(context), stored, sign, image);
-    return image;
-  }
-#endif
-  CpuEngine(context, image.shape()).each(0, image.size(), [=, in = stored.data(), out = image.data()](Index i) {
-    out[i] = sign * in[i];
-  });
-  return image;
-}
-
 void retouch([[maybe_unused]] Context& context, Image<float>& image, const std::vector<Blemish>& blemishes,
              const std::vector<Box>& blanks) {
 #ifdef BIOKERN_WITH_CUDA

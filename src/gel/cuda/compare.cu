@@ -9,10 +9,6 @@ using cuda::Buffer;
 using cuda::grid_for;
 using cuda::launch;
 
-__global__ void scale_pixels(float* image, Index size, float factor) {
-  if (const Index i = cuda::thread_index(); i < size) image[i] *= factor;
-}
-
 __global__ void mend_pixels(float* image, const Blemish* blemishes, Index count) {
   if (const Index i = cuda::thread_index(); i < count) image[blemishes[i].pixel] = blemishes[i].value;
 }
@@ -37,13 +33,6 @@ __global__ void stack_pixels(Surface gel, const float* lines, const Blend* blend
 }
 
 }  // namespace
-
-void gpu::stage(cuda::Gpu& gpu, const Image<float>& stored, float sign, Image<float>& image) {
-  cuda::upload(gpu, image.data(), stored.view(), gpu.stream());
-  // Pinned pixels are read where they are, and their owner may reuse them on return.
-  if (stored.memory() != Memory::host) gpu.synchronize();
-  if (sign != 1) launch(gpu, scale_pixels, grid_for(image.size()), image.data(), image.size(), sign);
-}
 
 void gpu::retouch(cuda::Gpu& gpu, Image<float>& image, const std::vector<Blemish>& blemishes,
                   const std::vector<Box>& blanks) {

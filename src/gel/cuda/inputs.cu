@@ -1,4 +1,4 @@
-#include "core/cuda/gpu.hpp"
+#include "core/cuda/buffer.hpp"
 #include "core/cuda/launch.cuh"
 #include "gel/inputs.hpp"
 
@@ -10,7 +10,18 @@ __global__ void density_kernel(const float* image, Shape shape, Index stride, fl
     densities[i] = optical_density(image[i / shape.x * stride + i % shape.x], white);
 }
 
+__global__ void scale_pixels(float* image, Index size, float factor) {
+  if (const Index i = cuda::thread_index(); i < size) image[i] *= factor;
+}
+
 }  // namespace
+
+void stage_cuda(cuda::Gpu& gpu, const Image<float>& stored, float sign, Image<float>& image) {
+  cuda::upload(gpu, image.data(), stored.view(), gpu.stream());
+  // Pinned pixels are read where they are, and their owner may reuse them on return.
+  if (stored.memory() != Memory::host) gpu.synchronize();
+  if (sign != 1) cuda::launch(gpu, scale_pixels, cuda::grid_for(image.size()), image.data(), image.size(), sign);
+}
 
 Image<float> optical_densities_cuda(cuda::Gpu& gpu, ImageView<const float> image, float white) {
   Image<float> densities(gpu.context(), image.shape, Memory::device);

@@ -56,9 +56,8 @@ void BasinGrower::grow(const Plane& relief, Image<std::int32_t>& labels, std::ve
 
 void watershed(const Plane& relief, Image<std::int32_t>& labels) {
   BasinGrower grower;
-  for (std::uint32_t pixel = 0; pixel < labels.size(); ++pixel) {
-    if (labels[pixel] == kUnlabelled) grower.resolve(relief, labels, pixel);
-  }
+  for (auto* next = labels.begin(); (next = std::find(next, labels.end(), kUnlabelled)) != labels.end(); ++next)
+    grower.resolve(relief, labels, static_cast<std::uint32_t>(next - labels.begin()));
 }
 
 }  // namespace biokern::ops::cpu
