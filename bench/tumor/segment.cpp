@@ -29,6 +29,8 @@ void time_segment(const std::string& title, ImageView<const float> image, const 
     if (!contender.is_gpu()) continue;
     const Image<float> resident = placed_in(Memory::device, contender.context, image);
     table.add("cuda, resident", time(resident), {.floor_seconds = 5 * voxels / kDeviceBytesPerSecond});
+    table.add("cuda, up to the measurements, without a mask of the whole scan",
+              measure([&] { const tumor::Session session(contender.context, image, prompt, options); }));
   }
 }
 

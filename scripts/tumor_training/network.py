@@ -1,8 +1,10 @@
 """The U-Net, and its integer form as src/tumor/network.cpp reads it."""
 
+import io
 import struct
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -66,6 +68,41 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
         pairs = skip.reshape(count, *(n for size in sizes for n in (size, 2)), channels)
         singles = coarse.reshape(count, *(n for size in sizes for n in (size, 1)), channels)
         return (pairs + singles).reshape(skip.shape).movedim(-1, 1)
+
+    @torch.no_grad()
+    def resume(self, path: Path, inputs: Tensor) -> None:
+        """Takes the weights that `export` wrote. The norms get the statistics of `inputs`, and undo them."""
+        file = io.BytesIO(path.read_bytes()[40:])
+
+        def numbers(count: int, kind: str = "<i4") -> Tensor:
+            return torch.tensor(np.frombuffer(file.read(count * np.dtype(kind).itemsize), kind).astype("f4"))
+
+        def calibrate(norm: nn.Module, arguments: tuple[Tensor]) -> None:
+            variance, mean = torch.var_mean(arguments[0].transpose(0, 1).flatten(1), 1)
+            norm.running_mean.copy_(mean)
+            norm.running_var.copy_(variance)
+            norm.bias += norm.weight * mean
+            norm.weight *= (variance + norm.eps).sqrt()
+
+        for layer, convolution, norm in zip(self.plan, self.convolutions, self.norms, strict=True):
+            if numbers(3).tolist() != list(layer):
+                raise ValueError(f"{path} holds a network of another design")
+            bias, unit = numbers(layer[2]), numbers(layer[2]) / 2**SHIFT
+            target = convolution.weight.movedim(1, -1)
+            weights = numbers(target.numel(), "i1").view(layer[2], -1)
+            # The length at which weight decay and the steps balance.
+            scale = weights.norm(dim=1).clamp(min=1) / (0.07 * weights.shape[1] ** 0.5)
+            target.copy_((weights / scale[:, None]).view(target.shape))
+            norm.weight.copy_(unit * scale)
+            norm.bias.copy_(bias * unit / ONE)
+        for head in self.outline, self.presence:
+            head.bias.copy_(numbers(1) / 2**16)
+            head.weight.copy_(numbers(head.in_features) * ONE / 2**16)
+        hooks = [norm.register_forward_pre_hook(calibrate) for norm in self.norms]
+        self.eval()(inputs)
+        self.train()
+        for hook in hooks:
+            hook.remove()
 
     @torch.no_grad()
     def export(self, path: Path) -> None:

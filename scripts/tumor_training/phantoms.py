@@ -1,5 +1,7 @@
 """Simulated lesions among simulated or real tissue. No modality is assumed: a lesion's contrast is about 1 or -1."""
 
+import math
+
 import torch
 from fields import Draw, across, along_axes, blur, bounds, dot, norm, sample, widen
 from scans import Scans
@@ -72,6 +74,34 @@ def tissues(draw: Draw, depth: Tensor, contrast: Tensor, present: Tensor) -> Ten
     return image
 
 
+def enclosed(draw: Draw, image: Tensor, depth: Tensor, contrast: Tensor, present: Tensor) -> Tensor:
+    """Within a head, a limb or a muscle that the box holds whole, and whose edge is often plainer than the lesion's."""
+    axes = draw.axes()
+    inside = (depth > 0).float()
+    cells = inside.sum((1, 2, 3), keepdim=True).clamp(min=1)
+    middle = [(inside * axis).sum((1, 2, 3), keepdim=True) / cells for axis in axes]
+    least = (cells / depth[0].numel() * 6 / math.pi) ** (1 / 3)
+    room = (1.25 - least).clamp(min=0.3) * draw.uniform(0.35, 1) + 0.25 * (1 - present)
+    aside = room * draw.uniform(0, 1)
+    place = [axis - at - aside * unit for axis, at, unit in zip(axes, middle, draw.direction(), strict=True)]
+    # A limb goes on beyond the box.
+    place[0] = place[0] * (1 - draw.chance(0.45) * draw.uniform(0.3, 1))
+    bend = draw.noise(draw.uniform(0.2, 0.5)) * draw.uniform(0.01, 0.08)
+    body = least + room - norm(place) + bend
+    body = torch.logaddexp(20 * body, 20 * (least * depth + draw.uniform(0, 0.1))) / 20
+
+    # Its own parts, such as ventricles or a bone, which no lesion has.
+    parts = (draw.noise(draw.spread(0.08, 0.25)) - draw.uniform(0.8, 2)) * 8
+    apart = ((-depth - 0.1) * 20).sigmoid()
+    image = image + draw.chance(1 - 0.4 * present) * draw.sign() * draw.spread(0.4, 3) * parts.sigmoid() * apart
+    coat = draw.sign() * draw.spread(0.6, 10)
+    coat = coat * (1 + draw.spread(0.02, 0.3) * draw.noise(draw.spread(0.05, 0.3)))
+    image = torch.lerp(image, coat, (-body / draw.spread(0.008, 0.03)).sigmoid())
+    air = -draw.spread(0.8, 12) * torch.where(draw.chance(0.5) > 0, contrast, 1)
+    skin = body + draw.chance(0.6) * draw.uniform(0.05, 0.5) * (1 + 5 * bend.flip(2))
+    return torch.lerp(image, air.expand_as(image), draw.chance(0.75) * (-skin / 0.012).sigmoid())
+
+
 def with_lesion(draw: Draw, image: Tensor, depth: Tensor, contrast: Tensor, present: Tensor, crisp: Tensor) -> Tensor:
     softness = draw.spread(0.012, 0.13) * (1 - 0.5 * crisp)
     slow, fast = draw.noise(draw.uniform(0.15, 0.4)), draw.noise(draw.spread(0.04, 0.2), rough=0.7)
@@ -92,6 +122,13 @@ def with_lesion(draw: Draw, image: Tensor, depth: Tensor, contrast: Tensor, pres
     edge = (depth - softness * draw.uniform(0, 1.5) * (1 - crisp)) / (softness * (0.45 * slow.flip(2)).exp())
     image = torch.lerp(image, inside + image * draw.chance(0.15) * 0.3, present * edge.sigmoid())
     return image + present * draw.chance(0.2) * draw.normal() * 0.7 * rim
+
+
+def encapsulated(draw: Draw, image: Tensor, plain: Tensor, depth: Tensor) -> Tensor:
+    """Hardly unlike the `plain` tissue, but within a thin, broken film of fat or capsule, as a sarcoma is in muscle."""
+    film = (-(((depth + 0.04) / draw.uniform(0.025, 0.06)) ** 2)).exp()
+    unbroken = (3 * (draw.noise(draw.uniform(0.1, 0.35)) + draw.uniform(-0.8, 0.8))).sigmoid()
+    return torch.lerp(plain, image, draw.uniform(0.3, 1)) + draw.sign(0.7) * draw.spread(0.8, 5) * film * unbroken
 
 
 def ultrasound(draw: Draw, depth: Tensor, present: Tensor) -> Tensor:
@@ -155,7 +192,13 @@ def phantoms(draw: Draw, scans: Scans) -> tuple[Tensor, Tensor, Tensor]:
     real, usable = scans.surroundings(draw)
     real = real - real.flatten(1).median(1).values.view(-1, 1, 1, 1)
     real = real / real.abs().flatten(1).median(1).values.view(-1, 1, 1, 1).clamp(min=0.01) * draw.spread(0.06, 0.5)
-    image = with_lesion(draw, torch.lerp(image, real, usable * draw.chance(0.5)), depth, contrast, present, crisp)
+    image = torch.lerp(image, real, usable * draw.chance(0.5))
+    if not draw.flat:
+        within = draw.chance(0.16 + present * (0.14 + 0.25 * crisp))
+        image = torch.lerp(image, enclosed(draw, image, depth, contrast, present), within)
+    plain, image = image, with_lesion(draw, image, depth, contrast, present, crisp)
+    if not draw.flat:
+        image = torch.lerp(image, encapsulated(draw, image, plain, depth), present * (1 - crisp) * draw.chance(0.14))
     image = image + draw.chance(0.5) * draw.uniform(0, 0.25) * draw.noise(draw.uniform(0.4, 0.7))
     mask = (depth > 0).float()
     image, coarse = scanned(draw, image, mask, draw.spread(0.03, 1.1 if draw.flat else 0.9) * (1 - 0.7 * crisp))

@@ -74,6 +74,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=20000)
     parser.add_argument("--seconds", type=float, default=math.inf, help="shorten the schedule to end by then")
     parser.add_argument("--compile", action="store_true", help="faster steps, after a minute's wait")
+    parser.add_argument("--start", type=Path, help="go on from these weights")
+    parser.add_argument("--rate", type=float, default=0.004)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
@@ -92,6 +94,8 @@ def main() -> None:
     optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True, capturable=device == "cuda")
     source = batches(Scans(arguments.lesions), shape, size, real_share)
     batch = next(source)
+    if arguments.start:
+        network.resume(arguments.start, batch[0])
 
     def learn() -> None:
         optimiser.zero_grad()
@@ -107,7 +111,7 @@ def main() -> None:
     start, step = time.monotonic(), 0
     while (done := max(step / arguments.steps, (time.monotonic() - start) / arguments.seconds)) < 1:
         step += 1
-        rate.fill_(0.004 * min(step / 100, 1, 1.4 * (1 - done)))
+        rate.fill_(arguments.rate * min(step / 100, 1, 1.4 * (1 - done)))
         for held, fresh in zip(batch, next(source), strict=True):
             held.copy_(fresh)
         take_step()

@@ -91,22 +91,20 @@ Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>
   const Network& net = network(box.z > 1);
   Box region = Box::whole(box);
   std::vector<Voxel> cells = seed_cells(seeds, region, net.grid);
-  Look seen = look(context, net, channels, cells);
+  Look seen = look(context, net, {channels, region, cells});
   Outline outline = outline_of(seen.odds, cells);
   double disagreement = 1;
   if (outline.bounds) {
     const std::array<Voxel, 1> peak{voxel_of(outline.peak, net.grid, region)};
     region = fitted_box(*outline.bounds, net.grid, box, seeds);
     cells = seed_cells(seeds.empty() ? peak : seeds, region, net.grid);
-    std::vector<ImageView<const float>> parts;
-    for (const ImageView<const float>& channel : channels) parts.push_back(channel.crop(region));
-    Look closer = look(context, net, parts, cells, true);
+    Look closer = look(context, net, {channels, region, cells, true});
     // The wider the box, the coarser the first look.
     const double filled = static_cast<double>(region.x.size() * region.y.size()) / static_cast<double>(box.x * box.y);
     box_weight = box_weight.value_or(filled);
     const double share = *box_weight / (1 + *box_weight);
     disagreement = std::sqrt(filled) * blend(closer.odds, region, seen.odds, box, share);
-    seen = {std::move(closer.odds), (closer.presence + seen.presence) / 2, std::move(closer.intensities)};
+    seen = {std::move(closer.odds), (closer.presence + seen.presence) / 2};
     outline = outline_of(seen.odds, cells);
   }
   const double cell_area =
@@ -117,7 +115,7 @@ Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>
           probability(seen.presence),
           std::min(1.0, outline.doubt / 2 + disagreement),
           box_weight.value_or(1),
-          options.preset == Preset::brain ? std::optional(Tones(seen, outline.mask)) : std::nullopt};
+          options.preset == Preset::brain ? std::optional(Tones(to_grid(context, channels.front().crop(region), net.grid), seen.odds, outline.mask)) : std::nullopt};
 }
 
 }  // namespace biokern::tumor

@@ -38,7 +38,7 @@ struct Evidence {
   std::optional<Tones> tones;
 };
 
-/// `channels` cover the box, in host memory and in its Frame; so do the object seeds.
+/// `channels` cover the box, dense, in host memory and in its Frame; so do the object seeds.
 [[nodiscard]] Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>> channels,
                                       std::span<const Voxel> seeds, const Options& options);
 

@@ -43,17 +43,18 @@ class Frame {
 
   /// These two take host pixels, and share them if no axis changes.
   template <class T>
-  [[nodiscard]] Image<T> turned(const Image<T>& stored) const {
-    Image<T> image = is_stored() ? Image<T>(stored.storage(), shape(), stored.memory()) : Image<T>(shape());
+  [[nodiscard]] Image<T> turned(Context& context, const Image<T>& stored) const {
+    Image<T> image =
+        is_stored() ? Image<T>(stored.storage(), shape(), stored.memory()) : Image<T>(context, shape(), stored.memory());
     image.spacing_mm = turned(stored.spacing_mm);
-    for_each_moved([&](Index i, const Voxel& p) { image[i] = stored(p[0], p[1], p[2]); });
+    for_each_moved([to = image.data(), from = stored.data()](Index i, Index at) { to[i] = from[at]; });
     return image;
   }
   template <class T>
   [[nodiscard]] Image<T> restored(const Image<T>& image) const {
     Image<T> stored =
         is_stored() ? Image<T>(image.storage(), shape(), image.memory()) : Image<T>({sizes_[0], sizes_[1], sizes_[2]});
-    for_each_moved([&](Index i, const Voxel& p) { stored(p[0], p[1], p[2]) = image[i]; });
+    for_each_moved([to = stored.data(), from = image.data()](Index i, Index at) { to[at] = from[i]; });
     return stored;
   }
 
@@ -65,12 +66,20 @@ class Frame {
     return reversed_[axis] ? static_cast<T>(sizes_[axes_[axis]] - 1) - index : index;
   }
 
+  /// With each voxel's index in the frame, and as stored.
   template <class Visit>
   void for_each_moved(Visit visit) const {
     if (is_stored()) return;
-    Index i = 0;
-    maxflow::for_each_node(Box::whole(shape()),
-                           [&](Index x, Index y, Index z) { visit(i++, restored(Voxel{x, y, z})); });
+    const auto offset = [&](const Voxel& p) {
+      const auto [x, y, z] = restored(p);
+      return (z * sizes_[1] + y) * sizes_[0] + x;
+    };
+    const Shape size = shape();
+    const Index step = offset({1, 0, 0}) - offset({0, 0, 0});
+    for (Index row = 0; row < size.y * size.z; ++row) {
+      const Index first = offset({0, row % size.y, row / size.y});
+      for (Index x = 0; x < size.x; ++x) visit(row * size.x + x, first + x * step);
+    }
   }
 
   std::array<Index, 3> sizes_;

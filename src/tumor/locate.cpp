@@ -74,7 +74,7 @@ class Search {
     };
     const Image<float> pixels = thinned(window, frame);
     const std::vector<Voxel> cells = seed_cells(within(object_), whole, network_.grid);
-    const Look seen = look(context_, network_, std::array{pixels.view()}, cells);
+    const Look seen = look(context_, network_, {std::array{pixels.view()}, Box::whole(pixels.shape()), cells});
     const Outline outline = outline_of(seen.odds, cells);
     if (!outline.bounds) return {};
 

@@ -9,18 +9,6 @@ namespace {
 constexpr Odds kLeanInVolumes = 64;
 constexpr Odds kLeanInSlices = 140;
 
-void reverse_rows(std::vector<Activation>& inputs, Index width) {
-  for (Activation* row = inputs.data(); row != inputs.data() + inputs.size(); row += width * kInputs) {
-    for (Index x = 0; x < width / 2; ++x) {
-      std::array<Activation, kInputs> cell{};
-      Activation* opposite = row + (width - 1 - x) * kInputs;
-      std::memcpy(cell.data(), row + x * kInputs, kInputs);
-      std::memcpy(row + x * kInputs, opposite, kInputs);
-      std::memcpy(opposite, cell.data(), kInputs);
-    }
-  }
-}
-
 Look look_of(const Network& network, const Answers& answers, Index view, bool mirrored) {
   const Shape grid = network.grid;
   Look seen{Image<Odds>(grid), presence_of(network, answers, view)};
@@ -45,6 +33,10 @@ const std::vector<int>& chances() {
   return table;
 }
 
+Index squared_distance(const Voxel& a, const Voxel& b) {
+  return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
+}
+
 Voxel peak_of(const Image<Odds>& odds, const Voxel& near) {
   const Shape grid = odds.shape();
   Voxel peak = near;
@@ -53,7 +45,7 @@ Voxel peak_of(const Image<Odds>& odds, const Voxel& near) {
   maxflow::for_each_node(Box::whole(grid), [&](Index x, Index y, Index z) {
     const int value = odds[i++];
     if (value <= 0) return;
-    const Index squared = (x - near[0]) * (x - near[0]) + (y - near[1]) * (y - near[1]) + (z - near[2]) * (z - near[2]);
+    const Index squared = squared_distance({x, y, z}, near);
     // Halved at a quarter of the grid's width.
     const int score = 1 + value * static_cast<int>(grid.x * grid.x) / static_cast<int>(grid.x * grid.x + 16 * squared);
     if (score > best) peak = {x, y, z};
@@ -65,12 +57,20 @@ Voxel peak_of(const Image<Odds>& odds, const Voxel& near) {
 }  // namespace
 
 std::vector<Voxel> seed_cells(std::span<const Voxel> seeds, const Box& region, Shape grid) {
+  if (seeds.empty()) return {};
+  // From one end of a stroke to the other: its ends say the most of a lesion's extent.
+  constexpr std::size_t kMostSorted = 4096;
+  std::vector<Voxel> sorted;
+  for (std::size_t i = 0; i < seeds.size(); i += divide_up(seeds.size(), kMostSorted)) sorted.push_back(seeds[i]);
+  const Voxel end = std::ranges::max(sorted, {}, [&](const Voxel& p) { return squared_distance(p, seeds.front()); });
+  std::ranges::sort(sorted, {}, [&](const Voxel& p) { return std::pair(squared_distance(p, end), p); });
+
   std::vector<Voxel> cells;
   const std::array ranges = ranges_of(region);
   const std::array sizes = sizes_of(grid);
-  const std::size_t count = std::min(seeds.size(), kShownSeeds);
-  for (std::size_t k = 0; k < count; ++k) {
-    Voxel cell = seeds[(2 * k + 1) * seeds.size() / (2 * count)];
+  const Index count = std::min<Index>(std::ssize(sorted), kShownSeeds);
+  for (Index k = 0; k < count; ++k) {
+    Voxel cell = sorted[k * (std::ssize(sorted) - 1) / std::max<Index>(count - 1, 1)];
     for (int i = 0; i < 3; ++i) {
       const Index place = (2 * (cell[i] - ranges[i].begin) + 1) * sizes[i] / (2 * ranges[i].size());
       cell[i] = std::clamp<Index>(place, 0, sizes[i] - 1);
@@ -80,20 +80,10 @@ std::vector<Voxel> seed_cells(std::span<const Voxel> seeds, const Box& region, S
   return cells;
 }
 
-Look look(Context& context, const Network& network, std::span<const ImageView<const float>> channels,
-          std::span<const Voxel> cells, bool mirrored) {
-  std::vector<Activation> views;
-  Image<float> intensities;
-  for (const ImageView<const float>& channel : channels) {
-    Image<float> sampled = to_grid(context, channel, network.grid);
-    const std::vector<Activation> inputs = features(sampled, cells);
-    if (intensities.size() == 0) intensities = std::move(sampled);
-    views.insert(views.end(), inputs.begin(), inputs.end());
-  }
-  if (mirrored) reverse_rows(views, network.grid.x);
-  const Answers answers = infer(context, network, views);
+Look look(Context& context, const Network& network, const Sight& sight) {
+  const auto& [channels, region, cells, mirrored] = sight;
+  const Answers answers = show(context, network, sight);
   Look all = look_of(network, answers, 0, mirrored);
-  all.intensities = std::move(intensities);
   if (channels.size() == 1) return all;
 
   std::vector<double> sums(network.grid.size());
@@ -128,19 +118,27 @@ Outline outline_of(const Image<Odds>& odds, std::span<const Voxel> cells) {
   const int* chance = chances().data();
   Box bounds{{grid.x, 0}, {grid.y, 0}, {grid.z, 0}};
   const auto include = [](Range& range, Index i) { range = {std::min(range.begin, i), std::max(range.end, i + 1)}; };
-  std::int64_t count = 0;
-  std::int64_t inside = 0;
-  std::int64_t outside = 0;
-  Index i = 0;
-  maxflow::for_each_node(Box::whole(grid), [&](Index x, Index y, Index z) {
-    const int value = odds[i];
-    const int share = chance[(value + kMostOdds) >> 4];
-    // Other lesions are no reason to doubt this one.
-    if (value <= 0) outside += share;
-    if (mask[i++] == 0) return;
-    inside += share;
-    ++count;
-    include(bounds.x, x);
+  int count = 0;
+  int inside = 0;
+  int outside = 0;
+  maxflow::for_each_node({{0, 1}, {0, grid.y}, {0, grid.z}}, [&](Index, Index y, Index z) {
+    const Odds* values = odds.row(y, z);
+    const std::uint8_t* marks = mask.row(y, z);
+    const int before = count;
+    for (Index x = 0; x < grid.x; ++x) {
+      const int share = chance[(values[x] + kMostOdds) >> 4];
+      // Other lesions are no reason to doubt this one.
+      outside += share * (values[x] <= 0 ? 1 : 0);
+      inside += share * marks[x];
+      count += marks[x];
+    }
+    if (count == before) return;
+    for (Index x = 0; x < bounds.x.begin; ++x) {
+      if (marks[x] != 0) include(bounds.x, x);
+    }
+    for (Index x = bounds.x.end; x < grid.x; ++x) {
+      if (marks[x] != 0) include(bounds.x, x);
+    }
     include(bounds.y, y);
     include(bounds.z, z);
   });

@@ -10,17 +10,14 @@ struct Look {
   Image<Odds> odds;
   /// The log odds that there is a lesion.
   double presence = 0;
-  /// The first channel, on that grid.
-  Image<float> intensities;
 };
 
 /// The cells that hold some of `seeds`, spread over them all. Both `seeds` and `region` are in voxels.
 [[nodiscard]] std::vector<Voxel> seed_cells(std::span<const Voxel> seeds, const Box& region, Shape grid);
 
-/// The mean over the channels, which cover one region, by how clearly each shows a lesion. A `mirrored` look reverses x
-/// on the way in and out, and so makes other mistakes.
-[[nodiscard]] Look look(Context& context, const Network& network, std::span<const ImageView<const float>> channels,
-                        std::span<const Voxel> cells, bool mirrored = false);
+/// The mean over the channels, by how clearly each shows a lesion. A mirrored look reverses x on the way in and out, and
+/// so makes other mistakes.
+[[nodiscard]] Look look(Context& context, const Network& network, const Sight& sight);
 
 struct Outline {
   /// 1 on the cells of the lesion: those with even odds or better that connect to a seed, or else to `peak`.

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/parallel.hpp"
 #include "tumor/frame.hpp"
 
 namespace biokern::tumor {
@@ -67,49 +68,71 @@ double breadth(const std::vector<SlicePoint>& hull, double aspect, const Measure
   return dx == 0 && dy == 0 ? 0 : (side(most) - side(least)) / std::hypot(dx, dy);
 }
 
-/// In the mask's own indices, with its slices as the sections.
-Measurements measure_slices(ImageView<const float> pixels, const Image<std::uint8_t>& mask) {
-  const Shape shape = mask.shape();
+/// What one slice adds. Its `centre` is a sum, and its `short_axis_mm` in pixels.
+struct Section {
   Measurements found;
-  Index largest_section = 0;
-  double longest = -1;
-  double short_axis = 0;
-  const double aspect = relative_spacing(pixels.spacing_mm)[1];
   Moments moments;
-  for (Index z = 0; z < shape.z; ++z) {
-    std::vector<SlicePoint> left;
-    std::vector<SlicePoint> right;
-    const Index before = found.voxels;
-    for (Index y = 0; y < shape.y; ++y) {
-      const auto find = [&](Index from, int value) {
-        const void* at = std::memchr(mask.row(y, z) + from, value, shape.x - from);
-        return at != nullptr ? static_cast<const std::uint8_t*>(at) - mask.row(y, z) : shape.x;
-      };
-      const Index first = find(0, 1);
-      if (first == shape.x) continue;
-      if (found.voxels == 0) moments.origin = pixels(first, y, z);
-      Index last = first;
-      Index count = 0;
-      Index columns = 0;
-      for (Index x = first; x < shape.x; x = find(last + 1, 1)) {
-        last = find(x, 0) - 1;
-        moments.add(&pixels(x, y, z), last + 1 - x);
-        count += last + 1 - x;
-        columns += (x + last) * (last + 1 - x) / 2;
-      }
-      const auto place = [&](Index x) { return SlicePoint{static_cast<double>(x), static_cast<double>(y), z}; };
-      extend_hull(left, place(first), -1);
-      extend_hull(right, place(last), 1);
-      found.voxels += count;
-      found.centre[0] += columns;
-      found.centre[1] += count * y;
-      found.centre[2] += count * z;
+  double longest = -1;
+};
+
+Section measure_section(ImageView<const float> pixels, const Image<std::uint8_t>& mask, Index z, double origin) {
+  const Shape shape = mask.shape();
+  Section section{{}, {origin}};
+  Measurements& found = section.found;
+  std::vector<SlicePoint> left;
+  std::vector<SlicePoint> right;
+  for (Index y = 0; y < shape.y; ++y) {
+    const auto find = [&](Index from, int value) {
+      const void* at = std::memchr(mask.row(y, z) + from, value, shape.x - from);
+      return at != nullptr ? static_cast<const std::uint8_t*>(at) - mask.row(y, z) : shape.x;
+    };
+    const Index first = find(0, 1);
+    if (first == shape.x) continue;
+    Index last = first;
+    Index count = 0;
+    Index columns = 0;
+    for (Index x = first; x < shape.x; x = find(last + 1, 1)) {
+      last = find(x, 0) - 1;
+      section.moments.add(&pixels(x, y, z), last + 1 - x);
+      count += last + 1 - x;
+      columns += (x + last) * (last + 1 - x) / 2;
     }
-    largest_section = std::max(largest_section, found.voxels - before);
-    left.insert(left.end(), right.begin(), right.end());
-    const double shorter = longest;
-    lengthen_diameter(left, aspect, longest, found);
-    if (longest > shorter) short_axis = breadth(left, aspect, found);
+    const auto place = [&](Index x) { return SlicePoint{static_cast<double>(x), static_cast<double>(y), z}; };
+    extend_hull(left, place(first), -1);
+    extend_hull(right, place(last), 1);
+    found.voxels += count;
+    found.centre[0] += columns;
+    found.centre[1] += count * y;
+    found.centre[2] += count * z;
+  }
+  if (found.voxels == 0) return section;
+  const double aspect = relative_spacing(pixels.spacing_mm)[1];
+  left.insert(left.end(), right.begin(), right.end());
+  lengthen_diameter(left, aspect, section.longest, found);
+  found.short_axis_mm = breadth(left, aspect, found);
+  return section;
+}
+
+/// In the mask's own indices, with its slices as the sections.
+Measurements measure_slices(Context& context, const Image<float>& pixels, const Image<std::uint8_t>& mask) {
+  const Shape shape = mask.shape();
+  const auto* first = static_cast<const std::uint8_t*>(std::memchr(mask.data(), 1, mask.size()));
+  const double origin = first != nullptr ? pixels[first - mask.data()] : 0;
+  std::vector<Section> sections(shape.z);
+  parallel_for(context, shape.z, (1 << 15) / (shape.x * shape.y) + 1, [&](Range part) {
+    for (Index z = part.begin; z < part.end; ++z) sections[z] = measure_section(pixels, mask, z, origin);
+  });
+  const Measurements& widest = std::ranges::max_element(sections, {}, &Section::longest)->found;
+  Measurements found{.diameter_from = widest.diameter_from, .diameter_to = widest.diameter_to};
+  Index largest_section = 0;
+  double sum = 0;
+  double squares = 0;
+  for (const Section& section : sections) {
+    found.voxels += section.found.voxels;
+    largest_section = std::max(largest_section, section.found.voxels);
+    for (int axis = 0; axis < 3; ++axis) found.centre[axis] += section.found.centre[axis];
+    sum = std::accumulate(section.moments.sums.begin(), section.moments.sums.end(), sum);
+    squares = std::accumulate(section.moments.squares.begin(), section.moments.squares.end(), squares);
   }
 
   const double count = found.voxels > 0 ? static_cast<double>(found.voxels) : kUnknown;
@@ -122,10 +145,8 @@ Measurements measure_slices(ImageView<const float> pixels, const Image<std::uint
   found.area_mm2 = largest_section * width * height;
   found.diameter = std::hypot(dx, dy);
   found.diameter_mm = std::hypot(dx * width, dy * height);
-  found.short_axis_mm = short_axis * width;
-  const double sum = std::accumulate(moments.sums.begin(), moments.sums.end(), 0.0);
-  const double squares = std::accumulate(moments.squares.begin(), moments.squares.end(), 0.0);
-  found.mean_intensity = moments.origin + sum / count;
+  found.short_axis_mm = widest.short_axis_mm * width;
+  found.mean_intensity = origin + sum / count;
   found.sd_intensity = std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
   return found;
 }
@@ -140,10 +161,10 @@ Plane plane_of(const std::optional<Placement>& placement, int normal) {
 
 }  // namespace
 
-Measurements measure(const Image<float>& pixels, const Image<std::uint8_t>& mask, const Box& box,
+Measurements measure(Context& context, const Image<float>& pixels, const Image<std::uint8_t>& mask, const Box& box,
                      const std::optional<Placement>& placement) {
   const Frame frame = Frame::axial(mask.shape(), placement);
-  Measurements found = measure_slices(frame.turned(pixels), frame.turned(mask));
+  Measurements found = measure_slices(context, frame.turned(context, pixels), frame.turned(context, mask));
   const auto in_scan = [&](const Vector3& p) {
     const Vector3 stored = frame.restored(p);
     return Vector3{stored[0] + box.x.begin, stored[1] + box.y.begin, stored[2] + box.z.begin};

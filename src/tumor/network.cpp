@@ -86,7 +86,7 @@ const Network& network(bool volume) {
 Answers infer(Context& context, const Network& network, std::span<const Activation> inputs) {
   const Index views = std::ssize(inputs) / (network.grid.size() * kInputs);
   return dispatch(
-      context, {static_cast<double>(views) * network.multiplications() / 8e10},
+      context, network.work(views),
       [&] { return reference::infer(network, inputs); }, [&] { return cpu::infer(context, network, inputs); },
       [&](auto& gpu) { return gpu::infer(gpu, network, inputs); });
 }

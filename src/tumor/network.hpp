@@ -77,6 +77,7 @@ struct Network {
 
   [[nodiscard]] Index deep_size() const { return layers[deepest].grid.size() * layers[deepest].outputs; }
   [[nodiscard]] double multiplications() const;
+  [[nodiscard]] Work work(Index views) const { return {static_cast<double>(views) * multiplications() / 8e10}; }
 };
 
 /// The one for volumes, or for slices.
@@ -106,7 +107,7 @@ namespace cpu {
 }
 
 namespace gpu {
-[[nodiscard]] Answers infer(cuda::Gpu& gpu, const Network& network, std::span<const Activation> inputs);
+[[nodiscard]] Answers infer(cuda::Gpu& gpu, const Network& network, std::span<const Activation> inputs, Memory where = Memory::host);
 }
 
 }  // namespace biokern::tumor

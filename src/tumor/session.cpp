@@ -114,7 +114,7 @@ class Session::State {
     }
     Lesion found{located_.box, crop_.frame.restored(mask), {}, energy_->settings(), verdict};
     found.mask.spacing_mm = crop_.stored.spacing_mm;
-    found.measurements = measure(crop_.stored, found.mask, found.box, placement_);
+    found.measurements = measure(context_, crop_.stored, found.mask, found.box, placement_);
     if (found.measurements.voxels == 0) found.verdict.finding = Finding::absent;
     warn_of(context_, found, seeds, next.box.has_value());
     lesion = std::move(found);

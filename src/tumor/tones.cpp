@@ -14,8 +14,8 @@ constexpr double kWeight = 2;
 
 }  // namespace
 
-Tones::Tones(const Look& seen, const Image<std::uint8_t>& mask) {
-  std::vector<float> values(seen.intensities.begin(), seen.intensities.end());
+Tones::Tones(const Image<float>& intensities, const Image<Odds>& odds, const Image<std::uint8_t>& mask) {
+  std::vector<float> values(intensities.begin(), intensities.end());
   const auto ranked = [&](Index rank) {
     std::ranges::nth_element(values, values.begin() + rank);
     return values[rank];
@@ -25,10 +25,10 @@ Tones::Tones(const Look& seen, const Image<std::uint8_t>& mask) {
   std::array<double, kBins> inside{};
   std::array<double, kBins> outside{};
   for (Index i = 0; i < mask.size(); ++i) {
-    const auto bin = static_cast<int>(std::clamp(place_of(seen.intensities[i]), 0.0, kBins - 1.0));
-    if (mask[i] != 0) inside[bin] += probability(static_cast<double>(seen.odds[i]) / kOddsUnit - kConvincing);
+    const auto bin = static_cast<int>(std::clamp(place_of(intensities[i]), 0.0, kBins - 1.0));
+    if (mask[i] != 0) inside[bin] += probability(static_cast<double>(odds[i]) / kOddsUnit - kConvincing);
     // The air around a head would make every tissue look rare outside the lesion.
-    if (seen.odds[i] <= 0 && seen.intensities[i] > low_) ++outside[bin];
+    if (odds[i] <= 0 && intensities[i] > low_) ++outside[bin];
   }
   const auto share = [](const std::array<double, kBins>& counts, int bin) {
     const double smoothed = counts[std::max(bin - 1, 0)] + 2 * counts[bin] + counts[std::min(bin + 1, kBins - 1)];

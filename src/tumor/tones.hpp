@@ -7,8 +7,8 @@ namespace biokern::tumor {
 
 class Tones {
  public:
-  /// `mask` is the outline of `seen`.
-  Tones(const Look& seen, const Image<std::uint8_t>& mask);
+  /// All cover the network's grid, and `mask` is the outline of `odds`.
+  Tones(const Image<float>& intensities, const Image<Odds>& odds, const Image<std::uint8_t>& mask);
 
   /// What an intensity adds to a voxel's log odds.
   [[nodiscard]] double at(double intensity) const;

@@ -1,6 +1,8 @@
 // All the lesions of a scan in one mask.
 #include "biokern/tumor.hpp"
 
+#include <cstring>
+
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
 #include "ops/paint.hpp"
@@ -56,10 +58,14 @@ Image<std::uint8_t> mask_of(Context& context, std::span<const Lesion> lesions, S
           ((box.z.begin + row / box.y.size()) * shape.y + box.y.begin + row % box.y.size()) * shape.x + box.x.begin;
       const std::uint8_t* begin = lesion.mask.row(row);
       const std::uint8_t* end = begin + box.x.size();
-      for (const auto* from = std::find(begin, end, 1); from != end;) {
-        const auto* to = std::find(from, end, 0);
+      const auto find = [end](const std::uint8_t* from, int value) {
+        const void* at = std::memchr(from, value, end - from);
+        return at != nullptr ? static_cast<const std::uint8_t*>(at) : end;
+      };
+      for (const auto* from = find(begin, 1); from != end;) {
+        const auto* to = find(from, 0);
         runs.push_back({first + (from - begin), static_cast<std::int32_t>(to - from), number});
-        from = std::find(to, end, 1);
+        from = find(to, 1);
       }
     }
   }
@@ -81,7 +87,7 @@ Result segment(Context& context, const Scan& scan, std::span<const Prompt> promp
     if (taken > 0) {
       context.warn({"lesions_overlap", "", say("{} voxels of lesion {} stay with an earlier lesion", taken, number)});
       lesion.measurements =
-          measure(host_copy(context, image.crop(lesion.box)), lesion.mask, lesion.box, scan.placement);
+          measure(context, host_copy(context, image.crop(lesion.box)), lesion.mask, lesion.box, scan.placement);
     }
   }
   warn_of_stray_seeds(context, boxed);

@@ -72,5 +72,21 @@ TEST_F(TumorNetworkCuda, GivesTheReferencesAnswers) {
   EXPECT_TRUE(infer(gpu(), network(true), noise(true, 3)) == infer(cpu, network(true), noise(true, 3)));
 }
 
+TEST_F(TumorNetworkCuda, PreparesTheCpusInputs) {
+  Context cpu({Backend::cpu});
+  for (const Shape shape : {Shape{125, 85, 34}, Shape{9, 14, 5}, Shape{301, 40}}) {
+    const Image<float> first = test::random_image<float>(shape, 200);
+    Image<float> second(shape, -7);
+    second(4, 5) = 1;
+    const std::array channels{first.view(), std::as_const(second).view()};
+    const std::array<Voxel, 3> seeds{{{0, 0, 0}, {31, 9, 0}, {12, 31, 0}}};
+    const Box part{{2, shape.x - 1}, {3, shape.y}, {shape.z / 4, shape.z}};
+    for (const Sight& sight : {Sight{channels, Box::whole(shape), {}}, Sight{channels, part, seeds, true}}) {
+      EXPECT_TRUE(show(gpu(), network(shape.z > 1), sight) == show(cpu, network(shape.z > 1), sight))
+          << to_string(sight.region);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace biokern::tumor

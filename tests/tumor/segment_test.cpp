@@ -47,10 +47,10 @@ std::vector<Capacity> capacities(Context& context, Shape shape, const Options& o
   image.spacing_mm = {0.7, 0.8, 1.1};
   const Prompt prompt{Box::whole(shape), {{Seed::object, {{shape.x / 2, shape.y / 2, shape.z / 2, 1}}}}, {}};
   Image<Hint> hints = mark_seeds(context, prompt, *prompt.box, false);
-  Look seen{test::random_image<Odds>({8, 8, 4}, 2 * kMostOdds), 0, test::random_image<float>({8, 8, 4}, 200)};
+  Look seen{test::random_image<Odds>({8, 8, 4}, 2 * kMostOdds)};
   for (Odds& odds : seen.odds) odds = static_cast<Odds>(odds - kMostOdds);
   Evidence evidence{{seen.odds, {{shape.x / 4, shape.x}, {0, shape.y}, {0, shape.z}}, shape}, 4};
-  if (options.preset == Preset::brain) evidence.tones.emplace(seen, outline_of(seen.odds, {}).mask);
+  if (options.preset == Preset::brain) evidence.tones.emplace(test::random_image<float>({8, 8, 4}, 200), seen.odds, outline_of(seen.odds, {}).mask);
   add_pulls(hints, {{}, {}, {{Seed::object, {{0, shape.y / 2, shape.z / 2, shape.x}}}}}, evidence, {1, 1, 1});
   if (hints[0] != kObject) hints[0] = kPadding;
   const auto graph =

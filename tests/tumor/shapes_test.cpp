@@ -40,11 +40,12 @@ TEST(TumorShapes, CleanupKeepsSeededPartsAndFillsUnseededHoles) {
 }
 
 TEST(TumorShapes, MeasuresABlock) {
+  Context context({Backend::cpu});
   Image<float> pixels({9, 9, 4}, 1e6F);
   pixels.spacing_mm = {0.5, 2, 3};
   std::fill_n(pixels.row(0, 2), 81, 1e6F + 4);
   const Measurements found =
-      measure(pixels, block(pixels.shape(), {{1, 8}, {2, 5}, {1, 3}}), {{10, 19}, {20, 29}, {5, 9}});
+      measure(context, pixels, block(pixels.shape(), {{1, 8}, {2, 5}, {1, 3}}), {{10, 19}, {20, 29}, {5, 9}});
   EXPECT_EQ(found.voxels, 42);
   EXPECT_EQ(found.volume_mm3, 126);
   EXPECT_EQ(found.area_mm2, 21);
@@ -56,6 +57,7 @@ TEST(TumorShapes, MeasuresABlock) {
 }
 
 TEST(TumorShapes, DiameterAndDistancesEqualBruteForce) {
+  Context context({Backend::cpu});
   for (int seed = 0; seed < 20; ++seed) {
     const Shape shape{13, 11, 1 + seed % 3};
     const Vector3 spacing{0.7, 1.3, 2};
@@ -74,7 +76,7 @@ TEST(TumorShapes, DiameterAndDistancesEqualBruteForce) {
     }
     Image<float> pixels(shape);
     pixels.spacing_mm = {0.7, 1.3, {}};
-    const Measurements found = measure(pixels, mask, Box::whole(shape));
+    const Measurements found = measure(context, pixels, mask, Box::whole(shape));
     EXPECT_NEAR(found.diameter_mm, longest, 1e-9);
     EXPECT_TRUE(std::isnan(found.volume_mm3));
   }

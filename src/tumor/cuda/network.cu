@@ -145,7 +145,7 @@ __global__ void read_out(const Activation* values, int count, int channels, cons
 
 }  // namespace
 
-Answers gpu::infer(cuda::Gpu& gpu, const Network& network, std::span<const Activation> inputs) {
+Answers gpu::infer(cuda::Gpu& gpu, const Network& network, std::span<const Activation> inputs, Memory where) {
   const ResidentNetwork& weights = resident(gpu, network);
   const Index views = std::ssize(inputs) / (network.grid.size() * kInputs);
   const Index cells = views * network.grid.size();
@@ -159,7 +159,7 @@ Answers gpu::infer(cuda::Gpu& gpu, const Network& network, std::span<const Activ
   const auto claim = [&](Index quads) { return std::exchange(unused, unused + quads); };
 
   Quad* values = claim(cells);
-  gpu.upload(values, inputs.data(), {inputs.size()}, Memory::host, gpu.stream());
+  gpu.upload(values, inputs.data(), {inputs.size()}, where, gpu.stream());
   std::vector<Quad*> skips;
   for (std::size_t i = 0; i < network.layers.size(); ++i) {
     const Layer& layer = network.layers[i];
