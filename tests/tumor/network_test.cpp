@@ -1,4 +1,6 @@
 // The network and its inputs.
+#include <bit>
+
 #include "support/backends.hpp"
 #include "tumor/evidence.hpp"
 
@@ -27,7 +29,8 @@ TEST(TumorNetwork, WeightsAreSmallEnoughForSixteenBitSums) {
       EXPECT_GE(std::ranges::min(layer.weights), -63);
       EXPECT_LE(std::ranges::max(layer.weights), 63);
       EXPECT_LT(std::ranges::max(layer.multiplier), 1 << kScaleBits);
-      EXPECT_EQ(layer.outputs % kBlock + layer.grid.x % 4, 0);
+      EXPECT_EQ(layer.outputs % kBlock + layer.grid.x % 4 + layer.quads() % 4, 0);
+      EXPECT_TRUE(std::has_single_bit(static_cast<std::size_t>(layer.grid.size())));
     }
   }
 }

@@ -18,7 +18,7 @@ struct Cells {
 };
 
 struct ResidentLayer {
-  const int4* packed;
+  const Quad* packed;
   const int* bias;
   const int* multiplier;
   const int* limit;
@@ -38,7 +38,6 @@ const ResidentNetwork& resident(cuda::Gpu& gpu, const Network& network) {
   const std::scoped_lock lock(mutex);
   if (const auto found = copies.find({device, &network}); found != copies.end()) return found->second;
 
-  // Every array is a multiple of 16 bytes long, so all stay aligned.
   std::vector<int> words = network.outline.weights;
   for (const Layer& layer : network.layers) {
     for (const auto* part : {&layer.bias, &layer.multiplier, &layer.limit})
@@ -55,48 +54,72 @@ const ResidentNetwork& resident(cuda::Gpu& gpu, const Network& network) {
   const int* next = copy.outline + network.outline.weights.size();
   for (const Layer& layer : network.layers) {
     const Index count = layer.outputs;
-    copy.layers.push_back({reinterpret_cast<const int4*>(next + 3 * count), next, next + count, next + 2 * count});
+    copy.layers.push_back({reinterpret_cast<const Quad*>(next + 3 * count), next, next + count, next + 2 * count});
     next += 3 * count + layer.packed.size() / sizeof(int);
   }
   return copies[{device, &network}] = std::move(copy);
 }
 
+/// Adds the products of 16 cells by 16 inputs, and of 16 inputs by 8 outputs, on the tensor cores. Thread 4g + t of
+/// the warp holds quad t of cells g and g + 8 and of output g, and the sums of those cells for outputs 2t and 2t + 1.
+__device__ __forceinline__ void multiply(int (&sums)[4], Quad upper, Quad lower, Quad weights) {
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+               : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+               : "r"(upper), "r"(lower), "r"(weights));
+}
+
 /// A block makes kBlock outputs of 32 cells. Each of its warps sums one line of the kernel, which keeps even the
-/// coarsest layers' chains short.
+/// coarsest layers' chains short. `quads` is a multiple of 4, and the grid's sides are powers of 2.
 __global__ void convolve(const Quad* __restrict__ in, Cells grid, int total, int inputs, int quads, ResidentLayer layer,
                          Quad* __restrict__ out) {
-  __shared__ int partial[9][kBlock][cuda::kWarpSize];
+  // Rows of 36 spread the sums of a warp over all banks.
+  __shared__ int partial[9][kBlock][cuda::kWarpSize + 4];
   const int lane = static_cast<int>(threadIdx.x);
   const int line = static_cast<int>(threadIdx.y);
   const int lines = static_cast<int>(blockDim.y);
   const int block = static_cast<int>(blockIdx.y);
-  const int cell = static_cast<int>(blockIdx.x) * cuda::kWarpSize + lane;
+  const int start = static_cast<int>(blockIdx.x) * cuda::kWarpSize;
+  const int group = lane / 4;
+  const int member = lane % 4;
   const int down = line % 3 - 1;
   const int across = lines == 9 ? line / 3 - 1 : 0;
-  const int x = cell % grid.x;
-  const int y = cell / grid.x % grid.y + down;
-  const int z = cell / (grid.x * grid.y) % grid.z + across;
-  const bool inside = cell < total && y >= 0 && y < grid.y && z >= 0 && z < grid.z;
-  const int first = (cell + (across * grid.y + down) * grid.x - 1) * inputs;
-  const int begin = !inside ? 3 * inputs : x == 0 ? inputs : 0;
-  const int end = x == grid.x - 1 ? 2 * inputs : 3 * inputs;
-  const int4* weights = layer.packed + Index{block * lines + line} * quads * (kBlock / 4);
-  int sums[kBlock] = {};
-#pragma unroll 4
-  for (int quad = 0; quad < 3 * inputs; ++quad) {
-    const int values = quad >= begin && quad < end ? static_cast<int>(in[first + quad]) : 0;
+  const int row_bits = __ffs(grid.x) - 1;
+  const int slice_bits = __ffs(grid.x * grid.y) - 1;
+  // For the cells group, group + 8 and so on: where the line starts, and which of its quads lie in the grid.
+  int first[4];
+  int begin[4];
+  int end[4];
+  BIOKERN_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    const int at = start + group + 8 * k;
+    const int x = at & (grid.x - 1);
+    const int y = (at >> row_bits & (grid.y - 1)) + down;
+    const int z = (at >> slice_bits & (grid.z - 1)) + across;
+    const bool inside = at < total && y >= 0 && y < grid.y && z >= 0 && z < grid.z;
+    first[k] = (at + (across * grid.y + down) * grid.x - 1) * inputs;
+    begin[k] = x == 0 ? inputs : 0;
+    end[k] = !inside ? 0 : x == grid.x - 1 ? 2 * inputs : 3 * inputs;
+  }
+  const Quad* weights = layer.packed + (block * lines + line) * quads * kBlock + group;
+  int sums[2][2][4] = {};
+#pragma unroll 3
+  for (int step = 0; step < quads; step += 4) {
+    const int quad = step + member;
+    Quad values[4];
     BIOKERN_UNROLL
-    for (int k = 0; k < kBlock; k += 4) {
-      const int4 four = __ldg(&weights[(quad * kBlock + k) / 4]);
-      sums[k] = __dp4a(values, four.x, sums[k]);
-      sums[k + 1] = __dp4a(values, four.y, sums[k + 1]);
-      sums[k + 2] = __dp4a(values, four.z, sums[k + 2]);
-      sums[k + 3] = __dp4a(values, four.w, sums[k + 3]);
+    for (int k = 0; k < 4; ++k) values[k] = quad >= begin[k] && quad < end[k] ? in[first[k] + quad] : 0;
+    BIOKERN_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const Quad weight = __ldg(&weights[quad * kBlock + 8 * half]);
+      multiply(sums[half][0], values[0], values[1], weight);
+      multiply(sums[half][1], values[2], values[3], weight);
     }
   }
   BIOKERN_UNROLL
-  for (int k = 0; k < kBlock; ++k) partial[line][k][lane] = sums[k];
+  for (int k = 0; k < 16; ++k)
+    partial[line][k / 8 * 8 + 2 * member + k % 2][group + k % 8 / 2 * 8] = sums[k / 8][k / 4 % 2][k % 4];
   __syncthreads();
+  const int cell = start + lane;
   if (cell >= total) return;
   for (int quad = line; quad < kBlock / kQuad; quad += lines) {
     Quad word = 0;
