@@ -34,7 +34,8 @@ maxflow::Graph<maxflow::Capacity> graph_of(const Scan& scan, const Box& within, 
   const ImageView<const float> pixels = scan.image.view().crop(within);
   if (options.method == Method::paper) return tumor::Energy(context, pixels, hints, nullptr, options).graph(hints);
   const Image<float> dense = Image<float>::copy_of(pixels);
-  const tumor::Evidence evidence = tumor::weigh_evidence(context, std::array{dense.view()}, tumor::object_seeds(hints), options);
+  const tumor::Evidence evidence =
+      tumor::weigh_evidence(context, std::array{dense.view()}, tumor::object_seeds(hints), options);
   return tumor::Energy(context, pixels, hints, &evidence, options).graph(hints);
 }
 

@@ -23,12 +23,11 @@ DESIGNS = {
     "volume": ((32, 32, 32), (16, 32, 64, 96), 64, 0.36),
     "slice": ((1, 64, 64), (32, 48, 64, 96, 128), 256, 0.12),
 }
-BATCHES_AT_ONCE = 24
 
 
-def batches(scans: Scans, shape: tuple[int, int, int], size: int, real_share: float) -> Iterator[list[Tensor]]:
+def batches(scans: Scans, shape: tuple[int, int, int], size: int, real_share: float, at_once: int = 24) -> Iterator[list[Tensor]]:
     """Inputs, masks, and whether each lesion is there."""
-    total = size * BATCHES_AT_ONCE
+    total = size * at_once
     real = math.ceil(total * real_share)
     while True:
         simulated = phantoms(Draw(total - real, shape), scans)

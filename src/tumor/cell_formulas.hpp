@@ -21,7 +21,8 @@ BIOKERN_HOST_DEVICE float cell_value(const float* pixels, Index row_stride, Inde
     float slice = 0;
     for (int a = 0; a < x.taps; ++a) {
       float column = 0;
-      for (int b = 0; b < y.taps; ++b) column += y.shares[j * y.taps + b] * corner[c * slice_stride + b * row_stride + a];
+      for (int b = 0; b < y.taps; ++b)
+        column += y.shares[j * y.taps + b] * corner[c * slice_stride + b * row_stride + a];
       slice += x.shares[i * x.taps + a] * column;
     }
     cell += z.shares[k * z.taps + c] * slice;
@@ -43,8 +44,13 @@ struct ShownSeeds {
     const int* seed = at[number / 9];
     const Index x = seed[0] + number % 3 - 1;
     const Index y = seed[1] + number % 9 / 3 - 1;
-    return (seed[2] * grid.y + (y < 0 ? 0 : y < grid.y ? y : grid.y - 1)) * grid.x +
-           (x < 0 ? 0 : x < grid.x ? x : grid.x - 1);
+    return (seed[2] * grid.y + (y < 0        ? 0
+                                : y < grid.y ? y
+                                             : grid.y - 1)) *
+               grid.x +
+           (x < 0        ? 0
+            : x < grid.x ? x
+                         : grid.x - 1);
   }
 };
 

@@ -85,7 +85,8 @@ Crop::Crop(Context& context, const Scan& scan, const Box& box, const Options& op
     refuse("the box {} is blank: every pixel is {}. Move it onto the lesion", to_string(box), stored[0]);
   channels.push_back(frame.turned(context, stored));
   if (options.method == Method::paper) return;
-  for (const Scan& channel : scan.channels) channels.push_back(frame.turned(context, resampled(context, channel, scan, box)));
+  for (const Scan& channel : scan.channels)
+    channels.push_back(frame.turned(context, resampled(context, channel, scan, box)));
 }
 
 }  // namespace biokern::tumor

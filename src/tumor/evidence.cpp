@@ -3,8 +3,27 @@
 namespace biokern::tumor {
 namespace {
 
-/// The second look leaves this share of the lesion's width on each side.
-constexpr double kMargin = 0.25;
+/// A later look leaves this share of the lesion's width on each side, and some pixels. In a volume it is snug, since
+/// the network takes a faint lesion to be as large as its box suggests. Slices and ragged lesions do better with room.
+constexpr double kSnugMargin = 0.05;
+constexpr double kSnugPixels = 2.5;
+constexpr double kRoomyMargin = 0.25;
+/// A snug look that finds less than this share of the one before it is followed by another.
+constexpr double kSteady = 0.85;
+constexpr int kMostLooks = 4;
+/// The network for large regions can take a lesion for an organ, and its core for the lesion. Where it hesitates, the
+/// other one is believed if it is twice as sure of a much larger body, of under 500 mL.
+constexpr double kHesitant = 0.15;
+constexpr double kCore = 0.6;
+constexpr double kLeastOrganMm3 = 5e5;
+/// The last look's share in whether there is a lesion: it is aimed at the likeliest blob, even in healthy tissue.
+constexpr double kLaterSay = 0.2;
+
+/// People draw well inside a lesion, so its odds rise until all seeds have these, though by no more than kMostRise. A
+/// seed below kStrayOdds lies in something else.
+constexpr int kSeedOdds = 2 * kOddsUnit;
+constexpr int kMostRise = 3 * kOddsUnit / 2;
+constexpr int kStrayOdds = -2 * kOddsUnit;
 
 /// The place, among `cells` cells inside a border, of the point `index` of a line on which they cover `region`.
 std::int32_t place_of(double index, Range region, Index cells) {
@@ -14,20 +33,69 @@ std::int32_t place_of(double index, Range region, Index cells) {
   return static_cast<std::int32_t>(std::lround(kPlaceUnit * std::clamp(share * count + 0.5, 1.0, count)));
 }
 
-/// Mixes `share` of the first look, which covers the box, into the second, which covers `region`. Returns one
-/// minus the Dice between their outlines.
-double blend(Image<Odds>& second, const Box& region, const Image<Odds>& first, Shape box, double share) {
-  const Shape grid = second.shape();
-  const Transform to_voxels = cells_to_voxels(grid, region);
+/// One look, and the region that it covers.
+struct View {
+  Look seen;
+  Box region;
+  std::vector<Voxel> seeds;
+  bool mirrored = false;
+
+  /// The voxels that look like lesion.
+  [[nodiscard]] double volume() const {
+    int cells = 0;
+    for (const Odds odds : seen.odds) cells += odds > 0 ? 1 : 0;
+    return cells * static_cast<double>(region.shape().size()) / static_cast<double>(seen.odds.size());
+  }
+  [[nodiscard]] double section() const { return static_cast<double>(region.x.size() * region.y.size()); }
+};
+
+class Observer {
+ public:
+  Observer(Context& context, std::span<const ImageView<const float>> channels)
+      : context_(context), channels_(channels), plain_(network(channels.front().shape.z > 1)) {}
+
+  [[nodiscard]] View view_of(const Box& region, std::span<const Voxel> seeds, bool mirrored = false) const {
+    std::vector<Voxel> cells = seed_cells(seeds, region, plain_.grid);
+    Look seen = look(context_, suited(region), {channels_, region, cells, mirrored});
+    return {std::move(seen), region, std::move(cells), mirrored};
+  }
+
+  /// Replaces a view of what may be a core with one of the whole lesion, and then expects no organ again.
+  bool reconsider(View& view) {
+    if (&suited(view.region) == &plain_) return false;
+    View other{look(context_, plain_, {channels_, view.region, view.seeds, view.mirrored}), view.region, view.seeds,
+               view.mirrored};
+    const auto doubt = [](const View& of) { return outline_of(of.seen.odds, of.seeds).doubt; };
+    is_plain_ = view.volume() < kCore * other.volume() && 2 * doubt(other) < doubt(view) &&
+                other.volume() * voxel_mm3(channels_.front().spacing_mm) < kLeastOrganMm3;
+    if (is_plain_) view = std::move(other);
+    return is_plain_;
+  }
+
+ private:
+  [[nodiscard]] const Network& suited(const Box& region) const {
+    return is_plain_ ? plain_ : network_for(region.shape(), channels_.front().spacing_mm, plain_.grid.z > 1);
+  }
+
+  Context& context_;
+  std::span<const ImageView<const float>> channels_;
+  const Network& plain_;
+  bool is_plain_ = false;
+};
+
+/// Mixes `share` of an earlier look into a later one. Returns one minus the Dice between their outlines.
+double blend(View& later, const View& earlier, double share) {
+  const Shape grid = later.seen.odds.shape();
+  const Transform to_voxels = cells_to_voxels(grid, later.region);
   std::array<std::vector<std::int32_t>, 3> places;
   for (int axis = 0; axis < 3; ++axis) {
     const Index cells = sizes_of(grid)[axis];
     for (Index i = 0; i < cells; ++i) {
       const double voxel = to_voxels.origin[axis] + to_voxels.steps[axis][axis] * static_cast<double>(i);
-      places[axis].push_back(place_of(voxel, {0, sizes_of(box)[axis]}, cells));
+      places[axis].push_back(place_of(voxel, ranges_of(earlier.region)[axis], cells));
     }
   }
-  const OddsMap map(first, Box::whole(box), box);
+  const OddsMap map(earlier.seen.odds, earlier.region, {});
   const OddsField field{map.cells.data(), map.cells.shape(), places[0].data(), places[1].data(), places[2].data()};
   const auto weight = static_cast<int>(256 * share);
   std::vector<std::int32_t> line(grid.x + 2);
@@ -35,7 +103,7 @@ double blend(Image<Odds>& second, const Box& region, const Image<Odds>& first, S
   int shared = 0;
   maxflow::for_each_node({{0, 1}, {0, grid.y}, {0, grid.z}}, [&](Index, Index y, Index z) {
     field.fill_line(y, z, line.data());
-    Odds* row = second.row(y, z);
+    Odds* row = later.seen.odds.row(y, z);
     for (Index x = 0; x < grid.x; ++x) {
       const std::int32_t* pair = &line[places[0][x] / kPlaceUnit];
       const int wide = mix_odds(pair[0], pair[1], places[0][x]);
@@ -47,6 +115,16 @@ double blend(Image<Odds>& second, const Box& region, const Image<Odds>& first, S
   return 1 - 2.0 * shared / std::max(marked, 1);
 }
 
+/// Where a cell is hardly more than a pixel, no stroke can keep away from the edge, and it says nothing of the size.
+void rise_to_seeds(View& view, double cell_width) {
+  int least = kSeedOdds;
+  for (const auto& [x, y, z] : view.seeds) {
+    if (view.seen.odds(x, y, z) > kStrayOdds) least = std::min<int>(least, view.seen.odds(x, y, z));
+  }
+  const auto rise = static_cast<int>(std::min(kSeedOdds - least, kMostRise) * std::clamp(cell_width - 1, 0.0, 1.0));
+  for (Odds& odds : view.seen.odds) odds = static_cast<Odds>(std::min(odds + rise, kMostOdds));
+}
+
 Voxel voxel_of(const Voxel& cell, Shape grid, const Box& region) {
   const auto along = [](Index i, Index cells, Range range) {
     return range.begin + (2 * i + 1) * range.size() / (2 * cells);
@@ -54,16 +132,16 @@ Voxel voxel_of(const Voxel& cell, Shape grid, const Box& region) {
   return {along(cell[0], grid.x, region.x), along(cell[1], grid.y, region.y), along(cell[2], grid.z, region.z)};
 }
 
-/// Around what the first look found, and all seeds.
-Box fitted_box(const Box& cells, Shape grid, Shape box, std::span<const Voxel> seeds) {
-  Span span = Span::of(cells).moved(cells_to_voxels(grid, Box::whole(box)));
+/// Around the `cells` that a look found, and all seeds.
+Span found_span(const View& view, const Box& cells, std::span<const Voxel> seeds) {
+  Span span = Span::of(cells).moved(cells_to_voxels(view.seen.odds.shape(), view.region));
   for (const Voxel& seed : seeds) {
     for (int i = 0; i < 3; ++i) {
       span.low[i] = std::min(span.low[i], static_cast<double>(seed[i]) - 0.5);
       span.high[i] = std::max(span.high[i], static_cast<double>(seed[i]) + 0.5);
     }
   }
-  return span.widened(kMargin).voxels(box);
+  return span;
 }
 
 }  // namespace
@@ -86,36 +164,49 @@ OddsField OddsMap::field() const {
 
 Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>> channels,
                         std::span<const Voxel> seeds, const Options& options) {
-  std::optional<double> box_weight = options.box_weight;
   const Shape box = channels.front().shape;
-  const Network& net = network(box.z > 1);
-  Box region = Box::whole(box);
-  std::vector<Voxel> cells = seed_cells(seeds, region, net.grid);
-  Look seen = look(context, net, {channels, region, cells});
-  Outline outline = outline_of(seen.odds, cells);
-  double disagreement = 1;
-  if (outline.bounds) {
-    const std::array<Voxel, 1> peak{voxel_of(outline.peak, net.grid, region)};
-    region = fitted_box(*outline.bounds, net.grid, box, seeds);
-    cells = seed_cells(seeds.empty() ? peak : seeds, region, net.grid);
-    Look closer = look(context, net, {channels, region, cells, true});
-    // The wider the box, the coarser the first look.
-    const double filled = static_cast<double>(region.x.size() * region.y.size()) / static_cast<double>(box.x * box.y);
-    box_weight = box_weight.value_or(filled);
-    const double share = *box_weight / (1 + *box_weight);
-    disagreement = std::sqrt(filled) * blend(closer.odds, region, seen.odds, box, share);
-    seen = {std::move(closer.odds), (closer.presence + seen.presence) / 2};
-    outline = outline_of(seen.odds, cells);
+  const Shape grid = network(box.z > 1).grid;
+  Observer observer(context, channels);
+  View last = observer.view_of(Box::whole(box), seeds);
+  Outline found = outline_of(last.seen.odds, last.seeds);
+  if (found.doubt > kHesitant && observer.reconsider(last)) found = outline_of(last.seen.odds, last.seeds);
+  const double first_volume = last.volume();
+  const double first_presence = last.seen.presence;
+
+  const bool is_snug = box.z > 1 && options.preset == Preset::liver;
+  const Vector3 steps = relative_spacing(channels.front().spacing_mm);
+  const Vector3 slack{kSnugPixels, kSnugPixels / steps[1], kSnugPixels / steps[2]};
+  std::optional<View> before;
+  for (int looks = 2; found.bounds; ++looks) {
+    const std::array<Voxel, 1> peak{voxel_of(found.peak, grid, last.region)};
+    const Span span = found_span(last, *found.bounds, seeds);
+    const Span fitted = is_snug ? span.widened(kSnugMargin, slack) : span.widened(kRoomyMargin);
+    before = std::exchange(last, observer.view_of(fitted.voxels(box), seeds.empty() ? peak : seeds, looks % 2 == 0));
+    if (last.volume() < kSteady * before->volume()) observer.reconsider(last);
+    if (!is_snug || looks == kMostLooks || last.volume() >= kSteady * before->volume()) break;
+    found = outline_of(last.seen.odds, last.seeds);
   }
-  const double cell_area =
-      static_cast<double>(region.x.size() * region.y.size()) / static_cast<double>(net.grid.x * net.grid.y);
-  return {{seen.odds, region, box},
-          std::sqrt(cell_area),
-          voxel_of(outline.peak, net.grid, region),
-          probability(seen.presence),
-          std::min(1.0, outline.doubt / 2 + disagreement),
-          box_weight.value_or(1),
-          options.preset == Preset::brain ? std::optional(Tones(to_grid(context, channels.front().crop(region), net.grid), seen.odds, outline.mask)) : std::nullopt};
+  double box_weight = options.box_weight.value_or(1);
+  double disagreement = 1;
+  if (before) {
+    // The wider a box, the coarser the look at it.
+    box_weight = options.box_weight.value_or(std::min(last.section() / before->section(), 1.0));
+    const double loss = (first_volume - last.volume()) / (first_volume + last.volume());
+    disagreement = std::max(loss, blend(last, *before, box_weight / (1 + box_weight)));
+  }
+  const double cell_width = std::sqrt(last.section() / static_cast<double>(grid.x * grid.y));
+  if (!seeds.empty()) rise_to_seeds(last, cell_width);
+  const Image<Odds>& odds = last.seen.odds;
+  const Outline outline = outline_of(odds, last.seeds);
+  Evidence evidence{{odds, last.region, box},
+                    cell_width,
+                    voxel_of(outline.peak, grid, last.region),
+                    probability(std::lerp(first_presence, last.seen.presence, kLaterSay)),
+                    std::min(1.0, outline.doubt / 2 + disagreement),
+                    box_weight};
+  if (options.preset == Preset::brain)
+    evidence.tones.emplace(to_grid(context, channels.front().crop(last.region), grid), odds, outline.mask);
+  return evidence;
 }
 
 }  // namespace biokern::tumor

@@ -1,4 +1,4 @@
-// What the network says of a box: one look at the box as it was drawn, and one at a box fitted to what that found.
+// What the network says of a box: one look at the box as it was drawn, then some at boxes fitted to what it finds.
 #pragma once
 
 #include "tumor/tones.hpp"
@@ -28,11 +28,11 @@ struct Evidence {
   double cell_width = 1;
   /// Stands in for object seeds where there are none.
   Voxel peak{};
-  /// The probability that there is a lesion, and the doubt of its extent: how soft the outline is, and how far the two
+  /// The probability that there is a lesion, and the doubt of its extent: how soft the outline is, and how far the
   /// looks differ.
   double presence = 0;
   double doubt = 1;
-  /// Of the first look, against 1 for the second.
+  /// Of the last look but one, against 1 for the last.
   double box_weight = 0;
   /// Only for lesions that stand out.
   std::optional<Tones> tones;

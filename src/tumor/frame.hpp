@@ -44,8 +44,8 @@ class Frame {
   /// These two take host pixels, and share them if no axis changes.
   template <class T>
   [[nodiscard]] Image<T> turned(Context& context, const Image<T>& stored) const {
-    Image<T> image =
-        is_stored() ? Image<T>(stored.storage(), shape(), stored.memory()) : Image<T>(context, shape(), stored.memory());
+    Image<T> image = is_stored() ? Image<T>(stored.storage(), shape(), stored.memory())
+                                 : Image<T>(context, shape(), stored.memory());
     image.spacing_mm = turned(stored.spacing_mm);
     for_each_moved([to = image.data(), from = stored.data()](Index i, Index at) { to[i] = from[at]; });
     return image;

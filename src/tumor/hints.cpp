@@ -58,13 +58,16 @@ void spread(Image<Hint>& hints, const std::vector<PixelRun>& seeds, int most, do
   }
 }
 
-void mark_rim(Image<Hint>& hints) {
+/// `rim` may reach beyond `box`, which the hints cover.
+void mark_rim(Image<Hint>& hints, const Box& rim, const Box& box) {
   const Shape shape = hints.shape();
+  const auto is_end = [](Index i, Range range) { return i == range.begin || i == range.end - 1; };
   for (Index z = 0; z < shape.z; ++z) {
-    const bool cap = shape.z > 2 && (z == 0 || z == shape.z - 1);
+    const bool cap = shape.z > 2 && is_end(box.z.begin + z, rim.z);
     for (Index y = 0; y < shape.y; ++y) {
-      if (cap || y == 0 || y == shape.y - 1) std::fill_n(hints.row(y, z), shape.x, kBackground);
-      hints(0, y, z) = hints(shape.x - 1, y, z) = kBackground;
+      if (cap || is_end(box.y.begin + y, rim.y)) std::fill_n(hints.row(y, z), shape.x, kBackground);
+      if (rim.x.begin == box.x.begin) hints(0, y, z) = kBackground;
+      if (rim.x.end == box.x.end) hints(shape.x - 1, y, z) = kBackground;
     }
   }
 }
@@ -92,7 +95,7 @@ std::vector<Voxel> object_seeds(const Image<Hint>& hints) {
 Image<Hint> mark_seeds(Context& context, const Prompt& prompt, const Box& box, bool with_corrections) {
   Image<Hint> hints(context, box.shape());
   std::ranges::fill(hints, Hint{0});
-  if (prompt.box) mark_rim(hints);
+  if (prompt.box) mark_rim(hints, *prompt.box, box);
   const auto paint = [&](const Stroke& stroke) {
     for (const PixelRun& run : stroke.runs) {
       const PixelRun part = clip(run, box);
@@ -123,8 +126,17 @@ Prompt in_frame(const Prompt& prompt, const Box& box, const Frame& frame) {
     }
     return result;
   };
-  return {prompt.box ? std::optional(Box::whole(frame.shape())) : std::nullopt, moved(prompt.strokes),
-          moved(prompt.corrections)};
+  const auto corner = [&](Index x, Index y, Index z) {
+    return frame.turned(Voxel{x - box.x.begin, y - box.y.begin, z - box.z.begin});
+  };
+  Prompt local{{}, moved(prompt.strokes), moved(prompt.corrections)};
+  if (const auto& rim = prompt.box) {
+    const Voxel a = corner(rim->x.begin, rim->y.begin, rim->z.begin);
+    const Voxel b = corner(rim->x.end - 1, rim->y.end - 1, rim->z.end - 1);
+    const auto range = [&](int axis) { return Range{std::min(a[axis], b[axis]), std::max(a[axis], b[axis]) + 1}; };
+    local.box = Box{range(0), range(1), range(2)};
+  }
+  return local;
 }
 
 void add_pulls(Image<Hint>& hints, const Prompt& prompt, const Evidence& evidence, const Vector3& spacing) {
@@ -133,8 +145,6 @@ void add_pulls(Image<Hint>& hints, const Prompt& prompt, const Evidence& evidenc
   for (const auto* strokes : {&prompt.strokes, &prompt.corrections}) {
     for (const Stroke& stroke : *strokes) {
       const int sign = stroke.label == Seed::object ? 1 : -1;
-      // The network has seen these.
-      if (sign > 0 && strokes == &prompt.strokes) continue;
       std::map<Index, std::vector<PixelRun>> slices;
       int error = 0;
       for (const PixelRun& run : stroke.runs) {

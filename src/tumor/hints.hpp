@@ -6,10 +6,11 @@
 
 namespace biokern::tumor {
 
-/// The prompt in the frame of `box`, without the pixels outside it. Its own box, if it has one, is then the whole.
+/// The prompt in the frame of `box`, without the pixels outside it.
 [[nodiscard]] Prompt in_frame(const Prompt& prompt, const Box& box, const Frame& frame);
 
-/// Marks the rim of the box, if there is one, and then the strokes, with or without the corrections.
+/// Marks the rim of the prompt's box, as far as that lies in `box`, and then the strokes, with or without the
+/// corrections.
 [[nodiscard]] Image<Hint> mark_seeds(Context& context, const Prompt& prompt, const Box& box, bool with_corrections);
 
 /// Lets each stroke pull at the free voxels around those of its pixels that contradict the evidence. All are in one

@@ -43,7 +43,7 @@ Span joined(Span span, const Span& other) {
 class Search {
  public:
   Search(Context& context, const Scan& scan, std::span<const Stroke> strokes, std::optional<double> padding)
-      : context_(context), scan_(scan), padding_(padding), network_(network(scan.pixels.shape.z > 1)) {
+      : context_(context), scan_(scan), padding_(padding), grid_(network(scan.pixels.shape.z > 1).grid) {
     for (const Stroke& stroke : strokes) {
       for (const PixelRun& run : stroke.runs) {
         auto& seeds = stroke.label == Seed::object ? object_ : background_;
@@ -73,8 +73,9 @@ class Search {
       return inside;
     };
     const Image<float> pixels = thinned(window, frame);
-    const std::vector<Voxel> cells = seed_cells(within(object_), whole, network_.grid);
-    const Look seen = look(context_, network_, {std::array{pixels.view()}, Box::whole(pixels.shape()), cells});
+    const std::vector<Voxel> cells = seed_cells(within(object_), whole, grid_);
+    const Network& suited = network_for(window.shape(), scan_.pixels.spacing_mm, grid_.z > 1);
+    const Look seen = look(context_, suited, {std::array{pixels.view()}, Box::whole(pixels.shape()), cells});
     const Outline outline = outline_of(seen.odds, cells);
     if (!outline.bounds) return {};
 
@@ -83,9 +84,8 @@ class Search {
           std::ranges::count_if(some, [&](const Voxel& p) { return outline.mask(p[0], p[1], p[2]) != 0; });
       return static_cast<double>(count) / std::max(1.0, static_cast<double>(some.size()));
     };
-    const double obedience =
-        share_inside(cells) * (1 - share_inside(seed_cells(within(background_), whole, network_.grid)));
-    const Span turned = Span::of(*outline.bounds).moved(cells_to_voxels(network_.grid, whole));
+    const double obedience = share_inside(cells) * (1 - share_inside(seed_cells(within(background_), whole, grid_)));
+    const Span turned = Span::of(*outline.bounds).moved(cells_to_voxels(grid_, whole));
     const Vector3 a = frame.restored(turned.low);
     const Vector3 b = frame.restored(turned.high);
     const Vector3 corner{static_cast<double>(window.x.begin), static_cast<double>(window.y.begin),
@@ -104,8 +104,7 @@ class Search {
     Image<float> copy;
     const ImageView<const float> source = on_host(context_, scan_.pixels.crop(window), copy);
     const Shape full = frame.shape();
-    const Shape grid = network_.grid;
-    const Shape shape{std::min(full.x, 3 * grid.x), std::min(full.y, 3 * grid.y), std::min(full.z, 3 * grid.z)};
+    const Shape shape{std::min(full.x, 3 * grid_.x), std::min(full.y, 3 * grid_.y), std::min(full.z, 3 * grid_.z)};
     const auto picked = [](Index i, Index kept, Index all) { return (2 * i + 1) * all / (2 * kept); };
     const auto is_real = [&](float value) {
       return std::abs(value) < 1e37F && (!padding_ || value != static_cast<float>(*padding_));
@@ -125,7 +124,7 @@ class Search {
   Context& context_;
   const Scan& scan_;
   std::optional<double> padding_;
-  const Network& network_;
+  Shape grid_;
   std::vector<Voxel> object_;
   std::vector<Voxel> background_;
 };

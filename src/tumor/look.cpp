@@ -6,8 +6,10 @@ namespace biokern::tumor {
 namespace {
 
 /// Added to the log odds: a threshold a little below even odds gives the best Dice, and the cut shrinks what is round.
-constexpr Odds kLeanInVolumes = 64;
+constexpr Odds kLeanInVolumes = 80;
 constexpr Odds kLeanInSlices = 140;
+/// A smaller region holds no whole organ, so a body with a core in it is a lesion.
+constexpr double kOrganMm3 = 90.0 * 90 * 90;
 
 Look look_of(const Network& network, const Answers& answers, Index view, bool mirrored) {
   const Shape grid = network.grid;
@@ -55,6 +57,16 @@ Voxel peak_of(const Image<Odds>& odds, const Voxel& near) {
 }
 
 }  // namespace
+
+double voxel_mm3(const Spacing& spacing_mm) {
+  const double width = spacing_mm.x.value_or(1);
+  return width * spacing_mm.y.value_or(width) * spacing_mm.z.value_or(width);
+}
+
+const Network& network_for(Shape region, const Spacing& spacing_mm, bool volume) {
+  const bool is_large = static_cast<double>(region.size()) * voxel_mm3(spacing_mm) >= kOrganMm3;
+  return volume && is_large ? large_network() : network(volume);
+}
 
 std::vector<Voxel> seed_cells(std::span<const Voxel> seeds, const Box& region, Shape grid) {
   if (seeds.empty()) return {};

@@ -12,11 +12,17 @@ struct Look {
   double presence = 0;
 };
 
+/// Pixels of unknown size count as 1 mm wide.
+[[nodiscard]] double voxel_mm3(const Spacing& spacing_mm);
+
+/// The one that suits a region of this size.
+[[nodiscard]] const Network& network_for(Shape region, const Spacing& spacing_mm, bool volume);
+
 /// The cells that hold some of `seeds`, spread over them all. Both `seeds` and `region` are in voxels.
 [[nodiscard]] std::vector<Voxel> seed_cells(std::span<const Voxel> seeds, const Box& region, Shape grid);
 
-/// The mean over the channels, by how clearly each shows a lesion. A mirrored look reverses x on the way in and out, and
-/// so makes other mistakes.
+/// The mean over the channels, by how clearly each shows a lesion. A mirrored look reverses x on the way in and out,
+/// and so makes other mistakes.
 [[nodiscard]] Look look(Context& context, const Network& network, const Sight& sight);
 
 struct Outline {

@@ -6,6 +6,7 @@
 
 namespace biokern::embedded {
 std::string_view volume_network();
+std::string_view large_network();
 std::string_view slice_network();
 }  // namespace biokern::embedded
 
@@ -83,11 +84,16 @@ const Network& network(bool volume) {
   return for_slices;
 }
 
+const Network& large_network() {
+  static const Network parsed = parse(embedded::large_network());
+  return parsed;
+}
+
 Answers infer(Context& context, const Network& network, std::span<const Activation> inputs) {
   const Index views = std::ssize(inputs) / (network.grid.size() * kInputs);
   return dispatch(
-      context, network.work(views),
-      [&] { return reference::infer(network, inputs); }, [&] { return cpu::infer(context, network, inputs); },
+      context, network.work(views), [&] { return reference::infer(network, inputs); },
+      [&] { return cpu::infer(context, network, inputs); },
       [&](auto& gpu) { return gpu::infer(gpu, network, inputs); });
 }
 

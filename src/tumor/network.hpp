@@ -1,4 +1,4 @@
-// Two small U-Nets in integers, for volumes and for slices. docs/tumor-model.md describes them and their files.
+// Small U-Nets in integers, for volumes and for slices. docs/tumor-model.md describes them and their files.
 #pragma once
 
 #include <span>
@@ -82,6 +82,8 @@ struct Network {
 
 /// The one for volumes, or for slices.
 [[nodiscard]] const Network& network(bool volume);
+/// One of the first design, which has also learned that a head, a limb or an organ is not the lesion within it.
+[[nodiscard]] const Network& large_network();
 
 /// For each view in turn.
 struct Answers {
@@ -107,7 +109,8 @@ namespace cpu {
 }
 
 namespace gpu {
-[[nodiscard]] Answers infer(cuda::Gpu& gpu, const Network& network, std::span<const Activation> inputs, Memory where = Memory::host);
+[[nodiscard]] Answers infer(cuda::Gpu& gpu, const Network& network, std::span<const Activation> inputs,
+                            Memory where = Memory::host);
 }
 
 }  // namespace biokern::tumor

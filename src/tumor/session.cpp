@@ -44,6 +44,14 @@ bool has_object(std::span<const Stroke> strokes) {
   return std::ranges::any_of(strokes, [](const Stroke& s) { return s.label == Seed::object && !s.runs.empty(); });
 }
 
+/// A lesion may go on beyond the scan, so a side at the scan's edge moves out, and its rim with it.
+Box opened(const Box& box, Shape scan) {
+  const auto open = [](Range range, Index size) {
+    return Range{range.begin == 0 ? -1 : range.begin, range.end == size ? size + 1 : range.end};
+  };
+  return {open(box.x, scan.x), open(box.y, scan.y), open(box.z, scan.z)};
+}
+
 /// Checks the request, and finds a box if there is none.
 Located checked_box(Context& context, const Scan& scan, const Prompt& prompt, Options options) {
   validate(describe(options));
@@ -105,18 +113,20 @@ class Session::State {
     if (!is_paper_) verdict = judge(evidence_, located_.is_ambiguous, seeds > 0, has_object(marked_here.corrections));
 
     Image<std::uint8_t> mask;
+    Contact contact;
     if (verdict.finding == Finding::absent) {
       mask = Image<std::uint8_t>(hints.shape());
       std::ranges::transform(hints, mask.begin(), [](Hint hint) { return hint == kObject ? 1 : 0; });
     } else {
       mask = cut(hints, marked_here);
-      verdict.touches_box = marked_here.box && touches_rim(mask, is_paper_ ? nullptr : &evidence_);
+      if (marked_here.box) contact = contact_of(mask, *marked_here.box, is_paper_ ? nullptr : &evidence_);
+      verdict.touches_box = contact.with_rim;
     }
     Lesion found{located_.box, crop_.frame.restored(mask), {}, energy_->settings(), verdict};
     found.mask.spacing_mm = crop_.stored.spacing_mm;
     found.measurements = measure(context_, crop_.stored, found.mask, found.box, placement_);
     if (found.measurements.voxels == 0) found.verdict.finding = Finding::absent;
-    warn_of(context_, found, seeds, next.box.has_value());
+    warn_of(context_, found, seeds, next.box.has_value(), contact);
     lesion = std::move(found);
     prompt = std::move(next);
   }
@@ -126,7 +136,7 @@ class Session::State {
 
  private:
   [[nodiscard]] Prompt local(Prompt source) const {
-    if (!is_paper_) source.box = located_.box;
+    if (!is_paper_) source.box = opened(located_.box, shape_);
     return in_frame(source, located_.box, crop_.frame);
   }
 

@@ -9,7 +9,7 @@ namespace {
 constexpr double kLeastPresence = 0.6;
 constexpr double kLeastSeededPresence = 0.35;
 /// About one good outline in ten has more doubt than this, and over half of the poor ones.
-constexpr double kMostDoubt = 0.15;
+constexpr double kMostDoubt = 0.16;
 
 }  // namespace
 
@@ -20,29 +20,33 @@ Verdict judge(const Evidence& evidence, bool is_ambiguous, bool is_seeded, bool 
   return {doubt > kMostDoubt ? Finding::doubtful : Finding::found, doubt};
 }
 
-bool touches_rim(const Image<std::uint8_t>& mask, const Evidence* evidence) {
+Contact contact_of(const Image<std::uint8_t>& mask, const Box& rim, const Evidence* evidence) {
+  Contact contact;
   const std::array sizes = sizes_of(mask.shape());
   const OddsField odds = evidence != nullptr ? evidence->odds.field() : OddsField{};
   for (int axis = 0; axis < 3; ++axis) {
     if (sizes[axis] < 3) continue;
-    for (const Index rim : {Index{0}, sizes[axis] - 1}) {
-      const Index layer = rim == 0 ? 1 : rim - 1;
+    for (const Index end : {Index{0}, sizes[axis] - 1}) {
+      const Index inwards = end == 0 ? 1 : -1;
+      const bool is_open = ranges_of(rim)[axis].contains(end - inwards);
+      const Index layer = is_open ? end : end + inwards;
       Box side = Box::whole(mask.shape());
       (axis == 0 ? side.x : axis == 1 ? side.y : side.z) = {layer, layer + 1};
       Index count = 0;
       maxflow::for_each_node(side, [&](Index x, Index y, Index z) {
         if (mask(x, y, z) == 0) return;
         Voxel beyond{x, y, z};
-        beyond[axis] = rim;
+        beyond[axis] = end;
         if (evidence == nullptr || odds.at(beyond[0], beyond[1], beyond[2]) > 0) ++count;
       });
-      if ((evidence == nullptr ? 10 : 20) * count >= side.shape().size()) return true;
+      if ((evidence == nullptr ? 10 : 20) * count >= side.shape().size())
+        (is_open ? contact.with_scans_edge : contact.with_rim) = true;
     }
   }
-  return false;
+  return contact;
 }
 
-void warn_of(Context& context, const Lesion& lesion, Index seeds, bool was_boxed) {
+void warn_of(Context& context, const Lesion& lesion, Index seeds, bool was_boxed, Contact contact) {
   const std::string box = to_string(lesion.box);
   if (lesion.verdict.finding == Finding::absent) {
     context.warn(
@@ -58,6 +62,11 @@ void warn_of(Context& context, const Lesion& lesion, Index seeds, bool was_boxed
   if (lesion.verdict.touches_box) {
     context.warn(
         {"touches_box", "box", say("the tumour touches the box {}; enlarge the box, or add a background stroke", box)});
+  }
+  if (contact.with_scans_edge) {
+    context.warn(
+        {"touches_scan_edge", "",
+         say("the tumour in the box {} reaches the edge of the scan, so it may be larger than measured", box)});
   }
   if (lesion.measurements.voxels < 2 * seeds) {
     context.warn(

@@ -154,14 +154,12 @@ def test_refusals_leave_nothing(biokern, phantom, tmp_path, words, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_real_ct_gives_the_visible_part_of_the_labelled_tumour(biokern, real_data, tmp_path):
+def test_the_real_ct_gives_the_labelled_tumour(biokern, real_data, tmp_path):
     with tarfile.open(real_data / "tumor/ircad-17/masks.tar.gz") as masks:
         masks.extractall(tmp_path, filter="data")
     words = ["--box", "x=225:350,y=130:215,z=1:35", "--stroke", "x=252,y=172,z=20/x=308,y=169", "--no-report"]
     result = biokern.result(
         "tumor", real_data / "tumor/ircad-17/ct", *words, "--truth", tmp_path / "tumour2", out=tmp_path / "out"
     )
-    # The label's 89,029 voxels take in much liver around the visible tumour.
-    found = result["summary"]["overlap"] * 89029
-    assert found > 0.5 * 89029
-    assert found > 0.95 * result["summary"]["lesions"][0]["voxels"]
+    assert result["summary"]["lesions"][0]["voxels"] == pytest.approx(89029, rel=0.25)
+    assert result["summary"]["dice"] > 0.8

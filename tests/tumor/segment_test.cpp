@@ -50,7 +50,8 @@ std::vector<Capacity> capacities(Context& context, Shape shape, const Options& o
   Look seen{test::random_image<Odds>({8, 8, 4}, 2 * kMostOdds)};
   for (Odds& odds : seen.odds) odds = static_cast<Odds>(odds - kMostOdds);
   Evidence evidence{{seen.odds, {{shape.x / 4, shape.x}, {0, shape.y}, {0, shape.z}}, shape}, 4};
-  if (options.preset == Preset::brain) evidence.tones.emplace(test::random_image<float>({8, 8, 4}, 200), seen.odds, outline_of(seen.odds, {}).mask);
+  if (options.preset == Preset::brain)
+    evidence.tones.emplace(test::random_image<float>({8, 8, 4}, 200), seen.odds, outline_of(seen.odds, {}).mask);
   add_pulls(hints, {{}, {}, {{Seed::object, {{0, shape.y / 2, shape.z / 2, shape.x}}}}}, evidence, {1, 1, 1});
   if (hints[0] != kObject) hints[0] = kPadding;
   const auto graph =

@@ -21,7 +21,7 @@ def test_a_dicom_series(user, tmp_path):
     user.screenshot("real-tumor")
     user.save(tmp_path)
     region = panel.regions[0]
-    assert region.layer.data.sum() > 89_029 / 2  # The label takes in much liver around the visible tumour.
+    assert region.layer.data.sum() > 50_000
     assert (biokern.read(tmp_path / "mask.nii.gz")[region.box] == region.layer.data).all()
 
 

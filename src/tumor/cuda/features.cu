@@ -119,8 +119,8 @@ Answers gpu::show(cuda::Gpu& gpu, const Network& network, const Sight& sight, co
                  slices.data() + sight.region.y.begin * shape.x + sight.region.x.begin, shape.x, shape.x * shape.y,
                  along(0), along(1), along(2), grid, cells.data());
     cuda::launch(gpu, survey, {1, kSurveyors}, cells.data(), grid, seeds, found.data());
-    cuda::launch(gpu, make_inputs, cuda::grid_for(grid.size()), cells.data(), grid, seeds, found.data(),
-                 sight.mirrored, next);
+    cuda::launch(gpu, make_inputs, cuda::grid_for(grid.size()), cells.data(), grid, seeds, found.data(), sight.mirrored,
+                 next);
     next += grid.size();
   }
   return infer(gpu, network, {reinterpret_cast<const Activation*>(inputs.data()), inputs.bytes()}, Memory::device);
