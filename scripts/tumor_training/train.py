@@ -25,7 +25,9 @@ DESIGNS = {
 }
 
 
-def batches(scans: Scans, shape: tuple[int, int, int], size: int, real_share: float, at_once: int = 24) -> Iterator[list[Tensor]]:
+def batches(
+    scans: Scans, shape: tuple[int, int, int], size: int, real_share: float, at_once: int = 24
+) -> Iterator[list[Tensor]]:
     """Inputs, masks, and whether each lesion is there."""
     total = size * at_once
     real = math.ceil(total * real_share)

@@ -181,9 +181,15 @@ Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>
     const std::array<Voxel, 1> peak{voxel_of(found.peak, grid, last.region)};
     const Span span = found_span(last, *found.bounds, seeds);
     const Span fitted = is_snug ? span.widened(kSnugMargin, slack) : span.widened(kRoomyMargin);
-    before = std::exchange(last, observer.view_of(fitted.voxels(box), seeds.empty() ? peak : seeds, looks % 2 == 0));
-    if (last.volume() < kSteady * before->volume()) observer.reconsider(last);
-    if (!is_snug || looks == kMostLooks || last.volume() >= kSteady * before->volume()) break;
+    const std::span<const Voxel> shown = seeds.empty() ? peak : seeds;
+    View next = observer.view_of(fitted.voxels(box), shown, looks % 2 == 0);
+    if (next.volume() < kSteady * last.volume()) observer.reconsider(next);
+    // A snug look that has jumped to a core is dropped.
+    const bool has_jumped = is_snug && next.volume() < kCore * last.volume();
+    if (has_jumped && before) break;
+    if (has_jumped) next = observer.view_of(span.widened(kRoomyMargin).voxels(box), shown, true);
+    before = std::exchange(last, std::move(next));
+    if (!is_snug || has_jumped || looks == kMostLooks || last.volume() >= kSteady * before->volume()) break;
     found = outline_of(last.seen.odds, last.seeds);
   }
   double box_weight = options.box_weight.value_or(1);

@@ -163,3 +163,12 @@ def test_the_real_ct_gives_the_labelled_tumour(biokern, real_data, tmp_path):
     )
     assert result["summary"]["lesions"][0]["voxels"] == pytest.approx(89029, rel=0.25)
     assert result["summary"]["dice"] > 0.8
+
+
+def test_a_faint_sarcoma_keeps_its_size_in_a_wide_box(biokern, real_data, tmp_path):
+    """It is labelled as 365 mL."""
+    words = [real_data / "study/MR_T1/image", "--stroke", "x=55,y=82,z=27/x=90,y=82", "--no-report"]
+    for box in "x=23:127,y=27:135,z=10:45", "x=4:146,y=8:154,z=4:51":
+        (lesion,) = biokern.result("tumor", *words, "--box", box, out=tmp_path / box[:4])["summary"]["lesions"]
+        assert lesion["volume_mm3"] == pytest.approx(365_000, rel=0.2)
+    assert lesion["finding"] == "doubtful"

@@ -24,8 +24,8 @@ void check_networks(Context& context) {
 TEST(TumorNetwork, CpuGivesTheReferencesAnswers) { test::on_every_cpu_variant(check_networks); }
 
 TEST(TumorNetwork, WeightsAreSmallEnoughForSixteenBitSums) {
-  for (const bool volume : {true, false}) {
-    for (const Layer& layer : network(volume).layers) {
+  for (const Network* each : {&network(true), &large_network(), &network(false)}) {
+    for (const Layer& layer : each->layers) {
       EXPECT_GE(std::ranges::min(layer.weights), -63);
       EXPECT_LE(std::ranges::max(layer.weights), 63);
       EXPECT_LT(std::ranges::max(layer.multiplier), 1 << kScaleBits);
@@ -56,6 +56,14 @@ TEST(TumorNetwork, InputsAreWindowRankLikenessAndCloseness) {
   EXPECT_THAT(at(16), testing::ElementsAre(32, 32, 64, 127));
   // A third of the cells lie within 11 columns of the seed's, and the bell halves after 8 cells.
   EXPECT_THAT(at(24), testing::ElementsAre(48, 48, 64 + 63 * 8 / (8 + 22), 63));
+}
+
+TEST(TumorNetwork, BothEndsOfAStrokeAreShown) {
+  std::vector<Voxel> seeds;
+  maxflow::for_each_node({{0, 32}, {7, 10}}, [&](Index x, Index y, Index z) { seeds.push_back({x, y, z}); });
+  const std::vector<Voxel> cells = seed_cells(seeds, Box::whole({32, 32}), {32, 32});
+  ASSERT_EQ(cells.size(), kShownSeeds);
+  EXPECT_EQ(std::pair(cells.front()[0], cells.back()[0]), (std::pair<Index, Index>(31, 0)));
 }
 
 TEST(TumorNetwork, OddsAreInterpolatedInTheirRegionAndBackgroundOutside) {

@@ -171,6 +171,36 @@ TEST(Tumor, ABoxOrAClickIsEnoughAndTheBoxDoesNotSetTheSize) {
   }
 }
 
+TEST(Tumor, TakesTheLesionInAHeadAndNotTheHead) {
+  Image<float> head = test::random_image<float>({50, 50, 50}, 30);
+  head.spacing_mm = {4, 4, 4};
+  Image<std::uint8_t> truth(head.shape());
+  maxflow::for_each_node(Box::whole(head.shape()), [&](Index x, Index y, Index z) {
+    const Vector3 p{static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
+    truth(x, y, z) = distance(p, {31, 23, 25}) < 9 ? 1 : 0;
+    head(x, y, z) = distance(p, {25, 25, 25}) > 19 ? 0 : head(x, y, z) + (truth(x, y, z) != 0 ? 360.0F : 300.0F);
+  });
+  const Prompt prompt{Box::whole(head.shape()), {dab(Seed::object, 31, 23, 25)}};
+  EXPECT_GT(compare(segment(cpu(), head, std::array{prompt}).mask, truth).dice, 0.85);
+}
+
+TEST(Tumor, TakesALargeLesionAndNotItsCore) {
+  const auto large =
+      simulate::ct(cpu(), {.size = 100, .slices = 36, .slice_step_mm = 4, .diameter_mm = 90, .contrast_hu = 150});
+  EXPECT_GT(compare(segment(cpu(), large.image, std::array{Prompt{large.prompt.box}}).mask, large.truth).dice, 0.9);
+}
+
+TEST(Tumor, ALesionMayReachTheEdgeOfTheScan) {
+  Context context({Backend::cpu});
+  Prompt prompt{phantom().prompt.box};
+  prompt.box->z = {0, 12};
+  const Result result = segment(context, phantom().image.view().slices({7, 19}), std::array{prompt});
+  EXPECT_EQ(result.mask(49, 71, 0), 1);
+  const std::vector<Warning> warnings = context.take_warnings();
+  EXPECT_THAT(warnings, Contains(::testing::Field(&Warning::code, "touches_scan_edge")));
+  EXPECT_FALSE(result.lesions[0].verdict.touches_box);
+}
+
 TEST(Tumor, HealthyLiverHoldsNoLesionUnlessTheUserInsists) {
   Context context({Backend::cpu});
   const auto healthy = simulate::ct(context, {.size = 150, .slices = 19, .slice_step_mm = 4, .contrast_hu = 0});

@@ -177,3 +177,30 @@ def test_a_prompt_for_another_image_is_refused(user, phantom, tmp_path):
     np.save(tmp_path / "other.npy", np.zeros((5, 30, 30)))
     user.open("tumor", tmp_path / "other.npy", "--prompt", phantom / "prompt.json")
     assert "(40, 256, 256)" in user.message
+
+
+def test_a_channel_shows_what_the_image_does_not_and_is_found_again(user, program, tmp_path):
+    faint = program("simulate", "ct", "--contrast", 0) / "ct.nii.gz"
+    bright = program("simulate", "ct", "--size", 128, "--contrast", 150) / "ct.nii.gz"
+    panel = user.open("tumor", faint, "--channel", bright)
+    user.viewer.dims.set_current_step(0, 20)
+    user.zoom((20, 121, 90), 2.5)
+    user.drag(*CORNERS)
+    mask = shown_mask(panel)
+    assert dice(mask, biokern.read(faint.parent / "truth.nii.gz")) > 0.8
+    layer = panel.channel_layers[str(bright)]
+    assert layer.get_value(panel.layers[0].data_to_world(ON_TUMOUR[0]), world=True) is None  # Hidden at first.
+    layer.visible = True
+    assert layer.get_value(panel.layers[0].data_to_world(ON_TUMOUR[0]), world=True) > 200
+    user.screenshot("tumor-channel")
+
+    again = program(*user.save(tmp_path / "saved"))
+    for folder in tmp_path / "saved", again:
+        panel = user.open(folder)
+        assert panel.form.fields["channel"].text() == str(bright)
+        assert np.array_equal(shown_mask(panel), mask)
+    panel.set_option("channel", None)
+    user.settle()
+    assert (user.facts["Lesion 1"], panel.channel_layers) == ("no lesion shows", {})
+    user.set_option("channel", f"{bright}; {tmp_path / 'missing.nii'}")
+    assert "missing.nii" in user.message

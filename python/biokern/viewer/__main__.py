@@ -31,7 +31,10 @@ def parse(words: Sequence[str]) -> Task | None:
     options = [*panel.mark_options(), *panel.all_options()] if panel else []
     for option in options:
         parser.add_argument(
-            typed.flag_of(option.name), choices=option.choices or None, help=option.help.replace("%", "%%")
+            typed.flag_of(option.name),
+            action="append" if option.is_list else "store",
+            choices=option.choices or None,
+            help=option.help.replace("%", "%%"),
         )
     # A flag stands alone or as --fit=false, as for biokern.
     flags = {typed.flag_of(option.name) for option in options if option.kind == "flag"}
@@ -42,7 +45,11 @@ def parse(words: Sequence[str]) -> Task | None:
         task = task_for(given["files"], panel.command if panel else None)
         if panel and task.command != panel.command:
             raise ValueError(f"{given['files'][0]} holds a result of '{task.command}', not '{panel.command}'")
-        values = {each.name: typed.parse(task.command, each, given[each.name]) for each in options if given[each.name]}
+        values = {
+            each.name: (typed.parse_each if each.is_list else typed.parse)(task.command, each, given[each.name])
+            for each in options
+            if given[each.name]
+        }
     except (ValueError, OSError) as error:
         parser.exit(2, f"biokern-view: {error}\n")
     return replace(task, options={**task.options, **values})

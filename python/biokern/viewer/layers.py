@@ -67,6 +67,20 @@ def image_layer(image: biokern.Image, grid: Grid, name: str) -> Image:
     return layer
 
 
+def channel_layer(channel: biokern.Image, image: biokern.Image, grid: Grid, name: str) -> Image | None:
+    """Over `image`, which lies on `grid`. None if its axes lie at an angle to those, where napari cannot slice it."""
+    ours, theirs = image.header, channel.header
+    steps, corner = np.eye(3), np.zeros(3)
+    if ours.origin is not None and theirs.origin is not None:
+        here, there = (np.array(h.directions).T * [mm or 1 for mm in h.spacing] for h in (ours, theirs))
+        steps, corner = np.linalg.solve(here, there), np.linalg.solve(here, np.subtract(theirs.origin, ours.origin))
+    if theirs.colour or channel.ndim > 3 or np.abs(steps - np.diag(steps.diagonal())).max() > 1e-3:
+        return None
+    pixels = biokern.Image(np.array(channel, ndmin=3), header=theirs)
+    placed = {"scale": steps.diagonal() * grid.scale, "translate": corner * grid.scale, "colormap": "magma"}
+    return Image(np.asarray(pixels), name=name, opacity=0.5, visible=False, **image_keywords(pixels, grid) | placed)
+
+
 def labels_layer(values: NDArray[Any], grid: Grid, name: str, colours: Sequence[str] = (), **style: Any) -> Labels:
     """A layer that napari's own tools cannot change. `colours` are those of the labels from 1 on."""
     if colours:

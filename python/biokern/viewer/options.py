@@ -18,10 +18,21 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def parse_each(command: str, option: Option, texts: Iterable[str]) -> list[Any]:
+    """The values of an option that may repeat."""
+    return [value for text in texts for value in _core.parse_option(command, option.name, text)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def parse(command: str, option: Option, text: str) -> Any:
     """What the user typed, as the library reads it; None for nothing. Raises ValueError."""
     if option == DEVICE or not text.strip():
         return text.strip() or None
+    if option.is_list:
+        return parse_each(command, option, [part.strip() for part in text.split(";") if part.strip()]) or None
     return _core.parse_option(command, option.name, text.strip())
 
 
@@ -35,11 +46,14 @@ def without_defaults(options: Options, known: Iterable[Option]) -> dict[str, Any
 
 def as_flags(options: Options) -> list[str]:
     texts = {name: str(value).lower() if isinstance(value, bool) else value for name, value in options.items()}
-    return [f"{flag_of(name)}={text}" for name, text in texts.items()]
+    return [f"{flag_of(name)}={text}" for name, value in texts.items() for text in _listed(value)]
 
 
 class OptionsForm(QWidget):
-    """A row for each option. An empty field stands for the default, or for the automatic value that it shows."""
+    """A row for each option. An empty field stands for the default, or for the automatic value that it shows.
+
+    Semicolons separate the values of an option that may repeat.
+    """
 
     edited = Signal(str, object)
     refused = Signal(str)
@@ -86,7 +100,7 @@ class OptionsForm(QWidget):
                 elif isinstance(field, QComboBox):
                     field.setCurrentText(value)
                 elif isinstance(field, QLineEdit):
-                    field.setText(str(given.get(name, "")))
+                    field.setText("; ".join(map(str, _listed(given.get(name, "")))))
 
     def show_automatic(self, used: Options) -> None:
         for name, field in self.fields.items():

@@ -85,10 +85,7 @@ def _options_used(record: dict[str, Any], image: dict[str, Any]) -> dict[str, An
     used.update({entry["role"]: entry["path"] for entry in record["inputs"] if entry["role"] == "known spots"})
     used = {name.replace("-", "_").replace(" ", "_"): value for name, value in used.items() if value is not None}
     if record["command"] == "tumor":
-        if used.pop("channel", None):
-            raise ValueError("the viewer reads one channel; correct this result with biokern tumor --prompt")
-        if not used.get("node"):
-            used.pop("node", None)
+        used = {name: value for name, value in used.items() if value != []}
         # A prompt holds the marks, the method's options as they were given, and the spacing in full.
         for name in ["spacing", *(option.name for option in described("TumorMarks", "TumorMethod"))]:
             used.pop(name, None)
@@ -109,7 +106,9 @@ def reopen(folder: Path, inputs: Sequence[Path] = ()) -> Task:
     # The notes are void once the program has replaced the result.
     options = notes["options"] if notes.get("result_sha256") == _digest(folder) else _options_used(record, images[0])
     entries = {entry["role"].replace(" ", "_"): entry for entry in record["inputs"] if entry["path"]}
-    for name in _file_options(record["command"]) & options.keys():
+    for name in _file_options(record["command"]) & options.keys() - {"channel"}:
         options[name] = str(_find(entries.get(name, {"role": name, "path": options[name]}), folder))
+    if "channel" in options:
+        options["channel"] = [str(_find(entry, folder)) for entry in record["inputs"] if entry["role"] == "channel"]
     options.update({flag: folder / name for flag, name in _MARKS.items() if name in record["files"]})
     return Task(record["command"], inputs or [_find(entry, folder) for entry in images], options)

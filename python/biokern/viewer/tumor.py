@@ -25,6 +25,7 @@ from biokern.viewer.layers import (
     Box,
     Grid,
     Region,
+    channel_layer,
     grid_shape,
     image_layer,
     labels_layer,
@@ -87,11 +88,13 @@ class TumorPanel(Panel[Prompts, Lesions]):
     command = "tumor"
     title = "Tumour"
     stored_marks = ("prompt",)
-    drawn_marks = (*(option.name for option in described("TumorMarks")), "channel")
+    drawn_marks = tuple(option.name for option in described("TumorMarks"))
 
     def read(self, options: Options) -> biokern.Image:
         image = super().read(options)
         self._sessions: dict[int, tuple[Options, Prompt, Session]] = {}
+        self._reading = {name: options[name] for name in ("resample", "max_pixels") if name in options}
+        self._channels: dict[str, biokern.Image] = {}
         # Converted once, and not for every new box.
         return image if image.header.colour else cast(biokern.Image, image.astype(np.float32))
 
@@ -108,17 +111,25 @@ class TumorPanel(Panel[Prompts, Lesions]):
     def compute(self, image: biokern.Image, marks: Prompts, options: Options) -> Lesions:
         # Without `progress`: a session would keep it, and cuts are short.
         keywords = among(options, [*described("TumorMethod"), DEVICE])
+        paths = options.get("channel", [])
+        if list(self._channels) != paths:
+            self._sessions.clear()
+            self._channels = {path: biokern.read(path, **self._reading) for path in paths}
+        channels = [self._channels[path] for path in paths]
         ready = {index: prompt for index, prompt in enumerate(marks) if _is_solvable(prompt, options)}
         if any(_overlap(_box(a), _box(b)) for a, b in combinations(ready.values(), 2)):
             # A session knows nothing of the voxels that an earlier lesion takes.
-            return dict(zip(ready, biokern.tumor.segment(image, list(ready.values()), **keywords).parts, strict=True))
-        return {index: self._advance(index, image, prompt, keywords) for index, prompt in ready.items()}
+            parts = biokern.tumor.segment(image, list(ready.values()), channel=channels, **keywords).parts
+            return dict(zip(ready, parts, strict=True))
+        return {index: self._advance(index, image, channels, prompt, keywords) for index, prompt in ready.items()}
 
-    def _advance(self, index: int, image: biokern.Image, prompt: Prompt, keywords: Options) -> Lesion:
+    def _advance(
+        self, index: int, image: biokern.Image, channels: list[biokern.Image], prompt: Prompt, keywords: Options
+    ) -> Lesion:
         """Brings the lesion's session to `prompt`: by its corrections if nothing else changed."""
         options, reached, session = self._sessions.pop(index, ({}, Prompt(), None))
         if session is None or options != keywords or reached[:2] != prompt[:2]:
-            session = Session(image, prompt, **keywords)
+            session = Session(image, prompt, channel=channels, **keywords)
         else:
             shared = len(reached.corrections)
             while reached.corrections[:shared] != prompt.corrections[:shared]:
@@ -157,6 +168,7 @@ class TumorPanel(Panel[Prompts, Lesions]):
     def make_layers(self, image: biokern.Image) -> list[Layer]:
         self.regions: list[Region] = []
         self._painted: list[Stroke] = []
+        self.channel_layers: dict[str, Layer] = {}
         self.seeds = labels_layer(
             np.zeros(self.grid.shape, np.uint8), self.grid, "strokes", [YELLOW, BLUE], opacity=0.8
         )
@@ -202,7 +214,22 @@ class TumorPanel(Panel[Prompts, Lesions]):
                 field.setMaximum(self.grid.shape[0] - 1)
                 field.setValue(value)
 
+    def _show_channels(self) -> None:
+        """Each lies just above the image, hidden until the user asks for it."""
+        channels = self._channels
+        for path in self.channel_layers.keys() - channels.keys():
+            self.remove_layer(self.channel_layers.pop(path))
+        for path, channel in channels.items():
+            if path in self.channel_layers or self.image is None:
+                continue
+            if (layer := channel_layer(channel, self.image, self.grid, Path(path).name)) is not None:
+                self.channel_layers[path] = layer
+                self.layers.append(layer)
+                self.add_layers()
+                self.viewer.layers.move(len(self.viewer.layers) - 1, self.viewer.layers.index(self.layers[0]) + 1)
+
     def show_result(self, result: Lesions | None) -> None:
+        self._show_channels()
         facts = {}
         for index, (region, prompt) in enumerate(zip(self.regions, self.state.marks or (), strict=True)):
             lesion = (result or {}).get(index)
