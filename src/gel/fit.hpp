@@ -82,7 +82,7 @@ struct FitStep {
   struct Lattice {
     BIOKERN_HOST_DEVICE Lattice(float centre, float sigma, int size) {
       const int reach = static_cast<int>(3 * sigma) + 2;
-      const int middle = static_cast<int>(centre + 0.5F);
+      const int middle = static_cast<int>(std::rint(centre));
       first = std::clamp(middle - reach, 0, size - 1);
       step = divide_up(reach, 14);
       count = (std::clamp(middle + reach, 0, size - 1) - first) / step + 1;

@@ -116,10 +116,11 @@ Warp align(Context& context, const Pyramid& reference, const Pyramid& other, con
   for (const Landmark& landmark : landmarks) anchors.push_back({landmark, {3, 3}});
   Warp warp = anchors.size() >= 3 ? fit_warp(reference.shape, 2, anchors, 10)
                                   : place_roughly(context, reference.levels[0], other.levels[0]);
+  // Gives the warp that it replaces.
   const auto follow = [&](std::vector<Match> matches, Index cells, double stiffness, double tolerance) {
-    if (matches.size() < 6) return;
+    if (matches.size() < 6) return warp;
     matches.insert(matches.end(), anchors.begin(), anchors.end());
-    warp = fit_warp(reference.shape, static_cast<int>(cells), matches, stiffness, tolerance);
+    return std::exchange(warp, fit_warp(reference.shape, static_cast<int>(cells), matches, stiffness, tolerance));
   };
   bool related = false;
   for (std::size_t level = 0; level < reference.levels.size(); ++level) {
@@ -146,9 +147,8 @@ Warp align(Context& context, const Pyramid& reference, const Pyramid& other, con
     const Index cells = std::clamp<Index>(side / (last ? 12 : 8), 2, 28);
     const double spacing = static_cast<double>(side * fixed.factor) / static_cast<double>(cells);
     for (int step = 0; step < (last ? 3 : 5); ++step) {
-      const Warp before = warp;
-      follow(follow_slopes(context, fixed, moving, warp, std::max<Index>(4, side / cells / 2)), cells,
-             1 / std::pow(bend * spacing, 2), INFINITY);
+      const Warp before = follow(follow_slopes(context, fixed, moving, warp, std::max<Index>(4, side / cells / 2)),
+                                 cells, 1 / std::pow(bend * spacing, 2), INFINITY);
       if (greatest_gap(reference.shape, before, warp) < (last ? 0.1 : 0.25) * static_cast<double>(fixed.factor)) break;
     }
     if (last) judge();
