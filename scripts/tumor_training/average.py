@@ -1,4 +1,4 @@
-"""Averages a network with one that was trained on from it. The mean makes fewer mistakes than either, and needs no GPU."""
+"""Averages a network with one that was trained on from it with --bodies, which keeps the strengths of both."""
 
 import argparse
 from itertools import islice
@@ -23,7 +23,7 @@ def main() -> None:
 
     torch.manual_seed(1)
     shape, widths, size, real_share = train.DESIGNS[arguments.design]
-    source = train.batches(Scans(arguments.lesions), shape, size, real_share, at_once=BATCHES)
+    source = train.batches(Scans(arguments.lesions), shape, size, real_share, bodies=True, at_once=BATCHES)
     samples = [inputs for inputs, _, _ in islice(source, BATCHES)]
     mean, later = Network(shape, widths), Network(shape, widths)
     mean.resume(arguments.earlier, samples[0])

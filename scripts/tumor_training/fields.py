@@ -12,6 +12,8 @@ from torch.nn import functional
 class Draw:
     count: int
     shape: tuple[int, int, int]
+    #: For large volumes: lesions within bodies and capsules, and more wide boxes.
+    bodies: bool = False
 
     @property
     def flat(self) -> bool:
@@ -59,8 +61,14 @@ class Draw:
     def margins(self) -> Tensor:
         """[batch, axis, side], as shares of the lesion's width. So varied that a box does not give the size away."""
         kind = self.uniform(0, 1)
-        usual = torch.where(kind < (0.72 if self.flat else 0.54), self.uniform(0.06, 0.42), self.uniform(0.35, 0.85))
-        usual = torch.where(kind > (0.95 if self.flat else 0.9), self.spread(0.85, 3), usual).view(-1, 1, 1)
+        usual = torch.where(
+            kind < (0.72 if self.flat else 0.54 if self.bodies else 0.6),
+            self.uniform(0.06, 0.42),
+            self.uniform(0.35, 0.85),
+        )
+        usual = torch.where(
+            kind > (0.95 if self.flat else 0.9 if self.bodies else 0.92), self.spread(0.85, 3), usual
+        ).view(-1, 1, 1)
         margins = usual * (1 + self.uniform(0, 0.9).view(-1, 1, 1) * (2 * torch.rand(self.count, 3, 2) - 1))
         too_small = (kind < 0.045).view(-1, 1, 1)
         return torch.where(too_small, torch.rand(self.count, 3, 2) * 0.35 - 0.25, margins)

@@ -193,11 +193,11 @@ def phantoms(draw: Draw, scans: Scans) -> tuple[Tensor, Tensor, Tensor]:
     real = real - real.flatten(1).median(1).values.view(-1, 1, 1, 1)
     real = real / real.abs().flatten(1).median(1).values.view(-1, 1, 1, 1).clamp(min=0.01) * draw.spread(0.06, 0.5)
     image = torch.lerp(image, real, usable * draw.chance(0.5))
-    if not draw.flat:
+    if draw.bodies:
         within = draw.chance(0.16 + present * (0.14 + 0.25 * crisp))
         image = torch.lerp(image, enclosed(draw, image, depth, contrast, present), within)
     plain, image = image, with_lesion(draw, image, depth, contrast, present, crisp)
-    if not draw.flat:
+    if draw.bodies:
         image = torch.lerp(image, encapsulated(draw, image, plain, depth), present * (1 - crisp) * draw.chance(0.14))
     image = image + draw.chance(0.5) * draw.uniform(0, 0.25) * draw.noise(draw.uniform(0.4, 0.7))
     mask = (depth > 0).float()

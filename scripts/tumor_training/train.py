@@ -26,14 +26,14 @@ DESIGNS = {
 
 
 def batches(
-    scans: Scans, shape: tuple[int, int, int], size: int, real_share: float, at_once: int = 24
+    scans: Scans, shape: tuple[int, int, int], size: int, real_share: float, bodies: bool, at_once: int = 24
 ) -> Iterator[list[Tensor]]:
     """Inputs, masks, and whether each lesion is there."""
     total = size * at_once
     real = math.ceil(total * real_share)
     while True:
-        simulated = phantoms(Draw(total - real, shape), scans)
-        measured = scans.lesions(Draw(real, shape))
+        simulated = phantoms(Draw(total - real, shape, bodies), scans)
+        measured = scans.lesions(Draw(real, shape, bodies))
         image, mask, present = (torch.cat(pair) for pair in zip(simulated, measured, strict=True))
         inputs = features(image.nan_to_num(0, 0, 0), *draw_seeds(Draw(total, shape), mask))
         present = present.view(-1) * (mask.amax((1, 2, 3)) > 0.5)
@@ -75,6 +75,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=20000)
     parser.add_argument("--seconds", type=float, default=math.inf, help="shorten the schedule to end by then")
     parser.add_argument("--compile", action="store_true", help="faster steps, after a minute's wait")
+    parser.add_argument("--bodies", action="store_true", help="put some simulated lesions within a body")
     parser.add_argument("--start", type=Path, help="go on from these weights")
     parser.add_argument("--rate", type=float, default=0.004)
     parser.add_argument("--seed", type=int, default=1)
@@ -93,7 +94,7 @@ def main() -> None:
     ]
     rate, recent = torch.tensor(0.0), torch.zeros(3)
     optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True, capturable=device == "cuda")
-    source = batches(Scans(arguments.lesions), shape, size, real_share)
+    source = batches(Scans(arguments.lesions), shape, size, real_share, arguments.bodies)
     batch = next(source)
     if arguments.start:
         network.resume(arguments.start, batch[0])

@@ -24,6 +24,8 @@ constexpr double kLaterSay = 0.2;
 constexpr int kSeedOdds = 2 * kOddsUnit;
 constexpr int kMostRise = 3 * kOddsUnit / 2;
 constexpr int kStrayOdds = -2 * kOddsUnit;
+/// Seeds that fill more of a lesion than this are no stroke, and may reach its very edge.
+constexpr double kPainted = 0.3;
 
 /// The place, among `cells` cells inside a border, of the point `index` of a line on which they cover `region`.
 std::int32_t place_of(double index, Range region, Index cells) {
@@ -201,7 +203,8 @@ Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>
     disagreement = std::max(loss, blend(last, *before, box_weight / (1 + box_weight)));
   }
   const double cell_width = std::sqrt(last.section() / static_cast<double>(grid.x * grid.y));
-  if (!seeds.empty()) rise_to_seeds(last, cell_width);
+  const bool is_painted = static_cast<double>(seeds.size()) > kPainted * last.volume();
+  if (!seeds.empty() && !is_painted) rise_to_seeds(last, cell_width);
   const Image<Odds>& odds = last.seen.odds;
   const Outline outline = outline_of(odds, last.seeds);
   Evidence evidence{{odds, last.region, box},
@@ -209,7 +212,8 @@ Evidence weigh_evidence(Context& context, std::span<const ImageView<const float>
                     voxel_of(outline.peak, grid, last.region),
                     probability(std::lerp(first_presence, last.seen.presence, kLaterSay)),
                     std::min(1.0, outline.doubt / 2 + disagreement),
-                    box_weight};
+                    box_weight,
+                    is_painted};
   if (options.preset == Preset::brain)
     evidence.tones.emplace(to_grid(context, channels.front().crop(last.region), grid), odds, outline.mask);
   return evidence;

@@ -34,6 +34,8 @@ struct Evidence {
   double doubt = 1;
   /// Of the last look but one, against 1 for the last.
   double box_weight = 0;
+  /// The seeds fill much of the lesion, as an earlier outline does.
+  bool is_painted = false;
   /// Only for lesions that stand out.
   std::optional<Tones> tones;
 };

@@ -145,6 +145,7 @@ void add_pulls(Image<Hint>& hints, const Prompt& prompt, const Evidence& evidenc
   for (const auto* strokes : {&prompt.strokes, &prompt.corrections}) {
     for (const Stroke& stroke : *strokes) {
       const int sign = stroke.label == Seed::object ? 1 : -1;
+      if (sign > 0 && strokes == &prompt.strokes && evidence.is_painted) continue;
       std::map<Index, std::vector<PixelRun>> slices;
       int error = 0;
       for (const PixelRun& run : stroke.runs) {

@@ -70,19 +70,21 @@ const Network& network_for(Shape region, const Spacing& spacing_mm, bool volume)
 
 std::vector<Voxel> seed_cells(std::span<const Voxel> seeds, const Box& region, Shape grid) {
   if (seeds.empty()) return {};
-  // From one end of a stroke to the other: its ends say the most of a lesion's extent.
   constexpr std::size_t kMostSorted = 4096;
   std::vector<Voxel> sorted;
   for (std::size_t i = 0; i < seeds.size(); i += divide_up(seeds.size(), kMostSorted)) sorted.push_back(seeds[i]);
   const Voxel end = std::ranges::max(sorted, {}, [&](const Voxel& p) { return squared_distance(p, seeds.front()); });
-  std::ranges::sort(sorted, {}, [&](const Voxel& p) { return std::pair(squared_distance(p, end), p); });
+  // A stroke is shown from end to end, which says the most of a lesion's extent. The ends of a painted patch do not.
+  const bool is_stroke = 3 * std::ssize(seeds) < squared_distance(end, seeds.front());
+  if (is_stroke) std::ranges::sort(sorted, {}, [&](const Voxel& p) { return std::pair(squared_distance(p, end), p); });
 
   std::vector<Voxel> cells;
   const std::array ranges = ranges_of(region);
   const std::array sizes = sizes_of(grid);
   const Index count = std::min<Index>(std::ssize(sorted), kShownSeeds);
   for (Index k = 0; k < count; ++k) {
-    Voxel cell = sorted[k * (std::ssize(sorted) - 1) / std::max<Index>(count - 1, 1)];
+    const Index all = std::ssize(sorted);
+    Voxel cell = sorted[is_stroke ? k * (all - 1) / (count - 1) : (2 * k + 1) * all / (2 * count)];
     for (int i = 0; i < 3; ++i) {
       const Index place = (2 * (cell[i] - ranges[i].begin) + 1) * sizes[i] / (2 * ranges[i].size());
       cell[i] = std::clamp<Index>(place, 0, sizes[i] - 1);
