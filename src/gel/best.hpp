@@ -33,11 +33,14 @@ std::vector<Candidate> find_peaks(const Engine& engine, const Prepared<Engine>& 
   if (scale == 0) noise = own_noise;
   const auto threshold = static_cast<float>(plan.threshold * std::min(own_noise, 1.3 * noise) * curvature_gain(taps));
 
-  auto curvatures = engine.template plane<float>();
-  float* curvature = curvatures.data();
+  // With a row of zeros above and below, so that every pixel has four neighbours in memory.
+  auto curvatures = engine.template plane<float>(2);
+  float* curvature = curvatures.data() + width;
   engine.each(first, end, [=] BIOKERN_LAMBDA(Index i) { curvature[i] = least_curvature(smooth + i, width); });
   engine.each(0, std::max(width, height), [=] BIOKERN_LAMBDA(Index i) {
-    if (i < width) curvature[i] = curvature[Index{height - 1} * width + i] = 0;
+    if (i < width) {
+      for (const Index row : {-1, 0, height - 1, height}) curvature[row * width + i] = 0;
+    }
     if (i > 0 && i < height - 1) curvature[i * width] = curvature[i * width + width - 1] = 0;
   });
   const Level* top_hat = planes.top_hat.data();
@@ -45,18 +48,19 @@ std::vector<Candidate> find_peaks(const Engine& engine, const Prepared<Engine>& 
   const int faint = planes.calibration.top / 10;
   const int reach = static_cast<int>(4 * sigma) + 2;
   const int stride = static_cast<int>(std::lround(1.5 * sigma));
-  return engine.collect([=] BIOKERN_LAMBDA(Index i) { return curvature[i] > threshold; },
-                        [=] BIOKERN_LAMBDA(std::uint32_t i) {
-                          // The frame is 0, so these neighbours exist.
-                          const float* own = curvature + i;
-                          if (*own < std::max(std::max(own[-1], own[1]), std::max(own[-width], own[width])))
-                            return false;
-                          const int x = i % width;
-                          const int y = i / width;
-                          return is_prominent({curvature, width, height}, x, y, reach) &&
-                                 (top_hat[i] > faint || !is_crossing({smooth, width, height}, x, y, stride));
-                        },
-                        top_hat);
+  return engine.collect(
+      [=] BIOKERN_LAMBDA(Index i) {
+        const float* own = curvature + i;
+        const float around = std::max(std::max(own[-1], own[1]), std::max(own[-width], own[width]));
+        return kept_if(*own >= around, *own) > threshold;
+      },
+      [=] BIOKERN_LAMBDA(std::uint32_t i) {
+        const int x = i % width;
+        const int y = i / width;
+        return is_prominent({curvature, width, height}, x, y, reach) &&
+               (top_hat[i] > faint || !is_crossing({smooth, width, height}, x, y, stride));
+      },
+      top_hat);
 }
 
 template <class Engine>
@@ -87,14 +91,32 @@ std::vector<Marker> find_markers(const Engine& engine, const Prepared<Engine>& p
   return markers;
 }
 
+/// A marker as the outlines need it.
+struct Site {
+  int x;
+  int y;
+  float extent;
+
+  [[nodiscard]] BIOKERN_HOST_DEVICE bool reaches(int at_x, int at_y, float radius) const {
+    const auto dx = static_cast<float>(at_x - x);
+    const auto dy = static_cast<float>(at_y - y);
+    return dx * dx + dy * dy <= (radius + extent) * (radius + extent);
+  }
+};
+
 /// Floods the top-hat from a small disc at each marker, down to 15% of the spot's height or to the noise.
 template <class Engine>
 void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& plan, const std::vector<Marker>& found,
              typename Engine::template Array<std::int32_t>& result, std::vector<Sums>& sums) {
-  const auto marker_list = engine.upload(found);
+  std::vector<Site> places(found.size());
+  std::ranges::transform(found, places.begin(), [&](const Marker& marker) {
+    return Site{static_cast<int>(marker.pixel % engine.shape.x), static_cast<int>(marker.pixel / engine.shape.x),
+                marker.extent};
+  });
+  const auto site_list = engine.upload(places);
   const auto claim_plane = engine.nearest_sites(pixels_of(found));
   auto relief_plane = engine.template plane<Level>();
-  const Marker* markers = marker_list.data();
+  const Site* sites = site_list.data();
   const ops::Claim* claims = claim_plane.data();
   const Level* top_hat = planes.top_hat.data();
   Level* relief = relief_plane.data();
@@ -103,11 +125,6 @@ void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& p
   const int height = static_cast<int>(engine.shape.y);
   const Floor floor = planes.calibration.floor;
   const auto sigma = static_cast<float>(plan.spot_sigma);
-  const auto beyond = [=] BIOKERN_LAMBDA(const Marker& marker, std::uint32_t i, float radius) {
-    const auto dx = static_cast<float>(static_cast<int>(i % width - marker.pixel % width));
-    const auto dy = static_cast<float>(static_cast<int>(i / width - marker.pixel / width));
-    return dx * dx + dy * dy > (radius + marker.extent) * (radius + marker.extent);
-  };
   engine.each(0, engine.shape.size(), [=] BIOKERN_LAMBDA(Index i) {
     relief[i] = ops::kTopLevel - top_hat[i];
     labels[i] = 0;
@@ -116,28 +133,28 @@ void outline(const Engine& engine, const Prepared<Engine>& planes, const Plan& p
   const auto may_be_spot = [=] BIOKERN_LAMBDA(Index i) {
     return claims[i] < (top_hat[i] <= bare ? 2 * ops::kClaimStep : ops::kUnclaimed);
   };
-  engine.each_where(may_be_spot, [=] BIOKERN_LAMBDA(std::uint32_t i) {
-    const auto site = static_cast<std::int32_t>(ops::site_of(claims[i]));
-    if (!beyond(markers[site], i, 3.5F * sigma))
-      labels[i] = beyond(markers[site], i, 0.7F * sigma) ? ops::kUnlabelled : site + 1;
+  engine.each_where(may_be_spot, [=] BIOKERN_LAMBDA(std::uint32_t i, int x, int y) {
+    const auto spot = static_cast<std::int32_t>(ops::site_of(claims[i]));
+    const Site site = sites[spot];
+    if (site.reaches(x, y, 3.5F * sigma)) labels[i] = site.reaches(x, y, 0.7F * sigma) ? spot + 1 : ops::kUnlabelled;
   });
   if (!found.empty()) engine.watershed(relief_plane, result);
   const auto is_labelled = [=] BIOKERN_LAMBDA(Index i) { return labels[i] != 0; };
-  engine.each_where(is_labelled, [=] BIOKERN_LAMBDA(std::uint32_t i) {
-    const Marker& marker = markers[labels[i] - 1];
-    const bool low = 20 * (top_hat[i] - floor.residual) < 3 * (top_hat[marker.pixel] - floor.residual);
-    if (i != marker.pixel && (low || beyond(marker, i, 3.5F * sigma))) labels[i] = 0;
+  engine.each_where(is_labelled, [=] BIOKERN_LAMBDA(std::uint32_t i, int x, int y) {
+    const Site site = sites[labels[i] - 1];
+    const Index peak = Index{site.y} * width + site.x;
+    const bool low = 20 * (top_hat[i] - floor.residual) < 3 * (top_hat[peak] - floor.residual);
+    if (i != peak && (low || !site.reaches(x, y, 3.5F * sigma))) labels[i] = 0;
   });
 
   const Level* clean = planes.clean.data();
   const Level* ground = planes.ground.data();
   sums = engine.totals(std::ssize(found), [=] BIOKERN_LAMBDA(Index spot, int part, int parts) {
-    const int reach = static_cast<int>(3.5F * sigma + markers[spot].extent) + 1;
-    const int centre_x = markers[spot].pixel % width;
-    const int centre_y = markers[spot].pixel / width;
+    const Site site = sites[spot];
+    const int reach = static_cast<int>(3.5F * sigma + site.extent);
     Sums own;
-    for (int y = std::max(0, centre_y - reach); y <= std::min(height - 1, centre_y + reach); ++y) {
-      for (int x = std::max(0, centre_x - reach) + part; x <= std::min(width - 1, centre_x + reach); x += parts) {
+    for (int y = std::max(0, site.y - reach); y <= std::min(height - 1, site.y + reach); ++y) {
+      for (int x = std::max(0, site.x - reach) + part; x <= std::min(width - 1, site.x + reach); x += parts) {
         const Index i = Index{y} * width + x;
         if (labels[i] == spot + 1) own.add(x, y, clean[i], ground[i], top_hat[i]);
       }

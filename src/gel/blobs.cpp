@@ -23,16 +23,16 @@ Blob octaves::blob_of(const Summit& summit, Index width, double pixel) {
           {pixel * (x + 0.5) - 0.5, pixel * (y + 0.5) - 0.5}};
 }
 
-std::vector<Blob> find_blobs(const Image<float>& image, double pixel) {
+std::vector<Blob> find_blobs(Context& context, const Image<float>& image, double pixel) {
   using namespace octaves;
   std::vector<Blob> blobs;
-  Image<float> base = ops::blurred(image, step_to(0));
+  Image<float> base = ops::blurred(context, image, step_to(0));
   for (std::uint8_t octave = 0; std::min(base.shape().x, base.shape().y) >= kLeastSide; ++octave) {
     std::array<Image<float>, kLevels + 2> smooth{std::move(base)};
     std::array<Image<float>, kLevels + 2> responses;
     for (int level = 0; level < kLevels + 2; ++level) {
-      if (level > 0) smooth[level] = ops::blurred(smooth[level - 1], step_to(level));
-      responses[level] = ops::blob_response(smooth[level], sigma_of(level));
+      if (level > 0) smooth[level] = ops::blurred(context, smooth[level - 1], step_to(level));
+      responses[level] = ops::blob_response(context, smooth[level], sigma_of(level));
     }
     for (std::uint8_t level = 1; level <= kLevels; ++level) {
       const auto three = std::span<const Image<float>>(responses).subspan(level - 1).first<3>();

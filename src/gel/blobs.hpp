@@ -14,7 +14,7 @@ struct Blob {
 };
 
 /// Those from 1.5 of the host image's pixels up, in the pixels of an image that is `pixel` times as fine.
-[[nodiscard]] std::vector<Blob> find_blobs(const Image<float>& image, double pixel);
+[[nodiscard]] std::vector<Blob> find_blobs(Context& context, const Image<float>& image, double pixel);
 
 namespace gpu {
 /// The bright ones of those, for dense pixels on the GPU.

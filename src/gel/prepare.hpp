@@ -67,7 +67,7 @@ Prepared<Engine> prepare(const Engine& engine, ImageView<const float> image, con
   const int dust = static_cast<int>(5 * planes.calibration.roughness);
   const auto is_dust = [=] BIOKERN_LAMBDA(Index i) { return clean[i] - median[i] > dust + 2 * top_hat[i]; };
   if (specks) *specks = engine.collect(is_dust, [] BIOKERN_LAMBDA(std::uint32_t /*i*/) { return true; }, median);
-  engine.each_where(is_dust, [=] BIOKERN_LAMBDA(std::uint32_t i) { clean[i] = median[i]; });
+  engine.each_where(is_dust, [=] BIOKERN_LAMBDA(std::uint32_t i, int /*x*/, int /*y*/) { clean[i] = median[i]; });
   return planes;
 }
 

@@ -60,7 +60,7 @@ std::vector<Blob> blobs_of(Context& context, ImageView<const float> image) {
   parallel_tasks(context, std::ssize(tiles), [&](Index i, int /*worker*/) {
     Tile& tile = tiles[i];
     if (image.memory != Memory::device) tile.pixels = ops::binned(image.crop(tile.box), factor);
-    tile.blobs = find_blobs(tile.pixels, static_cast<double>(factor));
+    tile.blobs = find_blobs(context, tile.pixels, static_cast<double>(factor));
   });
   std::vector<Blob> blobs;
   for (const Tile& tile : tiles) {

@@ -13,10 +13,10 @@ namespace biokern::ops {
 [[nodiscard]] Image<float> binned(Context& context, ImageView<const float> image, Index factor);
 [[nodiscard]] Image<float> binned(Context& context, const Image<std::uint16_t>& image, Index factor);
 /// By a Gaussian, with mirrored borders.
-[[nodiscard]] Image<float> blurred(const Image<float>& image, double sigma);
+[[nodiscard]] Image<float> blurred(Context& context, const Image<float>& image, double sigma);
 
 /// The Hessian's determinant times sigma⁴; zero along the border.
-[[nodiscard]] Image<float> blob_response(const Image<float>& image, double sigma);
+[[nodiscard]] Image<float> blob_response(Context& context, const Image<float>& image, double sigma);
 /// In raster order, the pixels of the middle level that exceed 0 and their 26 neighbours, two or more from the border.
 [[nodiscard]] std::vector<Index> maxima(std::span<const Image<float>, 3> levels);
 

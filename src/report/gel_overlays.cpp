@@ -17,7 +17,7 @@ struct Stains {
   Stains(Context& context, const Image<float>& image, const gel::Comparison& comparison, Index sample, Index factor) {
     Image<float> spots = ops::binned(image, std::min({factor, image.shape().x / 2, image.shape().y / 2}));
     const Image<float> ground =
-        ops::blurred(spots, 4 * *comparison.detection.settings.spot_sigma / static_cast<double>(factor));
+        ops::blurred(context, spots, 4 * *comparison.detection.settings.spot_sigma / static_cast<double>(factor));
     const float sign = comparison.parts[sample].polarity == gel::Polarity::dark ? -1 : 1;
     std::ranges::transform(spots, ground, spots.begin(),
                            [&](float a, float b) { return std::max(0.F, sign * (a - b)); });

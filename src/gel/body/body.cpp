@@ -64,7 +64,7 @@ Body find_body(Context& context, ImageView<const float> image, Polarity polarity
   Thumbnail smooth;
   parallel_tasks(context, 2, [&](Index task, int /*worker*/) {
     if (task == 0) return leave_out_borders(context, scan, body);
-    smooth = ops::blurred(scan, 1.2);
+    smooth = ops::blurred(context, scan, 1.2);
   });
   leave_out_blanks(scan, body);
   leave_out_lanes(smooth, body);

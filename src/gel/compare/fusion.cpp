@@ -84,9 +84,9 @@ class Aligner {
   }
 
   [[nodiscard]] Warp carry_out(Search search) const {
-    const Pyramid own(scans_[search.sample].shape, std::move(search.own), search.scales);
+    const Pyramid own(context_, scans_[search.sample].shape, std::move(search.own), search.scales);
     if (!search.reference) return align(context_, reference_, own, samples_[search.sample].landmarks);
-    return align(context_, own, Pyramid(reference_.shape, std::move(*search.reference), search.scales), {});
+    return align(context_, own, Pyramid(context_, reference_.shape, std::move(*search.reference), search.scales), {});
   }
 
   /// Finds the warps that are needed if no image is blank, several at a time.

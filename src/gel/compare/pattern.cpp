@@ -18,15 +18,15 @@ Index sketch_factor(Shape shape) {
 
 }  // namespace
 
-Pattern::Pattern(Image<float> binned, Index binning) : factor(binning) {
-  Image<float> present(binned.shape());
+Pattern::Pattern(Context& context, Image<float> binned, Index binning) : factor(binning) {
+  Image<float> present(context, binned.shape());
   array_of(present) = array_of(binned).isNaN().select(0, Eigen::ArrayXf::Ones(binned.size()));
   const bool whole = array_of(present).minCoeff() == 1;
   if (!whole) array_of(binned) = array_of(binned).isNaN().select(0, array_of(binned));
   const auto mean_within = [&](double sigma) {
-    Image<float> mean = ops::blurred(binned, sigma);
+    Image<float> mean = ops::blurred(context, binned, sigma);
     if (whole) return mean;
-    Image<float> weight = ops::blurred(present, sigma);
+    Image<float> weight = ops::blurred(context, present, sigma);
     array_of(mean) /= array_of(weight).max(1e-6F);
     return mean;
   };
@@ -78,21 +78,21 @@ double correlation(ImageView<const float> a, const Image<float>& b, Index left, 
 }
 
 Pattern sketch_of(Context& context, ImageView<const float> image) {
-  return {ops::binned(context, image, sketch_factor(image.shape)), sketch_factor(image.shape)};
+  return {context, ops::binned(context, image, sketch_factor(image.shape)), sketch_factor(image.shape)};
 }
 
 Scales::Scales(Shape shape, double spot_sigma)
     : finest(std::clamp<Index>(std::llround(spot_sigma / 1.5), 1, sketch_factor(shape))),
       coarsest(sketch_factor(shape) / finest * finest) {}
 
-Pyramid::Pyramid(Shape extent, Image<float> base, Scales scales) : shape(extent) {
+Pyramid::Pyramid(Context& context, Shape extent, Image<float> base, Scales scales) : shape(extent) {
   if (std::min(shape.x, shape.y) < std::max(kLeastSide, 4 * scales.coarsest)) return;
   for (Index ratio = scales.coarsest / scales.finest; ratio > 1; ratio /= 2)
-    levels.emplace_back(ops::binned(base, ratio), ratio * scales.finest);
-  levels.emplace_back(std::move(base), scales.finest);
+    levels.emplace_back(context, ops::binned(base, ratio), ratio * scales.finest);
+  levels.emplace_back(context, std::move(base), scales.finest);
 }
 
 Pyramid::Pyramid(Context& context, ImageView<const float> image, Scales scales)
-    : Pyramid(image.shape, ops::binned(context, image, scales.finest), scales) {}
+    : Pyramid(context, image.shape, ops::binned(context, image, scales.finest), scales) {}
 
 }  // namespace biokern::gel

@@ -8,7 +8,7 @@ namespace biokern::gel {
 /// Band-passed, and compressed so that faint spots count too. Its root mean square is 1, and it is 0 off the gel.
 struct Pattern {
   /// `binned` is the image binned by `binning`, with NaN where it is not gel.
-  Pattern(Image<float> binned, Index binning);
+  Pattern(Context& context, Image<float> binned, Index binning);
 
   [[nodiscard]] Point to_image(double x, double y) const {
     return {(x + 0.5) * static_cast<double>(factor) - 0.5, (y + 0.5) * static_cast<double>(factor) - 0.5};
@@ -41,7 +41,7 @@ struct Scales {
 
 struct Pyramid {
   /// `base` is an image of `extent`, binned by the finest of the scales.
-  Pyramid(Shape extent, Image<float> base, Scales scales);
+  Pyramid(Context& context, Shape extent, Image<float> base, Scales scales);
   /// `image` may be on the GPU.
   Pyramid(Context& context, ImageView<const float> image, Scales scales);
 

@@ -58,7 +58,7 @@ struct CpuEngine : ReferenceEngine {
   [[nodiscard]] std::vector<Candidate> collect(const Gate& gate, const Test& test, const Level* heights) const {
     std::vector<std::vector<Candidate>> by_row(shape.y);
     ops::cpu::for_rows(context, shape, [&](Range rows) {
-      scan(rows, gate, [&](std::uint32_t i) {
+      scan(rows, gate, [&](std::uint32_t i, int /*x*/, int /*y*/) {
         if (test(i)) by_row[rows.begin].push_back({i, heights[i]});
       });
     });
@@ -75,13 +75,16 @@ struct CpuEngine : ReferenceEngine {
     const Index width = shape.x;
     std::vector<std::uint8_t> row(round_up<Index>(width, 8));
     std::uint8_t* __restrict open = row.data();
-    for (Index first = rows.begin * width; first < rows.end * width; first += width) {
+    for (Index y = rows.begin; y < rows.end; ++y) {
+      const Index first = y * width;
       for (Index x = 0; x < width; ++x) open[x] = gate(first + x) ? 1 : 0;
       for (Index x = 0; x < width; x += 8) {
         std::uint64_t eight = 0;
         std::memcpy(&eight, open + x, sizeof eight);
-        for (; eight != 0; eight &= eight - 1)
-          body(static_cast<std::uint32_t>(first + x + std::countr_zero(eight) / 8));
+        for (; eight != 0; eight &= eight - 1) {
+          const Index column = x + std::countr_zero(eight) / 8;
+          body(static_cast<std::uint32_t>(first + column), static_cast<int>(column), static_cast<int>(y));
+        }
       }
     }
   }

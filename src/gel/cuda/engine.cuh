@@ -51,8 +51,9 @@ __global__ void list_kernel(Index count, Make make, T* values) {
 }
 
 template <class Gate, class Body>
-__global__ void where_kernel(Index size, Gate gate, Body body) {
-  if (const Index i = cuda::thread_index(); i < size && gate(i)) body(static_cast<std::uint32_t>(i));
+__global__ void where_kernel(Index size, std::uint32_t width, Gate gate, Body body) {
+  const auto i = static_cast<std::uint32_t>(cuda::thread_index());
+  if (i < size && gate(i)) body(i, static_cast<int>(i % width), static_cast<int>(i / width));
 }
 
 /// A warp for each spot.
@@ -117,8 +118,8 @@ struct CudaEngine {
     return {gpu, count};
   }
   template <class T>
-  [[nodiscard]] Array<T> plane() const {
-    return {gpu, shape.size()};
+  [[nodiscard]] Array<T> plane(Index more_rows = 0) const {
+    return {gpu, shape.x * (shape.y + more_rows)};
   }
   template <class T>
   [[nodiscard]] Array<T> upload(const std::vector<T>& values) const {
@@ -148,7 +149,7 @@ struct CudaEngine {
   }
   template <class Gate, class Body>
   void each_where(const Gate& gate, const Body& body) const {
-    cuda::launch(gpu, where_kernel<Gate, Body>, cuda::grid_for(shape.size()), shape.size(), gate, body);
+    cuda::launch(gpu, where_kernel<Gate, Body>, cuda::grid_for(shape.size()), shape.size(), shape.x, gate, body);
   }
   template <class Make>
   [[nodiscard]] std::vector<Sums> totals(Index count, const Make& make) const {

@@ -39,13 +39,13 @@ struct ReferenceEngine {
   }
   /// `find_blobs` of the image binned by `factor`.
   [[nodiscard]] std::vector<Blob> blobs(const ops::Plane& image, Index factor) const {
-    return find_blobs(binned(image, factor), static_cast<double>(factor));
+    return find_blobs(context, binned(image, factor), static_cast<double>(factor));
   }
 
   /// Uninitialised.
   template <class T>
-  [[nodiscard]] Image<T> plane() const {
-    return {context, shape};
+  [[nodiscard]] Image<T> plane(Index more_rows = 0) const {
+    return {context, {shape.x, shape.y + more_rows}};
   }
   template <class T>
   static std::vector<T> array(Index count) {
@@ -68,11 +68,11 @@ struct ReferenceEngine {
     context.check_cancelled();
     for (Index i = begin; i < end; ++i) body(i);
   }
-  /// Calls `body(i)` for the pixels that pass `gate`, a test without branches that most of them fail.
+  /// Calls `body(i, x, y)` for the pixels that pass `gate`, a test without branches that most of them fail.
   template <class Gate, class Body>
   void each_where(const Gate& gate, const Body& body) const {
     each(0, shape.size(), [&](std::uint32_t i) {
-      if (gate(i)) body(i);
+      if (gate(i)) body(i, static_cast<int>(i % shape.x), static_cast<int>(i / shape.x));
     });
   }
   /// Takes `step` for each spot below `count`.

@@ -55,9 +55,33 @@ void BasinGrower::grow(const Plane& relief, Image<std::int32_t>& labels, std::ve
 }
 
 void watershed(const Plane& relief, Image<std::int32_t>& labels) {
+  const auto width = static_cast<std::uint32_t>(relief.shape().x);
+  const auto size = static_cast<std::uint32_t>(relief.size());
+  const std::array<std::uint32_t, 4> steps{0 - width, 0 - 1U, 1, width};
   BasinGrower grower;
-  for (auto* next = labels.begin(); (next = std::find(next, labels.end(), kUnlabelled)) != labels.end(); ++next)
-    grower.resolve(relief, labels, static_cast<std::uint32_t>(next - labels.begin()));
+  std::vector<std::uint32_t> path;
+  for (auto* next = labels.begin(); (next = std::find(next, labels.end(), kUnlabelled)) != labels.end(); ++next) {
+    // A pixel is such a set too, and most reach a label by their own lightest edges, without a heap.
+    auto pixel = static_cast<std::uint32_t>(next - labels.begin());
+    std::uint32_t x = pixel % width;
+    for (path.clear(); labels[pixel] == kUnlabelled;) {
+      // `edge_key` orders a pixel's edges by the other end, and then up, left, right, down.
+      const auto rank = [&](bool exists, std::uint32_t way) {
+        return exists ? std::uint32_t{relief[pixel + steps[way]]} << 2 | way : ~std::uint32_t{0};
+      };
+      const std::uint32_t way = std::min(std::min(rank(pixel >= width, 0), rank(x > 0, 1)),
+                                         std::min(rank(x + 1 < width, 2), rank(pixel + width < size, 3))) %
+                                4;
+      if (!path.empty() && pixel + steps[way] == path.back()) {
+        grower.resolve(relief, labels, pixel);
+      } else {
+        path.push_back(pixel);
+        pixel += steps[way];
+        x += static_cast<std::uint32_t>(way == 2) - static_cast<std::uint32_t>(way == 1);
+      }
+    }
+    for (const std::uint32_t passed : path) labels[passed] = labels[pixel];
+  }
 }
 
 }  // namespace biokern::ops::cpu

@@ -67,11 +67,11 @@ namespace biokern::ops {
 HWY_EXPORT(determinant_rows);
 HWY_EXPORT(find_maxima);
 
-Image<float> blurred(const Image<float>& image, double sigma) {
+Image<float> blurred(Context& context, const Image<float>& image, double sigma) {
   const auto reach = static_cast<Index>(std::ceil(3 * sigma));
   const std::vector<float> weights = bell(sigma, reach);
   const Index width = image.shape().x;
-  Image<float> result(allocate(image.size() * sizeof(float)), image.shape());
+  Image<float> result(context, image.shape());
   std::vector<float> line(width + 2 * reach);
   std::vector<const float*> rows(2 * reach + 1);
   std::vector<const float*> shifted(rows.size());
@@ -88,8 +88,9 @@ Image<float> blurred(const Image<float>& image, double sigma) {
   return result;
 }
 
-Image<float> blob_response(const Image<float>& image, double sigma) {
-  Image<float> response(image.shape());
+Image<float> blob_response(Context& context, const Image<float>& image, double sigma) {
+  Image<float> response(context, image.shape());
+  std::ranges::fill(response, 0);
   HWY_DYNAMIC_DISPATCH(determinant_rows)(image, static_cast<float>(std::pow(sigma, 4)), response);
   return response;
 }
