@@ -20,8 +20,10 @@ namespace gpu {
 void align(cuda::Gpu& gpu, Job& job);
 /// As `align::shortlist`, choosing on the GPU. Empty, with nothing done, if the pairs have to be listed.
 [[nodiscard]] std::optional<std::vector<Scored>> shortlist(cuda::Gpu& gpu, Job& job, Index keep, Score least);
-/// The scores of paired sequences, a slice at a time: the host encodes one while the GPU works on the last.
-[[nodiscard]] Result score_in_slices(cuda::Gpu& gpu, Sequences queries, Sequences targets, const Options& settings);
+/// The scores of paired nucleotides under `result.settings`, with the host's work and the GPU's overlapped. Returns the
+/// pairs that it leaves out: long or empty ones, and those with rare or unknown letters.
+[[nodiscard]] std::vector<std::uint32_t> score_streamed(cuda::Gpu& gpu, Sequences queries, Sequences targets,
+                                                        Result& result);
 }  // namespace gpu
 
 }  // namespace biokern::align

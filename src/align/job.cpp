@@ -14,7 +14,6 @@ namespace {
 /// A run of a CIGAR has 28 bits for its length.
 constexpr Index kLongestSequence = (Index{1} << 28) - 1;
 constexpr Index kPairGrain = 1 << 13;
-constexpr Index kLookAhead = 6;
 
 /// Neighbouring sequences that one thread encodes.
 struct Chunk {
@@ -34,11 +33,6 @@ struct Chunk {
     has_empty |= length == 0;
   }
 };
-
-void prefetch(std::string_view text) {
-  constexpr std::size_t kLine = 64;
-  for (std::size_t i = 0; i < std::min(text.size(), 8 * kLine); i += kLine) __builtin_prefetch(text.data() + i);
-}
 
 [[noreturn]] void refuse_letter(std::string_view text, Codes codes, const Scheme& scheme, bool is_query, Index index) {
   const Index position = std::ranges::find(codes, kNoCode) - codes.begin();
@@ -80,11 +74,9 @@ std::size_t count_pairs(Sequences queries, Sequences targets, bool paired) {
   return count;
 }
 
-Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries, Memory memory,
-               Packing packing) {
+Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries, Memory memory) {
   Encoded encoded{.memory = memory,
                   .bytes = Encoded::kMargin,
-                  .is_packed = packing == Packing::nibbles,
                   .starts = {context, sequences.size(), memory},
                   .lengths = {context, sequences.size(), memory},
                   .largest = {context, sequences.size()}};
@@ -115,20 +107,16 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
     encoded.has_empty |= chunk.has_empty;
   }
   encoded.bytes += Encoded::kMargin;
-  const int shift = encoded.is_packed ? 1 : 0;
-  const Code too_large = encoded.is_packed ? 16 : kNoCode;
-  const auto write = encoded.is_packed ? cpu::pack_letters : cpu::encode_letters;
-  encoded.storage = {context, static_cast<std::size_t>(encoded.bytes >> shift), memory};
-  std::ranges::fill(encoded.storage.first(Encoded::kMargin >> shift), 0);
-  std::ranges::fill(encoded.storage.last(Encoded::kMargin >> shift), 0);
+  encoded.storage = {context, static_cast<std::size_t>(encoded.bytes), memory};
+  std::ranges::fill(encoded.storage.first(Encoded::kMargin), 0);
+  std::ranges::fill(encoded.storage.last(Encoded::kMargin), 0);
 
   for_chunks(1 + (count << 18) / encoded.bytes, [&](Chunk chunk, Range part) {
-    for (Index i = part.begin; i < part.end && chunk.largest < too_large; ++i) {
-      // Sequences lie scattered, so the processor cannot guess the next.
-      if (i + kLookAhead < part.end) prefetch(sequences[i + kLookAhead]);
+    for (Index i = part.begin; i < part.end && chunk.largest != kNoCode; ++i) {
+      cpu::prefetch_letters(sequences, i);
       encoded.starts[i] = chunk.start;
       encoded.lengths[i] = static_cast<int>(sequences[i].size());
-      encoded.largest[i] = write(sequences[i], scheme.codes.data(), encoded.storage.data() + (chunk.start >> shift));
+      encoded.largest[i] = cpu::encode_letters(sequences[i], scheme.codes.data(), encoded.storage.data() + chunk.start);
       chunk.largest = std::max(chunk.largest, encoded.largest[i]);
       chunk.start += round_up(std::ssize(sequences[i]), Encoded::kAlignment);
       chunk.last = i;
@@ -136,7 +124,6 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
     return chunk;
   });
   for (const Chunk& chunk : chunks) {
-    if (chunk.largest >= too_large && encoded.is_packed) return encode(context, sequences, scheme, are_queries, memory);
     if (chunk.largest == kNoCode) {
       refuse_letter(sequences[chunk.last], encoded[chunk.last], scheme, are_queries, chunk.last);
     }
@@ -145,14 +132,13 @@ Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool
   return encoded;
 }
 
-Job::Job(Context& context, Sequences query_letters, Sequences target_letters, const Options& options, Memory memory,
-         Packing packing)
+Job::Job(Context& context, Sequences query_letters, Sequences target_letters, const Options& options, Memory memory)
     : query_text(query_letters),
       target_text(target_letters),
       result{.settings = resolve(options, query_text, target_text)},
       scheme(make_scheme(result.settings)),
-      queries(encode(context, query_text, scheme, true, memory, packing)),
-      targets(encode(context, target_text, scheme, false, memory, packing)),
+      queries(encode(context, query_text, scheme, true, memory)),
+      targets(encode(context, target_text, scheme, false, memory)),
       shifted(shift(scheme, std::max(queries.letters, targets.letters))) {}
 
 void Job::pose_all(Context& context) {

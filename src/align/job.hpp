@@ -24,8 +24,6 @@ struct Encoded {
   Pooled<Code> storage;
   Memory memory = Memory::host;
   Index bytes = 0;
-  /// For the GPU alone: each 16 codes are stored as 8 bytes, the first eight in their low halves.
-  bool is_packed = false;
   Pooled<Index> starts;
   Pooled<int> lengths;
   /// The largest code of each.
@@ -42,12 +40,9 @@ struct Encoded {
   [[nodiscard]] Codes operator[](Index i) const { return {data() + starts[i], static_cast<std::size_t>(lengths[i])}; }
 };
 
-/// `nibbles` applies where all codes are below 16.
-enum class Packing : std::uint8_t { bytes, nibbles };
-
 /// Throws UnknownLetter for the first letter without a code.
 [[nodiscard]] Encoded encode(Context& context, Sequences sequences, const Scheme& scheme, bool are_queries,
-                             Memory memory = Memory::host, Packing packing = Packing::bytes);
+                             Memory memory = Memory::host);
 
 /// Throws InvalidInput if there are too many for one Result, or `paired` sides are unequal.
 [[nodiscard]] std::size_t count_pairs(Sequences queries, Sequences targets, bool paired);
@@ -71,7 +66,7 @@ inline constexpr double kBelowFloor = -std::numeric_limits<double>::infinity();
 struct Job {
   /// Throws InvalidInput. The sequences are encoded into `memory`, which is host or pinned. No pair is posed yet.
   Job(Context& context, Sequences query_letters, Sequences target_letters, const Options& options,
-      Memory memory = Memory::host, Packing packing = Packing::bytes);
+      Memory memory = Memory::host);
 
   /// Poses the pairs of `pairwise`, in place of any earlier ones.
   void pose_all(Context& context);

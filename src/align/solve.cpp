@@ -37,6 +37,30 @@ bool fill_without_choice(Context& context, Job& job) {
   return true;
 }
 
+Result solve_as_one_job(Context& context, Sequences queries, Sequences targets, const Options& options) {
+  Job job(context, queries, targets, options, memory_for(context));
+  job.pose_all(context);
+  solve(context, job);
+  return std::move(job.result);
+}
+
+/// Adds the scores of some paired sequences to those of the others.
+[[maybe_unused]] void solve_the_rest(Context& context, Sequences queries, Sequences targets, const std::vector<std::uint32_t>& rest,
+                    Result& result) {
+  if (rest.empty()) return;
+  std::array<std::vector<std::string_view>, 2> sides;
+  for (const std::uint32_t i : rest) {
+    sides[0].push_back(queries[i]);
+    sides[1].push_back(targets[i]);
+  }
+  try {
+    const std::vector<double> scores = solve_as_one_job(context, sides[0], sides[1], result.settings).scores;
+    for (std::size_t i = 0; i < rest.size(); ++i) result.scores[rest[i]] = scores[i];
+  } catch (const UnknownLetter& error) {
+    throw UnknownLetter(error.in_query, rest[error.index], error.fault);
+  }
+}
+
 }  // namespace
 
 Memory memory_for(const Context& context) {
@@ -53,20 +77,19 @@ void fill(Context& context, Job& job) {
 void solve(Context& context, Job& job) { job.locates() ? trace_locally(context, job) : fill(context, job); }
 
 Result solve_all(Context& context, Sequences queries, Sequences targets, const Options& options) {
-  constexpr std::size_t kFewestSliced = 1 << 16;
+  constexpr std::size_t kFewestStreamed = 1 << 15;
   const std::size_t count = count_pairs(queries, targets, options.paired);
-  const auto whole = [&] {
-    Job job(context, queries, targets, options, memory_for(context));
-    job.pose_all(context);
-    solve(context, job);
-    return std::move(job.result);
-  };
-  if (!options.paired || !options.score_only || count < kFewestSliced || memory_for(context) != Memory::pinned)
+  const auto whole = [&] { return solve_as_one_job(context, queries, targets, options); };
+  if (!options.paired || !options.score_only || count < kFewestStreamed || memory_for(context) != Memory::pinned)
     return whole();
-  const Options settings = resolve(options, queries, targets);
-  if (!shift(make_scheme(settings), kCodes)) return whole();
-  return dispatch(context, {}, whole, whole,
-                  [&](auto& device) { return gpu::score_in_slices(device, queries, targets, settings); });
+  Result result{.settings = resolve(options, queries, targets)};
+  const Options& settings = result.settings;
+  const bool has_bases = settings.ambiguity == Ambiguity::iupac || (settings.match && looks_like_nucleotides(queries));
+  if (!has_bases || settings.strategy != Strategy::automatic || settings.method == Method::paper) return whole();
+  return dispatch(context, {}, whole, whole, [&](auto& device) {
+    solve_the_rest(context, queries, targets, gpu::score_streamed(device, queries, targets, result), result);
+    return std::move(result);
+  });
 }
 
 std::vector<Scored> shortlist(Context& context, Job& job, Index keep, Score least) {

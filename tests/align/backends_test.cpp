@@ -178,15 +178,20 @@ TEST_F(AlignCuda, ManyLongPairsInBandsEqualTheCpuLarge) {
   }
 }
 
-// Several slices: packed, unpacked for a rare letter, and with an empty sequence.
-TEST_F(AlignCuda, SlicedScoresEqualTheCpu) {
+// Several rounds, and pairs that they leave out: with a rare letter, an empty sequence or a long one.
+TEST_F(AlignCuda, StreamedScoresEqualTheCpu) {
   Context cpu({Backend::cpu});
   const auto pairs = simulate::sequences({.pairs = 150000, .length = 20});
   Case problem{pairs.queries, pairs.targets, {.paired = true, .score_only = true}};
   problem.queries[5] = "ACNNGT";
   problem.targets[70000] = "ACYT";
   problem.targets[140000] = "";
-  EXPECT_TRUE(problem.run(gpu()).scores == problem.run(cpu).scores);
+  problem.targets[9] = std::string(2000, 'A');
+  problem.queries[11] = std::string(1024, 'C');
+  for (const Mode mode : {Mode::local, Mode::global}) {
+    problem.options.mode = mode;
+    EXPECT_TRUE(problem.run(gpu()).scores == problem.run(cpu).scores);
+  }
   problem.queries[149000] = "AC-T";
   EXPECT_THAT([&] { static_cast<void>(problem.run(gpu())); }, test::refuses("query 149000 has '-'"));
 }

@@ -50,7 +50,7 @@ void on_gpu(const std::optional<Workload>& workload, double instructions, bool w
   } else if (instructions > 0) {
     job.list(context);
     align::gpu::Resident resident(gpu, job, align::gpu::Uploaded(gpu, job));
-    add_resident([&] { resident.launch(false); });
+    add_resident([&] { resident.run(false); });
   }
   if (!workload->options.paired && workload->options.score_only && workload->options.mode == align::Mode::global) {
     if (const auto peer = time_script("stringzillas_gpu.py", *workload, expected.result.scores))

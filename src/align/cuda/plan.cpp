@@ -65,12 +65,17 @@ bool can_pack(const cuda::Gpu& gpu, const Shifted& scoring, int queries) {
   return fits_profiles(scoring) && profile_bytes(scoring, queries) <= gpu.shared_bytes_per_block();
 }
 
+bool fits_halves(const Shifted& scoring, int rows, int columns) {
+  // The strips add padding to the rows.
+  const int height = rows + kWarpRows;
+  const Score top = scoring.top - (scoring.local ? 2 * scoring.extend : 0);
+  const Score slope = scoring.local ? 0 : std::max(scoring.query_start.slope, scoring.target_start.slope);
+  return top * std::min(height, columns) + slope * std::max(height, columns) + scoring.top + packed_bias(scoring) <=
+         kMostPacked;
+}
+
 Classifier::Classifier(const cuda::Gpu& gpu, const Job& job, int queries)
-    : strategy_(job.strategy()), packs_(job.result.settings.score_only && can_pack(gpu, *job.shifted, queries)) {
-  const Shifted& scoring = *job.shifted;
-  top_ = scoring.top - (scoring.local ? 2 * scoring.extend : 0);
-  slope_ = scoring.local ? 0 : std::max(scoring.query_start.slope, scoring.target_start.slope);
-  room_ = kMostPacked - packed_bias(scoring) - scoring.top;
+    : scoring_(*job.shifted), strategy_(job.strategy()), packs_(job.result.settings.score_only && can_pack(gpu, scoring_, queries)) {
   // A third of a warp's fair share, so that no pair holds up the end.
   most_steps_ = static_cast<Index>(job.pending_cells / (3.0 * resident_warps(gpu) * kWarpRows * (packs_ ? 2 : 1)));
 }
@@ -85,10 +90,7 @@ Class Classifier::operator()(int rows, int columns) const {
   const bool prefers_pipeline = strategy_ == Strategy::window || strategy_ == Strategy::band
                                     ? rows > kWarpRows
                                     : strategy_ != Strategy::lanes && rows > 4 * kWarpRows && is_slow(kWarpShift);
-  // The strips add padding to the rows.
-  const int height = rows + kWarpRows;
-  const Score most = top_ * std::min(height, columns) + slope_ * std::max(height, columns);
-  return {static_cast<unsigned>(shift), !packs_ || most > room_, 0,
+  return {static_cast<unsigned>(shift), !packs_ || !fits_halves(scoring_, rows, columns), 0,
           prefers_pipeline || std::max(rows, columns) > kLongestBatched};
 }
 

@@ -7,6 +7,8 @@ namespace biokern::align::gpu {
 
 /// Whether the scores suit packed cells, and the profiles of one or two queries for each thread fit a block.
 [[nodiscard]] bool can_pack(const cuda::Gpu& gpu, const Shifted& scoring, int queries);
+/// Whether the cells of such a pair do.
+[[nodiscard]] bool fits_halves(const Shifted& scoring, int rows, int columns);
 
 /// How a pair is filled. Larger values run first.
 struct Class {
@@ -27,12 +29,9 @@ class Classifier {
   [[nodiscard]] Class operator()(int rows, int columns) const;
 
  private:
+  const Shifted& scoring_;
   Strategy strategy_;
   bool packs_;
-  /// What a pair of letters, and a letter of an overhang, add to a cell at most; and how much it may hold.
-  Score top_;
-  Score slope_;
-  Score room_;
   Index most_steps_;
 };
 

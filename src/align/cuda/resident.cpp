@@ -41,18 +41,14 @@ Problem Resident::problem(Index first) const {
           counters_.data()};
 }
 
-void Resident::launch(bool deliver) {
+void Resident::run(bool deliver) {
   finishes_.fill_bytes(0);
   for (Index next = 0; next < plan_.first_batched;) next = run_pipelines(next, deliver);
   for (const Wave& wave : plan_.waves) run_wave(wave, deliver);
-  if (deliver) host_finishes_ = fetch(gpu_, finishes_.data(), finishes_.size());
-  cuda::check(cudaEventRecord(done_.get(), gpu_.stream()));
-}
-
-void Resident::collect() {
-  cuda::check(cudaEventSynchronize(done_.get()));
+  if (!deliver) return gpu_.synchronize();
+  const auto finishes = download(gpu_, finishes_.data(), finishes_.size());
   parallel_for(gpu_.context(), finishes_.size(), 1 << 13, [&](Range part) {
-    for (Index i = part.begin; i < part.end; ++i) set_finish(job_, job_.pending[i], host_finishes_[i]);
+    for (Index i = part.begin; i < part.end; ++i) set_finish(job_, job_.pending[i], finishes[i]);
   });
 }
 

@@ -15,14 +15,8 @@ class Resident {
   /// Plans the job's pending pairs, which it reorders, and uploads them. `bands` is as for `make_plan`.
   Resident(cuda::Gpu& gpu, Job& job, const Uploaded& sequences, std::span<const Band> bands = {});
 
-  /// Fills and traces every pair. Without `deliver`, the answers stay on the GPU. It waits only to hand over CIGARs.
-  void launch(bool deliver);
-  /// After a launch that delivers: waits for the scores, and gives them to the job.
-  void collect();
-  void run() {
-    launch(true);
-    collect();
-  }
+  /// Fills and traces every pair. With `deliver`, the answers go to the job; without, they stay on the GPU.
+  void run(bool deliver);
 
  private:
   /// The pairs from `first`, with a fresh counter.
@@ -41,8 +35,6 @@ class Resident {
   cuda::Buffer<FinishKey> finishes_;
   /// The next ticket, and the number of runs.
   cuda::Buffer<unsigned> counters_;
-  Pooled<FinishKey> host_finishes_;
-  cuda::Owned<cudaEvent_t> done_ = cuda::make_event();
 };
 
 }  // namespace biokern::align::gpu

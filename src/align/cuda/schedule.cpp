@@ -1,6 +1,4 @@
 // Which way a job takes through the GPU.
-#include <deque>
-
 #include "align/backends.hpp"
 #include "align/cuda/grid.hpp"
 #include "align/cuda/resident.hpp"
@@ -38,7 +36,7 @@ std::vector<Band> find_bands(cuda::Gpu& gpu, Job& job, const Uploaded& sequences
   const Pooled<Pair> pairs(gpu.context(), chosen.size(), job.queries.memory);
   for (std::uint32_t i = 0; i < pairs.size(); ++i) pairs[i] = {i, chosen[i].query, chosen[i].target};
   probe.pose(gpu.context(), pairs);
-  Resident(gpu, probe, sequences, narrow).run();
+  Resident(gpu, probe, sequences, narrow).run(true);
 
   std::vector<Band> bands(job.result.scores.size());
   std::vector<bool> is_final(bands.size());
@@ -54,20 +52,11 @@ std::vector<Band> find_bands(cuda::Gpu& gpu, Job& job, const Uploaded& sequences
   return bands;
 }
 
-/// Pairs on their way through the GPU.
-struct Slice {
-  Slice(cuda::Gpu& gpu, Sequences queries, Sequences targets, const Options& settings)
-      : job(gpu.context(), queries, targets, settings, Memory::pinned, Packing::nibbles) {}
-
-  Job job;
-  std::optional<Resident> resident;
-};
-
 }  // namespace
 
 void align_listed(cuda::Gpu& gpu, Job& job, const Uploaded& sequences) {
   const std::vector<Band> bands = find_bands(gpu, job, sequences);
-  Resident(gpu, job, sequences, bands).run();
+  Resident(gpu, job, sequences, bands).run(true);
 }
 
 void align(cuda::Gpu& gpu, Job& job) {
@@ -87,37 +76,6 @@ std::optional<std::vector<Scored>> shortlist(cuda::Gpu& gpu, Job& job, Index kee
   ScoreGrid grid(gpu, job);
   grid.launch();
   return grid.shortlist(keep, least);
-}
-
-Result score_in_slices(cuda::Gpu& gpu, Sequences queries, Sequences targets, const Options& settings) {
-  // Two pairs for each group of four threads, four times over.
-  const std::size_t most = std::size_t{16} * resident_warps(gpu) * 4;
-  const std::size_t size = divide_up(queries.size(), divide_up(queries.size(), most));
-  Result result{.settings = settings};
-  result.scores.reserve(queries.size());
-  std::deque<Slice> running;
-  const auto finish_oldest = [&] {
-    Slice& slice = running.front();
-    if (slice.resident) slice.resident->collect();
-    result.scores.insert(result.scores.end(), slice.job.result.scores.begin(), slice.job.result.scores.end());
-    running.pop_front();
-  };
-  for (std::size_t first = 0; first < queries.size(); first += size) {
-    const std::size_t count = std::min(size, queries.size() - first);
-    try {
-      running.emplace_back(gpu, queries.subspan(first, count), targets.subspan(first, count), settings);
-    } catch (const UnknownLetter& error) {
-      throw UnknownLetter(error.in_query, error.index + static_cast<Index>(first), error.fault);
-    }
-    Slice& slice = running.back();
-    const Uploaded sequences(gpu, slice.job);
-    slice.job.pose_all(gpu.context());
-    const std::vector<Band> bands = find_bands(gpu, slice.job, sequences);
-    slice.resident.emplace(gpu, slice.job, sequences, bands).launch(true);
-    if (running.size() > 2) finish_oldest();
-  }
-  while (!running.empty()) finish_oldest();
-  return result;
 }
 
 }  // namespace biokern::align::gpu

@@ -31,23 +31,17 @@ template <class T>
   return copy;
 }
 
-class UploadedSide {
- public:
+struct UploadedSide {
   UploadedSide(cuda::Gpu& gpu, const Encoded& encoded)
-      : sent_(upload(gpu, encoded.storage, encoded.memory)),
-        codes_(encoded.is_packed ? Pooled<Code>(gpu.context(), encoded.bytes, Memory::device) : sent_),
-        starts_(upload(gpu, encoded.starts, encoded.memory)),
-        lengths_(upload(gpu, encoded.lengths, encoded.memory)) {
-    if (encoded.is_packed) unpack(gpu, sent_.data(), codes_.data(), encoded.bytes);
-  }
+      : codes(upload(gpu, encoded.storage, encoded.memory)),
+        starts(upload(gpu, encoded.starts, encoded.memory)),
+        lengths(upload(gpu, encoded.lengths, encoded.memory)) {}
 
-  [[nodiscard]] DeviceSequences view() const { return {codes_.data(), starts_.data(), lengths_.data()}; }
+  [[nodiscard]] DeviceSequences view() const { return {codes.data(), starts.data(), lengths.data()}; }
 
- private:
-  Pooled<Code> sent_;
-  Pooled<Code> codes_;
-  Pooled<Index> starts_;
-  Pooled<int> lengths_;
+  Pooled<Code> codes;
+  Pooled<Index> starts;
+  Pooled<int> lengths;
 };
 
 /// Copies share their memory.
