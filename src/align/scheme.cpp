@@ -14,6 +14,7 @@ Matrix matrix_of(const Options& options) {
   if (options.match) {
     Matrix matrix{"match and mismatch", std::string(kLetters)};
     std::erase(matrix.letters, 'U');
+    matrix.scores.reserve(matrix.letters.size() * matrix.letters.size());
     for (const char a : matrix.letters) {
       for (const char b : matrix.letters) {
         const bool is_neutral = options.ambiguity == Ambiguity::iupac && may_be_equal(a, b);
@@ -83,12 +84,14 @@ std::array<Code, 32> letter_codes(const Matrix& matrix, const Options& options) 
 
 Scheme make_scheme(const Options& options) {
   const Matrix matrix = matrix_of(options);
-  std::vector<double> values = matrix.scores;
+  std::vector<double> values = options.match ? std::vector{*options.match, *options.mismatch} : matrix.scores;
   values.insert(values.end(), {*options.gap_open, *options.gap_extend, options.end_gap_open, options.end_gap_extend});
   values.erase(std::unique(values.begin(), values.end()), values.end());
 
   Scheme scheme{.scale = common_scale(values), .codes = letter_codes(matrix, options)};
-  const auto whole = [&](double value) -> Score { return std::llround(value * static_cast<double>(scheme.scale)); };
+  const auto whole = [&](double value) {
+    return static_cast<Score>(std::nearbyint(value * static_cast<double>(scheme.scale)));
+  };
   std::vector<std::size_t> codes;
   for (const char letter : matrix.letters) codes.push_back(kLetters.find(letter));
   // Codes that no letter gets score as one that does, so they widen no bound.

@@ -35,6 +35,9 @@ class Group {
     std::array<Codes, kWidth> targets{};
     for (std::size_t lane = 0; lane < pairs.size(); ++lane) {
       targets[lane] = job.targets[pairs[lane].target];
+      has_only_bases_ &=
+          std::max(job.queries.largest[pairs[lane].query], job.targets.largest[pairs[lane].target]) < kBases;
+      target_letters_ = std::max(target_letters_, job.targets.largest[pairs[lane].target] + 1);
       widths_[lane] = job.columns(pairs[lane]);
       columns_ = std::max(columns_, widths_[lane]);
     }
@@ -56,6 +59,9 @@ class Group {
     transpose<T>(targets, columns_, target_);
     for (Index at = 0; shares_query && at < columns_ * Index{kWidth}; at += kWidth) {
       tables_.spread(hn::Load(kTag, target_ + at), scores_ + at, stride_);
+    }
+    for (Index at = 0; !shares_query && !compares_ && at < columns_ * Index{kWidth}; at += kWidth) {
+      if (!are_compared(hn::Load(kTag, target_ + at))) odd_columns_.push_back(at);
     }
     // The sweep pauses wherever a lane's last column has to be kept.
     if (!scoring_.is_charged(scoring_.query_end)) stops_.assign(widths_.begin(), widths_.begin() + pairs.size());
@@ -96,6 +102,10 @@ class Group {
     return hn::MaskFromVec(hn::Load(kTag, flags));
   }
 
+  [[nodiscard]] bool are_compared(Vector<T> codes) const {
+    return scoring_.suits_bands() && hn::AllTrue(kTag, hn::Lt(codes, hn::Set(kTag, scoring_.compared)));
+  }
+
   template <bool kAffine, bool kTrace>
   void fill() {
     for (int j = 0; j < columns_; ++j) {
@@ -104,9 +114,13 @@ class Group {
       if (kAffine) hn::Store(hn::Set(kTag, step - scoring_.open), kTag, gaps_ + j * kWidth);
     }
     const bool compares = compares_;
+    const bool sweeps_bases = has_only_bases_ && scoring_.is_charged(scoring_.query_end);
     for (int row = 0; row < rows_;) {
       int stop = rows_;
       for (const int height : heights_) stop = std::min(stop, height > row ? height : rows_);
+      if constexpr (sizeof(T) == 1 && !kAffine && !kTrace) {
+        for (; sweeps_bases && row + 2 * kRows <= stop; row += 2 * kRows) sweep_bases(row);
+      }
       for (; row + kRows <= stop; row += kRows) {
         compares ? sweep<kAffine, kTrace, true, kRows>(row) : sweep<kAffine, kTrace, false, kRows>(row);
       }
@@ -123,13 +137,25 @@ class Group {
   HWY_NOINLINE const T* scores_of(int row, int slot) {
     if (shares_query_) return scores_ + shared_query_[row] * stride_;
     HWY_ALIGN T choices[kCodes * kWidth];
-    tables_.spread(hn::Load(kTag, query_ + row * kWidth), choices, kWidth);
+    const auto query = hn::Load(kTag, query_ + row * kWidth);
+    tables_.spread(query, choices, kWidth);
     T* const scores = scores_ + slot * stride_;
     const T* const target = target_;
-    const int letters = tables_.letters;
-    for (Index at = 0, end = columns_ * Index{kWidth}; at < end; at += kWidth) {
+    const int letters = target_letters_;
+    const Index end = columns_ * Index{kWidth};
+    const auto look_up_at = [&](Index at) HWY_ATTR {
       hn::Store(choose<T>(choices, letters, hn::Load(kTag, target + at)), kTag, scores + at);
+    };
+    if (!are_compared(query)) {
+      for (Index at = 0; at < end; at += kWidth) look_up_at(at);
+      return scores;
     }
+    // A few ambiguous bases should not slow down all the others.
+    const auto match = hn::Set(kTag, scoring_.match);
+    const auto mismatch = hn::Set(kTag, scoring_.mismatch);
+    for (Index at = 0; at < end; at += kWidth)
+      hn::Store(hn::IfThenElse(hn::Eq(query, hn::Load(kTag, target + at)), match, mismatch), kTag, scores + at);
+    for (const Index at : odd_columns_) look_up_at(at);
     return scores;
   }
 
@@ -178,6 +204,44 @@ class Group {
         T* const kept = last_column_ + (row + r) * kWidth;
         hn::Store(hn::IfThenElse(ended, left[r].step, hn::Load(kTag, kept)), kTag, kept);
       }
+    }
+  }
+
+  /// The commonest sweep, with twice the rows. Four bits compare the bases of two rows with that of a column.
+  HWY_NOINLINE void sweep_bases(int row) {
+    alignas(16) T scores[2][16];
+    for (int bits = 0; bits < 16; ++bits) {
+      scores[0][bits] = static_cast<T>(bits % 4 == 0 ? scoring_.match : scoring_.mismatch);
+      scores[1][bits] = static_cast<T>(bits / 4 == 0 ? scoring_.match : scoring_.mismatch);
+    }
+    const auto beside = [](Vector<T> low, Vector<T> high) HWY_ATTR {
+      const hn::Repartition<std::uint16_t, hn::ScalableTag<T>> words;
+      return hn::Or(low, hn::BitCast(kTag, hn::ShiftLeft<2>(hn::BitCast(words, high))));
+    };
+    T* const steps = steps_;
+    T* const doubled = gaps_;  // Which linear gaps leave free.
+    const Index end = columns_ * Index{kWidth};
+    for (Index at = 0; !has_doubled_ && at < end; at += kWidth)
+      hn::Store(beside(hn::Load(kTag, target_ + at), hn::Load(kTag, target_ + at)), kTag, doubled + at);
+    has_doubled_ = true;
+    HWY_ALIGN T query[kRows][kWidth];
+    Edge<T> left[2 * kRows];
+    BIOKERN_UNROLL
+    for (int r = 0; r < 2 * kRows; ++r) {
+      left[r].step = left[r].gap = hn::Set(kTag, scoring_.query_start.difference(row + r + 1));
+      const T* const letters = query_ + (row + r) * kWidth;
+      if (r % 2 == 0) hn::Store(beside(hn::Load(kTag, letters), hn::Load(kTag, letters + kWidth)), kTag, query[r / 2]);
+    }
+    const Vector<T> tables[] = {hn::LoadDup128(kTag, scores[0]), hn::LoadDup128(kTag, scores[1])};
+    for (Index at = 0; at < end; at += kWidth) {
+      Edge<T> above{hn::Load(kTag, steps + at), tables[0]};
+      const auto letters = hn::Load(kTag, doubled + at);
+      BIOKERN_UNROLL
+      for (int r = 0; r < 2 * kRows; ++r) {
+        const auto s = hn::TableLookupBytes(tables[r % 2], hn::Xor(letters, hn::Load(kTag, query[r / 2])));
+        advance<T, false, false>(s, s, above, left[r], nullptr);
+      }
+      hn::Store(above.step, kTag, steps + at);
     }
   }
 
@@ -239,12 +303,18 @@ class Group {
   Tables<T> tables_;
   bool shares_query_;
   bool compares_;
+  bool has_only_bases_ = compares_;
+  bool has_doubled_ = false;
   const Code* shared_query_ = nullptr;
   int rows_ = 0;
   int columns_ = 0;
   PerLane heights_{};
   PerLane widths_{};
   std::vector<int> stops_;
+  /// The targets' codes are below this.
+  int target_letters_ = 0;
+  /// Where some lane has a letter that is not just compared.
+  std::vector<Index> odd_columns_;
   Index stride_ = 0;
   T* query_;
   T* target_;

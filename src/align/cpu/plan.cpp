@@ -11,7 +11,11 @@
 namespace biokern::align::cpu {
 namespace {
 
-constexpr int kShortestBanded = 1500;
+/// From this length on a band beats the lanes, if the pair is related. In a grid most are not.
+int shortest_beyond_lanes(const Job& job) {
+  if (!job.shifted->suits_bands() || job.strategy() == Strategy::lanes) return INT32_MAX;
+  return job.is_grid || job.scheme.local ? 4000 : 1500;
+}
 
 }  // namespace
 
@@ -19,17 +23,19 @@ Prices::Prices(const Job& job, int lanes)
     : lanes_(lanes),
       traces_(job.traces()),
       local_(job.scheme.local),
+      is_grid_(job.is_grid && job.queries.size() * job.targets.size() > 1),
+      beyond_lanes_(shortest_beyond_lanes(job)),
       has_bands_(job.shifted->suits_bands()),
       lookup_(has_bands_ ? 1.2 : 1 + job.shifted->letters / 7.0) {}
 
 bool Prices::is_long(int rows, int columns) const {
-  return std::min(rows, columns) >= (has_bands_ && !local_ ? kShortestBanded : 2 * kShortestBanded);
+  return std::min(rows, columns) >= (has_bands_ && !local_ ? 1000 : 3000);
 }
 
 bool Prices::fits_lanes(int rows, int columns) const {
   constexpr Index kMostTracedCells = Index{1} << 20;
   constexpr int kLongestLocal = 1 << 18;
-  if (has_bands_ && is_long(rows, columns) && std::max(rows, columns) < 2 * std::min(rows, columns)) return false;
+  if (std::min(rows, columns) >= beyond_lanes_ && std::max(rows, columns) < 2 * std::min(rows, columns)) return false;
   return std::max(rows, columns) <= (local_ ? kLongestLocal : kLongestInLanes) &&
          (!traces_ || Index{rows} * columns <= kMostTracedCells);
 }
@@ -37,11 +43,16 @@ bool Prices::fits_lanes(int rows, int columns) const {
 double Prices::in_lanes(int rows, int columns) const { return (rows + 8.0) * columns * lookup_ * (traces_ ? 2 : 1); }
 
 double Prices::in_window(int rows, int columns) const {
-  if (has_bands_ && is_long(rows, columns))
-    columns = std::min(columns, std::abs(columns - rows) + kShortestBanded / 2 + columns / 8);
+  constexpr int kNarrowestBand = 750;
+  const bool is_banded = has_bands_ && is_long(rows, columns);
+  if (is_banded && (!is_grid_ || std::min(rows, columns) >= beyond_lanes_))
+    columns = std::min(columns, std::abs(columns - rows) + kNarrowestBand + columns / 16);
   if (local_) return (2.6 * rows / vector_bytes() + 20) * (columns + 200.0);
   const double strips = divide_up(rows, kRowsPerLane * lanes_);
-  return strips * (1.4 * kRowsPerLane * (columns + 2.0 * lanes_) * lookup_ + 400) * (traces_ ? 2 : 1);
+  return strips * (1.4 * kRowsPerLane * (columns + 2.0 * lanes_) * lookup_ + 400) *
+         (!traces_    ? 1
+          : is_banded ? 1.4
+                      : 2);
 }
 
 Plan::Plan(Context& context, Job& job, int lanes) : context_(context), job_(job), prices_(job, std::max(lanes, 1)) {

@@ -20,13 +20,15 @@ class Prices {
   [[nodiscard]] bool fits_lanes(int rows, int columns) const;
   /// Of a whole vector of such pairs.
   [[nodiscard]] double in_lanes(int rows, int columns) const;
-  /// Of one, which if it is long is taken to be related.
+  /// Of one, which if it is long is taken to be related, except where a grid could use lanes.
   [[nodiscard]] double in_window(int rows, int columns) const;
 
  private:
   int lanes_;
   bool traces_;
   bool local_;
+  bool is_grid_;
+  int beyond_lanes_;
   bool has_bands_;
   double lookup_;
 };

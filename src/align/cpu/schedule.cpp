@@ -26,7 +26,8 @@ Index wavefront_budget(const Job& job, Pair pair, const Prices& prices) {
   const int rows = job.rows(pair);
   const int columns = job.columns(pair);
   const bool has_lanes = std::ssize(job.pending) >= prices.lanes() && prices.fits_lanes(rows, columns);
-  const double price = has_lanes ? prices.in_lanes(rows, columns) / prices.lanes() : prices.in_window(rows, columns);
+  const double alone = prices.in_window(rows, columns);
+  const double price = has_lanes ? std::min(prices.in_lanes(rows, columns) / prices.lanes(), alone) : alone;
   return std::min(kMost, static_cast<Index>(0.5 * price));
 }
 

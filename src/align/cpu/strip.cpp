@@ -39,6 +39,13 @@ HWY_INLINE Vector<T> load_codes(const Code* codes) {
   }
 }
 
+/// Every code is below this.
+inline int letters_in(Codes codes) {
+  Code largest = 0;
+  for (const Code code : codes) largest = std::max(largest, code);
+  return largest + 1;
+}
+
 /// The highest lane holds the top rows, so the letters of a step lie in the target's own order.
 template <class T, bool kAffine, bool kTrace, bool kCompares>
 class Window {
@@ -74,6 +81,7 @@ class Window {
       side_gaps_[r][lane_of(i)] = strip.side_gaps[i];
     }
     if constexpr (!kCompares) {
+      letters_ = letters_in(strip.target);
       const Tables<T> tables(scoring, true);
       for (int r = 0; r < kRowsPerLane; ++r) tables.spread(hn::Load(kTag, query_[r]), choices_[r], kWidth);
     }
@@ -86,7 +94,7 @@ class Window {
     const auto open = hn::Set(kTag, scoring.open);
     const auto match = hn::Set(kTag, scoring.match);
     const auto mismatch = hn::Set(kTag, scoring.mismatch);
-    const int letters = scoring.letters;
+    const int letters = letters_;
     Edge<T> left[kRowsPerLane];
     Vector<T> query[kRowsPerLane];
 #pragma GCC unroll 4
@@ -138,17 +146,14 @@ class Window {
   HWY_ALIGN T lower_steps_[kWidth] = {};
   HWY_ALIGN T lower_gaps_[kWidth] = {};
   HWY_ALIGN T choices_[kRowsPerLane][kCodes * kWidth];
+  int letters_ = 0;
 };
 
 template <class T, bool kAffine, bool kTrace>
 void slide_with(const Shifted& scoring, const Strip<T>& strip) {
   // An ambiguous base should slow down only the strips that meet it.
-  const auto are_compared = [&](Codes codes) {
-    Code largest = 0;
-    for (const Code code : codes) largest = std::max(largest, code);
-    return largest < scoring.compared;
-  };
-  const bool compares = scoring.compares || (are_compared(strip.query) && are_compared(strip.target));
+  const bool compares =
+      scoring.compares || std::max(letters_in(strip.query), letters_in(strip.target)) <= scoring.compared;
   (compares ? Window<T, kAffine, kTrace, true>::slide : Window<T, kAffine, kTrace, false>::slide)(scoring, strip);
 }
 

@@ -35,8 +35,7 @@ class Wavefront {
     ring_stride_ = 2 * Index{std::min(most_reach_, std::max(rows_, columns_)) + margin_};
     const Index ring = 2 * Index{costs.gap.extend + 1} * ring_stride_;
     nowhere_ = scratch.cells.reserve<int>(*scratch.context, ring + budget + 4 * ring_stride_);
-    std::fill_n(nowhere_, ring_stride_ + ring + margin_, kNowhere);
-    first_ = free_ = nowhere_ + ring_stride_ + ring + margin_;
+    first_ = free_ = std::fill_n(nowhere_ + ring_stride_ + ring, margin_, kNowhere);
     nowhere_ += ring_stride_ / 2;
     fronts_.clear();
     // Copies that end in different letters, so that no match runs past either.
@@ -65,7 +64,8 @@ class Wavefront {
   std::optional<Exit> solve() {
     const bool has_cheap_end = costs_.query_end != costs_.gap || costs_.target_end != costs_.gap;
     Exit best;
-    Index next_review = budget_ / 8;
+    // The first few edits say little about the rest.
+    Index next_review = std::max<Index>(budget_ / 8, 400);
     for (int cost = 0; cost <= best.total; ++cost) {
       if (!advance(cost)) return {};
       if (reached(cost, rows_, columns_)) return Exit{cost, cost};
@@ -76,7 +76,7 @@ class Wavefront {
       const double done = progress(cost);
       const double margins = static_cast<double>(margin_) * (cost + 1);
       const double cells = static_cast<double>(free_ - first_) - margins;
-      if (cells + margins * done > 2 * static_cast<double>(budget_) * done * done) return {};
+      if (cells + margins * done > 1.2 * static_cast<double>(budget_) * done * done) return {};
     }
     return best;
   }
@@ -171,6 +171,17 @@ class Wavefront {
     }
   }
 
+  /// Empties more of its diagonals. Most pairs are done long before they need them all.
+  void clear_ring() {
+    const Index radius = std::min(2 * Index{std::max(-low_, high_)} + margin_ + kWidth, ring_stride_ / 2);
+    for (int row = 0; row < 2 * costs_.gap.extend + 3; ++row) {
+      int* const centre = nowhere_ + row * ring_stride_;
+      std::fill(centre - radius, centre - cleared_, kNowhere);
+      std::fill(centre + cleared_, centre + radius, kNowhere);
+    }
+    cleared_ = radius;
+  }
+
   /// False if the front would not fit the budget.
   bool advance(int cost) {
     // No gap is cheaper than a leading overhang, so each diagonal is first reached at its start.
@@ -179,6 +190,7 @@ class Wavefront {
     while (-low_ < rows_ && costs_.query_start(1 - low_) <= cost) --low_;
     while (high_ < columns_ && costs_.target_start(high_ + 1) <= cost) ++high_;
     if (std::max(-low_, high_) > most_reach_ || free_ - first_ > budget_) return false;
+    if (std::max(-low_, high_) + margin_ > cleared_) clear_ring();
     const Index low = low_;
     const Index high = high_;
     int* const columns = free_ - low;
@@ -231,6 +243,7 @@ class Wavefront {
   int margin_;
   int most_reach_;
   Index ring_stride_;
+  Index cleared_ = 0;
   int* nowhere_;
   int* first_;
   int* free_;

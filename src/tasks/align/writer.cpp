@@ -136,7 +136,7 @@ void Writer::finish() {
   if (hidden_ties_ == 0 || has_tags || shows(Column::ties)) return;
   context_.warn(
       {"tied_hits", "top",
-       say("for {} queries, more targets tie for the best score than are shown; raise --top, or see the column "
+       say("for {} of the queries, more targets tie for the best score than are shown; raise --top, or see the column "
            "ties",
            hidden_ties_)});
 }
