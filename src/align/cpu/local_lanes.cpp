@@ -84,7 +84,7 @@ class LocalGroup {
 
   void interleave(const std::array<Codes, kWidth>& sequences, int length, T padding, T* out) const {
     transpose<T>(sequences, length, out);
-    for (std::size_t lane = 0; lane < pairs_.size(); ++lane) {
+    for (int lane = 0; lane < kWidth; ++lane) {
       for (Index k = std::ssize(sequences[lane]); k < round_up(length, kColumns); ++k) out[k * kWidth + lane] = padding;
     }
   }
