@@ -26,7 +26,7 @@ struct Encoded {
   Index bytes = 0;
   Pooled<Index> starts;
   Pooled<int> lengths;
-  /// The largest code of each.
+  /// No code of each is larger.
   Pooled<Code> largest;
   /// Every code is below this, which is at least 2.
   int letters = 2;

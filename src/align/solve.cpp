@@ -45,8 +45,8 @@ Result solve_as_one_job(Context& context, Sequences queries, Sequences targets, 
 }
 
 /// Adds the scores of some paired sequences to those of the others.
-[[maybe_unused]] void solve_the_rest(Context& context, Sequences queries, Sequences targets, const std::vector<std::uint32_t>& rest,
-                    Result& result) {
+[[maybe_unused]] void solve_the_rest(Context& context, Sequences queries, Sequences targets,
+                                     const std::vector<std::uint32_t>& rest, Result& result) {
   if (rest.empty()) return;
   std::array<std::vector<std::string_view>, 2> sides;
   for (const std::uint32_t i : rest) {

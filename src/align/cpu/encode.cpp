@@ -37,6 +37,7 @@ HWY_INLINE Code translate_all(D d, const Code* text, std::size_t size, const Cod
     hn::StoreU(part, d, codes + at);
     largest = hn::Max(largest, part);
   }
+  if (hn::AllTrue(d, hn::Lt(largest, hn::Set(d, kBases)))) return kBases - 1;
   std::array<Code, kLanes> lanes{};
   hn::StoreU(largest, d, lanes.data());
   Code result = 0;

@@ -4,15 +4,21 @@
 namespace biokern::align::gpu {
 namespace {
 
-/// Passes a group's lower edge to its next strip. All its threads load the same edge, one column ahead.
-template <int kStride, bool kAffine>
+/// Passes a group's lower edge to its next strip. All its threads load the same edge, `kAhead` columns early.
+template <int kStride, bool kAffine, int kAhead>
 struct GroupLink {
   Edge* edges;
-  Edge ahead = *edges;
+  Edge ahead[kAhead];
 
+  __device__ explicit GroupLink(Edge* first) : edges(first) {
+#pragma unroll
+    for (int k = 0; k < kAhead; ++k) ahead[k] = edges[k * kStride];
+  }
   __device__ Edge receive(int t) {
-    const Edge edge = ahead;
-    ahead = edges[(Index{t} + 1) * kStride];
+    const Edge edge = ahead[0];
+#pragma unroll
+    for (int k = 1; k < kAhead; ++k) ahead[k - 1] = ahead[k];
+    ahead[kAhead - 1] = edges[(Index{t} + kAhead) * kStride];
     return edge;
   }
   __device__ void send(int j, Edge edge) const {
@@ -26,7 +32,7 @@ struct GroupLink {
 
 template <class Scores, Recurrence kRecurrence, bool kTrace>
 __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize,
-                             kBlocksPerMultiprocessor) void fill(const __grid_constant__ Shifted scoring,
+                             kBlocksPerMultiprocessor) void fill(const __grid_constant__ Scoring scoring,
                                                                  const __grid_constant__ Batch batch) {
   using Window = Strip<Scores, kRecurrence, kTrace>;
   constexpr int kPairs = Window::kPairs;
@@ -58,7 +64,9 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize,
     }
     // A constant stride spares the fastest kernels their address arithmetic.
     constexpr int kStride = kPairs == 2 ? kMostGroups : 1;
-    Edge* const own = edges + group * (kPairs == 2 ? 1 : ticket.columns + group_size);
+    // They finish a step sooner than an edge comes from memory.
+    constexpr int kAhead = kPairs == 2 && kRecurrence != Recurrence::affine ? kMostAhead : 1;
+    Edge* const own = edges + group * (kPairs == 2 ? 1 : ticket.columns + group_size + kMostAhead);
     for (int j = thread & (group_size - 1); j < ticket.columns + group_size; j += group_size)
       own[j * kStride] = top_edge<typename Scores::Cell>(scoring, j);
     const int strips = ticket.strips();
@@ -83,7 +91,7 @@ __global__ __launch_bounds__(kWarpsPerBlock* kWarpSize,
       auto* const directions = static_cast<Share<Window::kAffine>*>(batch.directions);
       Window(scoring, pairs, strip * ticket.height(), group_size, is_grid, corner)
           .slide(
-              columns, GroupLink<kStride, Window::kAffine>{first},
+              columns, GroupLink<kStride, Window::kAffine, kAhead>(first),
               kTrace ? directions + ticket.directions + Index{strip} * ticket.steps() * kWarpSize + thread : nullptr);
     }
     __syncwarp();
@@ -117,12 +125,13 @@ void fill_batch(cuda::Gpu& gpu, const Shifted& scoring, const Batch& batch, bool
     return batch.directions ? fill<Scores, kRecurrence, kRecurrence != Recurrence::local>
                             : fill<Scores, kRecurrence, false>;
   });
-  const auto narrow = scoring.local         ? fill<Profiled<Packed>, Recurrence::local, false>
-                      : scoring.is_affine() ? fill<Profiled<Packed>, Recurrence::affine, false>
-                                            : fill<Profiled<Packed>, Recurrence::linear, false>;
+  const auto narrow = scoring.local && scoring.extend == 1 ? fill<Profiled<Packed>, Recurrence::local_by_one, false>
+                      : scoring.local                      ? fill<Profiled<Packed>, Recurrence::local, false>
+                      : scoring.is_affine()                ? fill<Profiled<Packed>, Recurrence::affine, false>
+                                                           : fill<Profiled<Packed>, Recurrence::linear, false>;
   const std::size_t bytes = packed ? profile_bytes(scoring, batch.crossing.queries ? 1 : 2) : table_bytes(scoring);
   cuda::launch(gpu, packed ? narrow : wide, {batch_blocks(gpu, batch.ticket_count), kWarpsPerBlock * kWarpSize, bytes},
-               scoring, batch);
+               packed ? Scoring::of<Packed>(scoring) : Scoring::of<Wide>(scoring), batch);
 }
 
 void trace_batch(cuda::Gpu& gpu, const Shifted& scoring, const Batch& batch, Index first_pair, Run* scratch,

@@ -12,8 +12,8 @@ using cuda::kWholeWarp;
 /// G of one pair in a register. The maxima are single DPX instructions on Hopper.
 struct Wide {
   static constexpr int kPairs = 1;
-  __device__ static int bias(const Shifted& /*scoring*/) { return 0; }
-  __device__ static unsigned splat(int value) { return value; }
+  BIOKERN_HOST_DEVICE static int bias(const Shifted& /*scoring*/) { return 0; }
+  BIOKERN_HOST_DEVICE static unsigned splat(int value) { return value; }
   __device__ static int half(unsigned word, int /*which*/) { return static_cast<int>(word); }
   __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) {
     return __vimax3_s32(static_cast<int>(a), static_cast<int>(b), static_cast<int>(c));
@@ -27,13 +27,34 @@ struct Wide {
 /// The low half is doubled: a dot product reaches the high one only with an even score, and both use the same scores.
 struct Packed {
   static constexpr int kPairs = 2;
-  __device__ static int bias(const Shifted& scoring) { return packed_bias(scoring); }
-  __device__ static unsigned splat(int value) { return (2U * value & 0xFFFFU) | static_cast<unsigned>(value) << 16; }
+  BIOKERN_HOST_DEVICE static int bias(const Shifted& scoring) { return packed_bias(scoring); }
+  BIOKERN_HOST_DEVICE static unsigned splat(int value) {
+    return (2U * value & 0xFFFFU) | static_cast<unsigned>(value) << 16;
+  }
   __device__ static int half(unsigned word, int which) {
     return static_cast<int>(which == 0 ? (word & 0xFFFFU) >> 1 : word >> 16);
   }
   __device__ static unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_u16x2(a, b, c); }
   __device__ static unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_u16x2(a, b, c); }
+};
+
+/// A scoring with the operands of the inner loop ready. As a kernel's parameters they take no reads of registers, of
+/// which that loop is shorter than of arithmetic.
+struct Scoring : Shifted {
+  template <class Cell>
+  [[nodiscard]] static Scoring of(const Shifted& scoring) {
+    const int opening = scoring.open + (scoring.local ? scoring.extend : 0);
+    return {scoring, Cell::splat(-opening), 0 - Cell::splat(opening), Cell::splat(-scoring.extend),
+            Cell::splat(Cell::bias(scoring))};
+  }
+
+  /// For each half, and for a plain sum of both.
+  unsigned minus_open;
+  unsigned minus_open_whole;
+  unsigned minus_extend;
+  unsigned zero;
+  /// For a dot product that picks one byte.
+  int picks[4] = {1, 1 << 8, 1 << 16, 1 << 24};
 };
 
 /// A pair as a thread sees it. One without rows and columns fills an idle place.

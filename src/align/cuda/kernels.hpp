@@ -17,6 +17,8 @@ inline constexpr int kBlocksPerMultiprocessor = 4;
 /// The smallest group is 1 << this many threads.
 inline constexpr int kLeastGroupShift = 2;
 inline constexpr int kMostGroups = 32 >> kLeastGroupShift;
+/// How many steps early an edge may be loaded.
+inline constexpr int kMostAhead = 4;
 
 /// A Finish as one number, ordered by value and then by the tie rule, so that an atomic maximum finds the best.
 struct FinishKey {
@@ -90,7 +92,7 @@ struct Ticket {
   }
   /// For each group: one for each column, and those that the last steps read ahead.
   [[nodiscard]] BIOKERN_HOST_DEVICE int edges(bool packed) const {
-    return (columns + (1 << group_shift)) * (packed ? kMostGroups : 32 >> group_shift);
+    return (columns + (1 << group_shift) + kMostAhead) * (packed ? kMostGroups : 32 >> group_shift);
   }
 };
 

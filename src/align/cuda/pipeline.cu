@@ -47,7 +47,7 @@ struct PipelineLink {
 
 /// Strips are handed out in order, so the one that a warp waits for is always running.
 template <class Scores, Recurrence kRecurrence>
-__global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void fill(const __grid_constant__ Shifted scoring,
+__global__ __launch_bounds__(kWarpsPerBlock* kWarpSize) void fill(const __grid_constant__ Scoring scoring,
                                                                   const __grid_constant__ Problem problem,
                                                                   const Pipeline* pipelines, int count,
                                                                   unsigned strips) {
@@ -78,8 +78,8 @@ void fill_pipelines(cuda::Gpu& gpu, const Shifted& scoring, const Problem& probl
     return fill<typename decltype(scores)::type, decltype(recurrence)::value>;
   });
   cuda::launch(gpu, kernel,
-               {divide_up<unsigned>(strips, kWarpsPerBlock), kWarpsPerBlock * kWarpSize, table_bytes(scoring)}, scoring,
-               problem, pipelines, count, strips);
+               {divide_up<unsigned>(strips, kWarpsPerBlock), kWarpsPerBlock * kWarpSize, table_bytes(scoring)},
+               Scoring::of<Wide>(scoring), problem, pipelines, count, strips);
 }
 
 }  // namespace biokern::align::gpu

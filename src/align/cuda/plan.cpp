@@ -75,7 +75,9 @@ bool fits_halves(const Shifted& scoring, int rows, int columns) {
 }
 
 Classifier::Classifier(const cuda::Gpu& gpu, const Job& job, int queries)
-    : scoring_(*job.shifted), strategy_(job.strategy()), packs_(job.result.settings.score_only && can_pack(gpu, scoring_, queries)) {
+    : scoring_(*job.shifted),
+      strategy_(job.strategy()),
+      packs_(job.result.settings.score_only && can_pack(gpu, scoring_, queries)) {
   // A third of a warp's fair share, so that no pair holds up the end.
   most_steps_ = static_cast<Index>(job.pending_cells / (3.0 * resident_warps(gpu) * kWarpRows * (packs_ ? 2 : 1)));
 }

@@ -99,7 +99,8 @@ class Profiled {
     __syncthreads();
   }
 
-  __device__ Profiled(const Shifted& scoring, const Operand (&pairs)[kPairs], int top, bool shares_query) {
+  __device__ Profiled(const Scoring& scoring, const Operand (&pairs)[kPairs], int top, bool shares_query)
+      : scoring_(scoring) {
 #pragma unroll
     for (int p = 0; p < kPairs; ++p) {
       starts_[p] = shared_address() + kProfileTableBytes + threadIdx.x * kRowsPerThread +
@@ -110,8 +111,9 @@ class Profiled {
 
   [[nodiscard]] __device__ auto column(const unsigned (&words)[kPairs], int k) const {
     const auto load = [&](int p) { return shared_at<uint4>(add_byte(starts_[p], words[p], k, kProfileLetterBytes)); };
-    return [low = load(0), high = load(kPairs - 1)](int r, unsigned diagonal) {
-      const unsigned sum = add_byte(diagonal, RowLetters::word_of(low, r / 4), r % 4, 1);
+    return [this, low = load(0), high = load(kPairs - 1)](int r, unsigned diagonal) {
+      const unsigned sum =
+          __dp4a(static_cast<int>(RowLetters::word_of(low, r / 4)), scoring_.picks[r % 4], static_cast<int>(diagonal));
       return kPairs == 1 ? sum : add_byte(sum, RowLetters::word_of(high, r / 4), r % 4, 0x8000);
     };
   }
@@ -156,6 +158,7 @@ class Profiled {
     }
   }
 
+  const Scoring& scoring_;
   unsigned starts_[kPairs];
 };
 

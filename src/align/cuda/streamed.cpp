@@ -1,5 +1,6 @@
-// Many short pairs of nucleotides take the host longer to read than the GPU to score. So the threads never wait for each
-// other: each packs and sorts a chunk of pairs at a time, and the one that completes a round of chunks sends it off.
+// Many short pairs of nucleotides take the host longer to read than the GPU to score. So the threads never wait for
+// each other: each packs and sorts a chunk of pairs at a time, and the one that completes a round of chunks sends it
+// off.
 #include <atomic>
 #include <bit>
 #include <mutex>
@@ -126,7 +127,8 @@ class Stream {
     const auto pack = [&](std::uint32_t sequence, std::string_view letters) {
       starts_.host[sequence] = start;
       lengths_.host[sequence] = static_cast<int>(letters.size());
-      return cpu::pack_letters(letters, scheme_.codes.data(), &packed_.host[std::exchange(start, start + room_for(letters)) / 2]);
+      return cpu::pack_letters(letters, scheme_.codes.data(),
+                               &packed_.host[std::exchange(start, start + room_for(letters)) / 2]);
     };
     Index taken = 0;
     unsigned codes_seen = 0;

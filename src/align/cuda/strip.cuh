@@ -14,8 +14,10 @@ struct alignas(8) Edge {
 enum class Recurrence : std::uint8_t {
   linear,
   affine,
-  /// Cells hold H itself, and E never falls below 0, which is the floor of them all.
+  /// Cells hold H itself. In every other row a gap opens at no less than 0, which is a floor for that row and the next.
   local,
+  /// The same where extending a gap costs 1, as in most searches. A maximum takes a literal, but no parameter.
+  local_by_one,
 };
 
 /// G outside a band, in 32 bits.
@@ -34,10 +36,10 @@ class Strip {
   using Cell = typename Scores::Cell;
   static constexpr int kPairs = Cell::kPairs;
   static constexpr bool kAffine = kRecurrence != Recurrence::linear;
-  static constexpr bool kLocal = kRecurrence == Recurrence::local;
+  static constexpr bool kLocal = kRecurrence >= Recurrence::local;
 
   /// `top` is the number of rows above the strip. Where columns are skipped, `corner` is G above the last of those.
-  __device__ Strip(const Shifted& scoring, const Operand (&pairs)[kPairs], int top, int group_size,
+  __device__ Strip(const Scoring& scoring, const Operand (&pairs)[kPairs], int top, int group_size,
                    bool shares_query = false, unsigned corner = 0)
       : scoring_(scoring),
         pairs_(pairs),
@@ -186,7 +188,8 @@ class Strip {
 
   /// The letters of column `j`, from 1, are byte `k` of `words`.
   __device__ void fill_column(Edge above, const unsigned (&words)[kPairs], int k, int j, Share<kAffine>* directions) {
-    const unsigned minus_open = Cell::splat(-scoring_.open);
+    const unsigned minus_open = scoring_.minus_open;
+    const unsigned minus_extend = kRecurrence == Recurrence::local_by_one ? Cell::splat(-1) : scoring_.minus_extend;
     const auto add_score = scores_.column(words, k);
     unsigned peak = peak_;
     unsigned diagonal = corner_;
@@ -209,9 +212,10 @@ class Strip {
         if (kAffine) record(deletion_continues, deleting_[r], best + minus_open);
       }
       if constexpr (kLocal) {
-        const unsigned opening = best - Cell::splat(scoring_.open + scoring_.extend);
-        above.gap = Cell::add_max(inserting, Cell::splat(-scoring_.extend), opening);
-        deleting_[r] = Cell::max3(deleting_[r] - Cell::splat(scoring_.extend), opening, border(0));
+        const unsigned opening =
+            r % 2 == 0 ? Cell::add_max(best, minus_open, scoring_.zero) : best + scoring_.minus_open_whole;
+        above.gap = Cell::add_max(inserting, minus_extend, opening);
+        deleting_[r] = Cell::add_max(deleting_[r], minus_extend, opening);
         if (r % 2 == 1) peak = Cell::max3(peak, above.value, best);
       } else if constexpr (kAffine) {
         above.gap = Cell::add_max(best, minus_open, inserting);
@@ -253,7 +257,7 @@ class Strip {
                                  : FinishKey::in_last_row(value, pair.skipped + j));
   }
 
-  const Shifted& scoring_;
+  const Scoring& scoring_;
   const Operand (&pairs_)[kPairs];
   int group_size_;
   int lane_;
@@ -280,6 +284,11 @@ __device__ inline unsigned take_ticket(unsigned* counter) {
 template <Recurrence kRecurrence>
 using RecurrenceTag = std::integral_constant<Recurrence, kRecurrence>;
 
+/// Whether 32-bit cells do. The profiles of a protein would leave too little cache for them.
+[[nodiscard]] inline bool uses_profiles(const Shifted& scoring) {
+  return scoring.letters <= 8 && fits_profiles(scoring);
+}
+
 /// The instance of a kernel template for 32-bit cells: `pick` takes tags of the source of scores and of the recurrence.
 template <class Pick>
 auto kernel_for(const Shifted& scoring, Pick pick) {
@@ -288,11 +297,11 @@ auto kernel_for(const Shifted& scoring, Pick pick) {
            : scoring.is_affine() ? pick(scores, RecurrenceTag<Recurrence::affine>())
                                  : pick(scores, RecurrenceTag<Recurrence::linear>());
   };
-  return fits_profiles(scoring) ? with(std::type_identity<Profiled<Wide>>()) : with(std::type_identity<Tabled>());
+  return uses_profiles(scoring) ? with(std::type_identity<Profiled<Wide>>()) : with(std::type_identity<Tabled>());
 }
 
 [[nodiscard]] inline std::size_t table_bytes(const Shifted& scoring) {
-  return fits_profiles(scoring) ? profile_bytes(scoring, 1) : Tabled::shared_bytes(scoring.letters);
+  return uses_profiles(scoring) ? profile_bytes(scoring, 1) : Tabled::shared_bytes(scoring.letters);
 }
 
 }  // namespace biokern::align::gpu
