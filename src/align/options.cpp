@@ -173,7 +173,11 @@ OptionList describe(Options& options) {
 bool looks_like_nucleotides(Sequences sequences) { return Census(sequences).looks_like_nucleotides(); }
 
 Options resolve(Options options, Sequences queries, Sequences targets) {
-  validate(describe(options));
+  // Describing the options takes longer than aligning a short pair, so each thread does it once.
+  thread_local Options checked;
+  thread_local const OptionList described = describe(checked);
+  checked = options;
+  validate(described);
   if (options.custom_matrix)
     options.matrix = options.custom_matrix->name.empty() ? "custom" : options.custom_matrix->name;
   if (options.match.has_value() != options.mismatch.has_value()) refuse("match and mismatch must be given together");

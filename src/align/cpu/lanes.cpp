@@ -114,7 +114,7 @@ class Group {
       if (kAffine) hn::Store(hn::Set(kTag, step - scoring_.open), kTag, gaps_ + j * kWidth);
     }
     const bool compares = compares_;
-    const bool sweeps_bases = has_only_bases_ && scoring_.is_charged(scoring_.query_end);
+    const bool sweeps_bases = has_only_bases_ && scoring_.top <= 16 && scoring_.is_charged(scoring_.query_end);
     for (int row = 0; row < rows_;) {
       int stop = rows_;
       for (const int height : heights_) stop = std::min(stop, height > row ? height : rows_);
@@ -207,41 +207,58 @@ class Group {
     }
   }
 
-  /// The commonest sweep, with twice the rows. Four bits compare the bases of two rows with that of a column.
+  /// The commonest sweep, with twice the rows and fewer operations. Four bits compare the bases of two rows with that
+  /// of a column. With linear gaps G never falls, so unsigned bytes hold it as its rise over a recent cell above the
+  /// rows.
   HWY_NOINLINE void sweep_bases(int row) {
-    alignas(16) T scores[2][16];
+    using Byte = std::uint8_t;
+    constexpr int kCount = 2 * kRows;
+    const hn::ScalableTag<Byte> d;
+    alignas(16) Byte scores[2][16];
     for (int bits = 0; bits < 16; ++bits) {
-      scores[0][bits] = static_cast<T>(bits % 4 == 0 ? scoring_.match : scoring_.mismatch);
-      scores[1][bits] = static_cast<T>(bits / 4 == 0 ? scoring_.match : scoring_.mismatch);
+      scores[0][bits] = static_cast<Byte>(std::max(bits % 4 == 0 ? scoring_.match : scoring_.mismatch, 0));
+      scores[1][bits] = static_cast<Byte>(std::max(bits / 4 == 0 ? scoring_.match : scoring_.mismatch, 0));
     }
-    const auto beside = [](Vector<T> low, Vector<T> high) HWY_ATTR {
-      const hn::Repartition<std::uint16_t, hn::ScalableTag<T>> words;
-      return hn::Or(low, hn::BitCast(kTag, hn::ShiftLeft<2>(hn::BitCast(words, high))));
+    const auto beside = [&](const T* low, const T* high) HWY_ATTR {
+      const hn::Repartition<std::uint16_t, decltype(d)> words;
+      return hn::Or(hn::BitCast(d, hn::Load(kTag, low)),
+                    hn::BitCast(d, hn::ShiftLeft<2>(hn::BitCast(words, hn::Load(kTag, high)))));
     };
-    T* const steps = steps_;
-    T* const doubled = gaps_;  // Which linear gaps leave free.
+    auto* const steps = reinterpret_cast<Byte*>(steps_);
+    auto* const doubled = reinterpret_cast<Byte*>(gaps_);  // Which linear gaps leave free.
     const Index end = columns_ * Index{kWidth};
     for (Index at = 0; !has_doubled_ && at < end; at += kWidth)
-      hn::Store(beside(hn::Load(kTag, target_ + at), hn::Load(kTag, target_ + at)), kTag, doubled + at);
+      hn::Store(beside(target_ + at, target_ + at), d, doubled + at);
     has_doubled_ = true;
-    HWY_ALIGN T query[kRows][kWidth];
-    Edge<T> left[2 * kRows];
+    HWY_ALIGN Byte query[kRows][kWidth];
+    Vector<Byte> left[kCount];
     BIOKERN_UNROLL
-    for (int r = 0; r < 2 * kRows; ++r) {
-      left[r].step = left[r].gap = hn::Set(kTag, scoring_.query_start.difference(row + r + 1));
+    for (int r = 0; r < kCount; ++r) {
+      left[r] = hn::Set(d, scoring_.query_start(row + r + 1) - scoring_.query_start(row));
       const T* const letters = query_ + (row + r) * kWidth;
-      if (r % 2 == 0) hn::Store(beside(hn::Load(kTag, letters), hn::Load(kTag, letters + kWidth)), kTag, query[r / 2]);
+      if (r % 2 == 0) hn::Store(beside(letters, letters + kWidth), d, query[r / 2]);
     }
-    const Vector<T> tables[] = {hn::LoadDup128(kTag, scores[0]), hn::LoadDup128(kTag, scores[1])};
-    for (Index at = 0; at < end; at += kWidth) {
-      Edge<T> above{hn::Load(kTag, steps + at), tables[0]};
-      const auto letters = hn::Load(kTag, doubled + at);
-      BIOKERN_UNROLL
-      for (int r = 0; r < 2 * kRows; ++r) {
-        const auto s = hn::TableLookupBytes(tables[r % 2], hn::Xor(letters, hn::Load(kTag, query[r / 2])));
-        advance<T, false, false>(s, s, above, left[r], nullptr);
+    const Vector<Byte> tables[] = {hn::LoadDup128(d, scores[0]), hn::LoadDup128(d, scores[1])};
+    const Index stretch = (UINT8_MAX / scoring_.top - kCount) * Index{kWidth};
+    for (Index at = 0; at < end;) {
+      auto corner = hn::Zero(d);
+      for (const Index stop = std::min(at + stretch, end); at < stop; at += kWidth) {
+        const auto letters = hn::Load(d, doubled + at);
+        const auto paired_from = [&](Vector<Byte> diagonal, int r) HWY_ATTR {
+          return hn::Add(diagonal, hn::TableLookupBytes(tables[r % 2], hn::Xor(letters, hn::Load(d, query[r / 2]))));
+        };
+        auto paired = paired_from(corner, 0);
+        auto above = corner = hn::Add(corner, hn::Load(d, steps + at));
+        BIOKERN_UNROLL
+        for (int r = 0; r < kCount; ++r) {
+          above = hn::Max(hn::Max(paired, left[r]), above);
+          paired = r + 1 < kCount ? paired_from(left[r], r + 1) : hn::Sub(above, left[r]);
+          left[r] = above;
+        }
+        hn::Store(paired, d, steps + at);
       }
-      hn::Store(above.step, kTag, steps + at);
+      BIOKERN_UNROLL
+      for (auto& value : left) value = hn::Sub(value, corner);
     }
   }
 

@@ -144,6 +144,10 @@ class Wavefront {
   [[nodiscard]] int matches_before(int i, int j) const {
     const int most = std::min(i, j);
     int count = 0;
+    const hn::ScalableTag<Code> d;
+    constexpr int kBytes = hn::MaxLanes(d);
+    const auto part = [&](const Code* end) HWY_ATTR { return hn::LoadU(d, end - count - kBytes); };
+    while (count + kBytes <= most && hn::AllTrue(d, hn::Eq(part(query_ + i), part(target_ + j)))) count += kBytes;
     while (count + 8 <= most && differences(query_ + i - count - 8, target_ + j - count - 8) == 0) count += 8;
     while (count < most && query_[i - count - 1] == target_[j - count - 1]) ++count;
     return count;
@@ -258,6 +262,11 @@ class Wavefront {
 bool solve_by_wavefront(Job& job, Pair pair, const Costs& costs, Index budget, Scratch& scratch) {
   const int rows = job.rows(pair);
   const int columns = job.columns(pair);
+  if (rows == columns && std::memcmp(job.queries[pair.query].data(), job.targets[pair.target].data(), rows) == 0) {
+    job.set_shifted_score(pair, Score{rows} * job.shifted->match);
+    if (job.traces()) job.cigars->copy(pair.index, std::array{Run::of(Operation::equal, rows)});
+    return true;
+  }
   // The difference in length alone takes so many fronts, which widen up to it.
   const Index excess = std::abs(columns - rows);
   if (excess * excess > 2 * budget) return false;
