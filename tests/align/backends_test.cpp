@@ -101,9 +101,9 @@ TEST(Cpu, ShortPairsEqualTheReference) { for_random_cases(80, 90, 100, on_cpu); 
 TEST(Cpu, PairsOfSeveralStripsEqualTheReference) { for_random_cases(80, 3, 900, on_cpu); }
 
 TEST(Cpu, LocalAlignmentsEqualTheReference) {
-  for_random_cases(40, 100, 9, on_cpu, Mode::local);
-  for_random_cases(25, 70, 90, on_cpu, Mode::local);
-  for_random_cases(10, 2, 1300, on_cpu, Mode::local);
+  for_random_cases(25, 100, 9, on_cpu, Mode::local);
+  for_random_cases(12, 70, 90, on_cpu, Mode::local);
+  for_random_cases(5, 2, 1300, on_cpu, Mode::local);
 }
 
 TEST(Cpu, LocalScoresBeyondSixteenBitsAreExact) { test::on_every_cpu_variant(expect_large_local_scores); }

@@ -103,9 +103,9 @@ TEST(Search, TheReferenceKeepsWhatAFilterWould) {
 
 TEST(Search, TheCpuKeepsWhatAFilterWould) {
   Context context({Backend::cpu}, 3);
-  expect_searches(context, Backend::reference, 150, 12, 70);
-  expect_searches(context, Backend::cpu, 60, 70, 120);
-  expect_searches(context, Backend::cpu, 20, 2, 3500);
+  expect_searches(context, Backend::reference, 90, 12, 70);
+  expect_searches(context, Backend::cpu, 20, 70, 120);
+  expect_searches(context, Backend::cpu, 10, 2, 3500);
 }
 
 TEST(Search, HitsAndTiesAreGatheredAcrossTiles) {

@@ -122,7 +122,7 @@ class Profiled {
   /// `sum` plus `factor` times the signed byte `k` of `bytes`.
   __device__ static unsigned add_byte(unsigned sum, unsigned bytes, int k, unsigned factor) {
     unsigned result = 0;
-    if (k < 2) {
+    if (k < 2) {  // NOLINT(bugprone-branch-clone): the instructions differ.
       asm("dp2a.lo.u32.s32 %0, %1, %2, %3;" : "=r"(result) : "r"(factor << 16 * (k % 2)), "r"(bytes), "r"(sum));
     } else {
       asm("dp2a.hi.u32.s32 %0, %1, %2, %3;" : "=r"(result) : "r"(factor << 16 * (k % 2)), "r"(bytes), "r"(sum));
