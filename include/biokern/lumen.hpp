@@ -247,12 +247,16 @@ struct Result {
   Options settings;
 };
 
+/// Is shown each frame that `Pullback::read` decodes for tracing, which saves decoding it again. Several threads call
+/// it at once. Of the result, only the shape, the polar layout, the field's radius and the settings are known by then.
+using Watcher = std::function<void(const Result& result, Index frame, const std::uint8_t* pixels)>;
+
 /// Outlines and measures the lumen. The result is identical on every back end.
 ///
 /// Throws InvalidInput without a pixel size, if the frames end within 1 mm of the axis, or if a correction lies outside
 /// the pullback.
 [[nodiscard]] Result segment(Context& context, const Pullback& pullback, const Options& options = {},
-                             const Corrections& corrections = {});
+                             const Corrections& corrections = {}, const Watcher& watcher = {});
 
 /// The pixel of `frame` that lies `radius_mm` from the axis, in the direction `degrees`.
 [[nodiscard]] Point pixel_at(const Result& result, Index frame, double degrees, double radius_mm);

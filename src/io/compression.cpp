@@ -15,13 +15,14 @@ namespace {
 
 /// Deflate blocks that end on a byte, so that parts can be joined. On masks, which are mostly long runs, ISA-L is many
 /// times as fast as libdeflate or zlib.
-std::string deflate_part(std::span<const std::byte> bytes, bool is_last) {
+std::string deflate_part(std::span<const std::byte> bytes, bool is_last, isal_hufftables* code = nullptr) {
   // Data that does not shrink is stored, at 5 bytes for each 64 KiB.
   const std::size_t bound = bytes.size() + bytes.size() / 1024 + 1024;
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(bound);
   const auto stream = std::make_unique<isal_zstream>();
   isal_deflate_stateless_init(stream.get());
   stream->level = 0;  // At levels 1 and 2, the bytes depend on where the stream lies in memory.
+  if (code) isal_deflate_set_hufftables(stream.get(), code, IGZIP_HUFFTABLE_CUSTOM);
   stream->flush = is_last ? NO_FLUSH : FULL_FLUSH;
   stream->end_of_stream = is_last ? 1 : 0;
   stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(bytes.data()));
@@ -31,6 +32,13 @@ std::string deflate_part(std::span<const std::byte> bytes, bool is_last) {
   if (const int status = isal_deflate_stateless(stream.get()); status != COMP_OK)
     fail("gzip failed with status {}", status);
   return {buffer.get(), stream->next_out};
+}
+
+auto new_decompressor() {
+  std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decompressor(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!decompressor) throw std::bad_alloc();
+  return decompressor;
 }
 
 }  // namespace
@@ -79,9 +87,7 @@ std::string inflate_raw(const Path& path, std::size_t offset) {
   const InputFile file(path);
   file.require(offset, 1);
   const std::string packed = file.head(file.size()).substr(offset);
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decompressor(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!decompressor) throw std::bad_alloc();
+  const auto decompressor = new_decompressor();
   for (std::string text(4 * packed.size(), '\0');; text.resize(2 * text.size())) {
     std::size_t size = 0;
     const auto status = libdeflate_deflate_decompress(decompressor.get(), packed.data(), packed.size(), text.data(),
@@ -89,6 +95,11 @@ std::string inflate_raw(const Path& path, std::size_t offset) {
     if (status == LIBDEFLATE_SUCCESS) return text.erase(size);
     if (status != LIBDEFLATE_INSUFFICIENT_SPACE) refuse_truncated(path);
   }
+}
+
+bool inflate_whole(std::string_view stream, std::span<std::byte> target) {
+  return libdeflate_zlib_decompress(new_decompressor().get(), stream.data(), stream.size(), target.data(),
+                                    target.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source,
@@ -123,6 +134,28 @@ std::string deflated(std::span<const std::byte> bytes) {
   const std::size_t bound = libdeflate_zlib_compress_bound(compressor.get(), bytes.size());
   const auto buffer = std::make_unique_for_overwrite<char[]>(bound);
   return {buffer.get(), libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), buffer.get(), bound)};
+}
+
+std::string deflated_quickly(std::span<const std::byte> bytes) {
+  constexpr std::size_t kSample = std::size_t{1} << 14;
+  constexpr std::size_t kPart = std::size_t{1} << 30;
+  const auto counts = std::make_unique<isal_huff_histogram>();
+  for (std::size_t at = 0; at < bytes.size(); at += 7 * kSample) {
+    isal_update_histogram(reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(&bytes[at])),
+                          static_cast<int>(std::min(kSample, bytes.size() - at)), counts.get());
+  }
+  // A byte that the sample missed needs a code too.
+  for (std::uint64_t& count : counts->lit_len_histogram) ++count;
+  const auto code = std::make_unique<isal_hufftables>();
+  if (isal_create_hufftables(code.get(), counts.get()) != 0) fail("deflate could not make its code");
+  std::string stream = "\x78\x01";
+  for (std::size_t at = 0; at < bytes.size(); at += kPart) {
+    const std::size_t size = std::min(kPart, bytes.size() - at);
+    stream += deflate_part(bytes.subspan(at, size), at + size == bytes.size(), code.get());
+  }
+  const std::uint32_t checksum = libdeflate_adler32(1, bytes.data(), bytes.size());
+  for (const int shift : {24, 16, 8, 0}) stream += static_cast<char>(checksum >> shift);
+  return stream;
 }
 
 }  // namespace biokern::io

@@ -37,7 +37,12 @@ using ByteSource = FunctionRef<std::shared_ptr<const std::byte>(std::size_t offs
 void write_gzip(Context& context, OutputFile& file, std::size_t size, ByteSource source,
                 std::span<const std::byte> prefix = {});
 
-/// `bytes` as one zlib stream, compressed quickly.
+/// Whether the zlib `stream` is sound, and filled `target` exactly.
+[[nodiscard]] bool inflate_whole(std::string_view stream, std::span<std::byte> target);
+
+/// `bytes` as one zlib stream.
 [[nodiscard]] std::string deflated(std::span<const std::byte> bytes);
+/// The same several times as fast and a little larger, for bytes that one Huffman code suits throughout.
+[[nodiscard]] std::string deflated_quickly(std::span<const std::byte> bytes);
 
 }  // namespace biokern::io

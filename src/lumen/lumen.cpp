@@ -108,7 +108,8 @@ std::vector<Index> checked_references(const Corrections& corrections, std::span<
 
 }  // namespace
 
-Result segment(Context& context, const Pullback& pullback, const Options& options, const Corrections& corrections) {
+Result segment(Context& context, const Pullback& pullback, const Options& options, const Corrections& corrections,
+               const Watcher& watcher) {
   Result result{.shape = pullback.shape, .polar = pullback.polar, .settings = options};
   Options& settings = result.settings;
   const double pixel_mm = checked_pixel_size(pullback, settings);
@@ -122,8 +123,7 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
 
   const bool is_paper = settings.method == Method::paper;
   if (is_paper && settings.stent) refuse("the paper's method finds no struts; drop --stent or --method");
-  const Pullback frames = regular(context, pullback);
-  const Survey found = survey(context, frames, pixel_mm, settings.centre);
+  const Survey found = survey(context, regular(context, pullback), pixel_mm, settings.centre);
   const Point middle{static_cast<double>(pullback.shape.x - 1) / 2, static_cast<double>(pullback.shape.y - 1) / 2};
   const Point centre = settings.centre.value_or(is_paper ? middle : found.centre);
   settings.centre = pullback.polar ? std::nullopt : std::optional(centre);
@@ -143,6 +143,14 @@ Result segment(Context& context, const Pullback& pullback, const Options& option
                      static_cast<int>(pullback.shape.y)};
   const std::vector<PinnedRay> pins = to_rays(corrections, result, rules);
   const std::vector<Range> columns = columns_of(pullback, centre, result.field_radius_mm / pixel_mm);
+  Pullback watched = pullback;
+  if (watcher && pullback.read) {
+    watched.read = [&](Index frame, Byte* pixels) {
+      pullback.read(frame, pixels);
+      watcher(result, frame, pixels);
+    };
+  }
+  const Pullback frames = regular(context, watched);
   const Job job{frames, is_paper ? Overlay::none : found.overlay, map, columns, rules, pins, settings.stent};
 
   result.radii_mm = Image<float>(context, {kRays, count});

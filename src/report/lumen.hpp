@@ -2,14 +2,15 @@
 #pragma once
 
 #include "biokern/lumen/baseline.hpp"
+#include "report/lumen_frames.hpp"
 #include "report/page.hpp"
 
 namespace biokern::report {
 
-/// Adds the summary, the area curve, a cut along the vessel in the direction `cut_degrees`, and a frame slider. Returns
+/// Adds the summary, the area curve, a cut along the vessel, and a frame slider. Returns
 /// the narrowest frame beside that cut.
 [[nodiscard]] Picture add_pullback(Page& page, Context& context, const lumen::Pullback& pullback,
                                    const lumen::Result& result, const std::optional<lumen::Comparison>& comparison,
-                                   int cut_degrees);
+                                   FrameViews views);
 
 }  // namespace biokern::report

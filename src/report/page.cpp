@@ -125,7 +125,7 @@ void Page::pictures(const std::vector<Figure>& figures) {
   body_ += "</div>\n";
 }
 
-void Page::slider(const std::vector<Slide>& slides, std::size_t first) {
+void Page::slider(const std::vector<Slide>& slides, std::size_t first, std::optional<Index> side) {
   if (slides.empty()) return;
   body_ += "<figure class='slider' data-slides='";
   for (const Slide& slide : slides) {
@@ -136,9 +136,9 @@ void Page::slider(const std::vector<Slide>& slides, std::size_t first) {
     body_ += "]}";
   }
   body_ += fmt::format(
-      "]'><div><img alt=''><svg></svg></div><input type='range' aria-label='Frame' max='{}' value='{}'>"
+      "]'><div><img alt=''{}><svg></svg></div><input type='range' aria-label='Frame' max='{}' value='{}'>"
       "<figcaption></figcaption></figure>\n",
-      slides.size() - 1, first);
+      side ? fmt::format(" width='{}'", *side) : "", slides.size() - 1, first);
 }
 
 void Page::table(const Table& table, std::size_t most_rows) {

@@ -66,8 +66,9 @@ class Page {
   void details(std::string_view title, const Facts& facts);
   /// Pictures side by side.
   void pictures(const std::vector<Figure>& figures);
-  /// One picture at a time, chosen with a slider that starts at `first`.
-  void slider(const std::vector<Slide>& slides, std::size_t first = 0);
+  /// One picture at a time, chosen with a slider that starts at `first`. With a `side`, the pictures are squares
+  /// that are shown at that size, and outlines are measured in it.
+  void slider(const std::vector<Slide>& slides, std::size_t first = 0, std::optional<Index> side = {});
   /// The first `most_rows` rows, in a box that scrolls.
   void table(const Table& table, std::size_t most_rows = 1000);
   /// All rows, with the first cell of each linked to its file in `paths`, which are relative to the page or empty.

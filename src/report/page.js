@@ -9,7 +9,10 @@ for (const figure of document.querySelectorAll("[data-slides]")) {
     shape.setAttribute("stroke", colour);
     return shape;
   };
-  image.onload = () => drawing.setAttribute("viewBox", `-5 -5 ${10 * image.naturalWidth} ${10 * image.naturalHeight}`);
+  image.onload = () => {
+    const side = image.getAttribute("width");
+    drawing.setAttribute("viewBox", `-5 -5 ${10 * (side ?? image.naturalWidth)} ${10 * (side ?? image.naturalHeight)}`);
+  };
   input.oninput = () => {
     const slide = slides[input.value];
     image.src = slide.picture;

@@ -1,6 +1,5 @@
 #include "report/picture.hpp"
 
-#include <stb/stb_image_resize.h>
 #include <stb/stb_truetype.h>
 #include <utf8proc.h>
 
@@ -35,17 +34,6 @@ Range near(double a, double b, double reach, Index size) {
     return static_cast<Index>(std::clamp(place, 0.0, static_cast<double>(size)));
   };
   return {clamped(std::min(a, b) - reach), clamped(std::max(a, b) + reach + 1)};
-}
-
-template <class Pixel>
-Image<Pixel> resized(ImageView<const Pixel> source, Index width, Index height) {
-  if (source.shape == Shape{width, height}) return Image<Pixel>::copy_of(source);
-  Image<Pixel> result({width, height});
-  stbir_resize_uint8(reinterpret_cast<const std::uint8_t*>(source.data), static_cast<int>(source.shape.x),
-                     static_cast<int>(source.shape.y), static_cast<int>(source.row_stride * sizeof(Pixel)),
-                     reinterpret_cast<std::uint8_t*>(result.data()), static_cast<int>(width), static_cast<int>(height),
-                     0, sizeof(Pixel));
-  return result;
 }
 
 }  // namespace
@@ -85,15 +73,6 @@ Rgb sequential_colour(double position) {
                                        {173, 220, 48},
                                        {253, 231, 37}}};
   return along(kStops, position);
-}
-
-Picture resize(ImageView<const Rgb> picture, Index width, Index height) { return resized(picture, width, height); }
-
-Picture resize(ImageView<const std::uint8_t> grey, Index width, Index height) {
-  Picture picture({width, height});
-  std::ranges::transform(resized(grey, width, height), picture.begin(),
-                         [](std::uint8_t level) { return Rgb{level, level, level}; });
-  return picture;
 }
 
 std::vector<Index> nearest_sources(Index size, Index count) {

@@ -33,24 +33,6 @@ double rescale(double position, Index from, Index to) {
   return (position + 0.5) * static_cast<double>(to) / static_cast<double>(from) - 0.5;
 }
 
-/// Means of neighbouring rows, up to `height` of them. RF has so many that a filter over all would dominate the report.
-Image<std::uint8_t> fewer_rows(ImageView<const std::uint8_t> picture, Index height) {
-  if (picture.shape.y < 2 * height) return Image<std::uint8_t>::copy_of(picture);
-  Image<std::uint8_t> result({picture.shape.x, height});
-  std::vector<float> sums(picture.shape.x);
-  for (Index y = 0; y < height; ++y) {
-    const Range rows{y * picture.shape.y / height, (y + 1) * picture.shape.y / height};
-    std::ranges::fill(sums, 0);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      std::transform(sums.begin(), sums.end(), picture.row(row), sums.begin(), std::plus<float>());
-    }
-    std::ranges::transform(sums, result.row(y), [count = static_cast<float>(rows.size())](float sum) {
-      return static_cast<std::uint8_t>((sum + count / 2) / count);
-    });
-  }
-  return result;
-}
-
 }  // namespace
 
 Elastogram::Elastogram(ImageView<const std::uint8_t> b_mode, const strain::Result& result, Index size)
@@ -62,7 +44,7 @@ Elastogram::Elastogram(ImageView<const std::uint8_t> b_mode, const strain::Resul
   const auto side = [&](double share) {
     return std::max<Index>(std::lround(static_cast<double>(size) * std::min(share, 1.0)), 1);
   };
-  b_mode_ = resize(fewer_rows(b_mode, side(1 / aspect)), side(aspect), side(1 / aspect));
+  b_mode_ = resize(b_mode, side(aspect), side(1 / aspect));
   if (result.settings.sector_degrees) fan_.emplace(result, frame_, size);
 }
 

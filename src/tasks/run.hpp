@@ -52,6 +52,7 @@ class Run {
   }
 
   [[nodiscard]] bool has_folder() const { return folder_.has_value(); }
+  [[nodiscard]] bool wants_report() const { return wants_report_; }
   /// Where to write the result's file `name`; needs a folder.
   [[nodiscard]] io::Path file(const std::string& name) { return folder_.value().file(name); }
 

@@ -1,6 +1,7 @@
 """TIFF, PNG, JPEG and folders of frames."""
 
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -39,6 +40,47 @@ def test_planar_colour_bilevel_and_deep_pictures(read, tmp_path):
         np.testing.assert_array_equal(read(tmp_path / name), WORDS > 30000)
     Image.fromarray(WORDS).save(tmp_path / "deep.png")
     np.testing.assert_array_equal(read(tmp_path / "deep.png"), WORDS)
+
+
+def png_chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def png_of(rows, colour_type, bits, width, trailer=b""):
+    """Each of `rows` is a filter's number and the filtered bytes. They are split over two IDAT chunks."""
+    stream = zlib.compress(rows.tobytes())
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, len(rows), bits, colour_type, 0, 0, 0))
+    pixels = png_chunk(b"IDAT", stream[:40]) + png_chunk(b"IDAT", stream[40:])
+    return b"\x89PNG\r\n\x1a\n" + header + pixels + trailer + png_chunk(b"IEND", b"")
+
+
+def filtered_rows(row_bytes):
+    rows = np.random.default_rng(5).integers(0, 256, (30, 1 + row_bytes), np.uint8)
+    rows[:, 0] = (np.arange(30) + 4) % 5
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("colour_type", "bits", "step", "mode"),
+    [(0, 8, 1, "L"), (0, 16, 2, "I"), (2, 8, 3, "RGB"), (4, 8, 2, "L"), (6, 8, 4, "RGB")],
+)
+def test_every_png_filter_is_undone(read, tmp_path, colour_type, bits, step, mode):
+    (path := tmp_path / "a.png").write_bytes(png_of(filtered_rows(21 * step), colour_type, bits, 21))
+    np.testing.assert_array_equal(read(path), Image.open(path).convert(mode))
+
+
+def test_a_png_may_be_turned_after_its_pixels_but_not_damaged(read, refused, tmp_path):
+    rows = filtered_rows(21)
+    exif = Image.Exif()
+    exif[0x112] = 6
+    (path := tmp_path / "a.png").write_bytes(png_of(rows, 0, 8, 21, png_chunk(b"eXIf", exif.tobytes()[6:])))
+    np.testing.assert_array_equal(read(path), np.rot90(Image.open(path), -1))
+    flipped = bytearray(png_of(rows, 0, 8, 21))
+    flipped[200] ^= 1
+    rows[7, 0] = 5
+    for damaged in flipped, png_of(rows, 0, 8, 21), png_of(rows[:7], 0, 8, 22):
+        path.write_bytes(damaged)
+        assert "damaged" in refused(path)
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png"])

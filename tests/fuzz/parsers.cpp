@@ -236,6 +236,7 @@ bool accepts(std::string_view name, std::string_view bytes) {
                                                                          {"machine", machine},
                                                                          {"memory", memory},
                                                                          {"npy", npy},
+                                                                         {"png", image<io::Format::png>},
                                                                          {"prompt", prompt},
                                                                          {"nrrd", image<io::Format::nrrd>},
                                                                          {"raw", scanner},

@@ -6,6 +6,7 @@
 
 #include "io/compression.hpp"
 #include "io/formats.hpp"
+#include "io/formats/png_rows.hpp"
 #include "io/layout.hpp"
 #include "io/palette.hpp"
 
@@ -63,21 +64,6 @@ std::vector<png_bytep> rows_of(const Array& array) {
   return rows;
 }
 
-/// Each row as its difference from the one above, ready for our deflate, which is several times as fast as libpng's.
-std::vector<std::byte> filtered_rows(const Array& array) {
-  const std::vector<png_bytep> rows = rows_of(array);
-  const std::size_t width = array.frame_bytes() / rows.size();
-  const std::vector<png_byte> blank(width);
-  std::vector<std::byte> filtered(rows.size() * (width + 1), std::byte{PNG_FILTER_VALUE_UP});
-  for (std::size_t y = 0; y < rows.size(); ++y) {
-    std::byte* target = &filtered[y * (width + 1) + 1];
-    std::transform(rows[y], rows[y] + width, y > 0 ? rows[y - 1] : blank.data(), target,
-                   [](png_byte own, png_byte above) { return static_cast<std::byte>(own - above); });
-    if (array.scalar == Scalar::u16) swap_bytes(target, width, Scalar::u16);
-  }
-  return filtered;
-}
-
 }  // namespace
 
 Decoder open_png(Context& context, const Path& path, const ReadOptions& options) {
@@ -96,9 +82,12 @@ Decoder open_png(Context& context, const Path& path, const ReadOptions& options)
   check_size(header, options);
   require_inflatable(path, png_get_rowbytes(png, info) * header.shape[0]);
 
+  const std::size_t samples = png_get_channels(png, info);
+  bool is_plain = png_get_bit_depth(png, info) >= 8 && png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
   if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
     if (applies_palette(palette_of(png, info), options)) {
       png_set_palette_to_rgb(png);
+      is_plain = false;
     } else {
       header.channels = 1;
     }
@@ -109,8 +98,11 @@ Decoder open_png(Context& context, const Path& path, const ReadOptions& options)
   png_set_interlace_handling(png);
   png_read_update_info(png, info);
   const Array array = allocate_array(context, header, options);
-  png_read_image(png, rows_of(array).data());
-  png_read_end(png, info);
+  // libpng has read the first IDAT's length and type.
+  if (!is_plain || !unpack_rows(std::string_view(reading.bytes).substr(reading.offset - 8), samples, context, array)) {
+    png_read_image(png, rows_of(array).data());
+    png_read_end(png, info);
+  }
 
   png_uint_32 size = 0;
   png_bytep exif = nullptr;
@@ -135,7 +127,7 @@ void write_png(const Path& path, const Array& array) {
                  PNG_RESOLUTION_METER);
   }
   png_write_info(png, writing.info);
-  const std::string pixels = deflated(filtered_rows(array));
+  const std::string pixels = packed_rows(array);
   constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
   for (std::size_t start = 0; start < pixels.size(); start += kChunkBytes) {
     png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"), reinterpret_cast<png_const_bytep>(&pixels[start]),

@@ -1,5 +1,7 @@
 #include "tasks/lumen/lumen.hpp"
 
+#include <mutex>
+
 #include "core/parallel.hpp"
 #include "report/lumen.hpp"
 #include "tasks/lumen/summary.hpp"
@@ -96,7 +98,17 @@ lumen::Corrections Lumen::gather_corrections() const {
 
 void Lumen::compute(Run& run) {
   corrections = gather_corrections();
-  result = lumen::segment(run.context, *pullback_, options_, corrections);
+  views_.reset();
+  std::once_flag started;
+  const auto start_views = [&](const lumen::Result& placed) {
+    std::call_once(started, [&] { views_.emplace(placed, pullback_->channels, cut_degrees_); });
+  };
+  const lumen::Watcher draw = [&](const lumen::Result& placed, Index frame, const std::uint8_t* pixels) {
+    start_views(placed);
+    views_->see(placed, frame, pixels);
+  };
+  result = lumen::segment(run.context, *pullback_, options_, corrections, run.wants_report() ? draw : nullptr);
+  if (run.wants_report()) start_views(result);
   if (!result.settings.frame_pitch_mm) {
     run.context.warn({"unknown_spacing", "frame-pitch",
                       say("without --frame-pitch there are no references, lengths, volume or lumen.stl")});
@@ -117,7 +129,7 @@ void Lumen::save(Run& run) {
   io::write_corrections(run.file("corrections.json"), corrections, pullback_->shape);
   write_shapes(run, result);
   run.report("Lumen", [&](report::Page& page) {
-    return report::add_pullback(page, run.context, *pullback_, result, comparison_, cut_degrees_);
+    return report::add_pullback(page, run.context, *pullback_, result, comparison_, std::move(views_.value()));
   });
 }
 

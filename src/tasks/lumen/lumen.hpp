@@ -5,6 +5,7 @@
 
 #include "biokern/io/lumen.hpp"
 #include "biokern/lumen/baseline.hpp"
+#include "report/lumen_frames.hpp"
 #include "tasks/source.hpp"
 #include "tasks/task.hpp"
 
@@ -21,7 +22,7 @@ class Lumen : public Task {
   void save(Run& run) override;
   [[nodiscard]] Shape grid(Context& /*context*/) const override { return pullback_->shape; }
 
-  /// A file is decoded a few frames at a time, in `compute` and again for the report.
+  /// A file is decoded a few frames at a time, in `compute`.
   Source source;
   /// Those of `--corrections`, if that is given.
   lumen::Corrections stored;
@@ -50,6 +51,7 @@ class Lumen : public Task {
   int cut_degrees_ = 0;
   int max_nesting_ = io::kMaxNesting;
   std::optional<lumen::Pullback> pullback_;
+  std::optional<report::FrameViews> views_;
   std::optional<lumen::Result> baseline_;
   std::optional<lumen::Comparison> comparison_;
 };
