@@ -6,9 +6,8 @@
 namespace biokern::bench {
 namespace {
 
-Words on_device(Words arguments, const std::string& device) {
-  arguments.insert(arguments.end(), {"--device", device});
-  return command(std::move(arguments));
+Words on_device(const Words& arguments, const std::string& device) {
+  return command(joined(arguments, {"--device", device}));
 }
 
 /// The median of a stage's seconds in result.json, over five runs.

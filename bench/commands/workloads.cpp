@@ -10,18 +10,6 @@
 namespace biokern::bench {
 namespace {
 
-/// Words between spaces, in which "@name" is a scratch path.
-template <class... Arguments>
-Words words(fmt::format_string<Arguments...> line, Arguments&&... arguments) {
-  const std::string text = fmt::format(line, std::forward<Arguments>(arguments)...);
-  Words all;
-  for (const std::string_view word : split(text, ' '))
-    all.push_back(word.starts_with('@') ? scratch(std::string(word.substr(1))).string() : std::string(word));
-  return all;
-}
-
-void simulate(const std::string& arguments) { run_command(command(words("simulate {} -o @in", arguments))); }
-
 /// The side of a square with `times` the area.
 int side(int usual, int times) { return static_cast<int>(usual * std::sqrt(times)); }
 
@@ -55,16 +43,19 @@ Words info(int times) {
   return words("info @in/ct.nii.gz");
 }
 
-Words maxflow(int times) {
+/// A grid with random capacities. Every node has a terminal, or only those on its left and right edges.
+Words maxflow(int times, bool is_crossing) {
   const Index width = side(512, times);
   const Index nodes = width * width;
   io::OutputFile file(scratch("grid.max"));
   file.write(fmt::format("c regulargrid {0} {0}\np max {1} {2}\nn {3} s\nn {1} t\n", width, nodes + 2,
-                         nodes + 4 * width * (width - 1), nodes + 1));
+                         (is_crossing ? 2 * width : nodes) + 4 * width * (width - 1), nodes + 1));
   Random random(1);
   const auto arc = [&](Index from, Index to) { file.write(fmt::format("a {} {} {}\n", from, to, random.below(100))); };
   for (Index node = 1; node <= nodes; ++node) {
-    random.below(2) == 0 ? arc(nodes + 1, node) : arc(node, nodes + 2);
+    if (!is_crossing) random.below(2) == 0 ? arc(nodes + 1, node) : arc(node, nodes + 2);
+    if (is_crossing && node % width == 1) arc(nodes + 1, node);
+    if (is_crossing && node % width == 0) arc(node, nodes + 2);
     for (const Index other : {node % width == 0 ? nodes + 1 : node + 1, node + width}) {
       if (other > nodes) continue;
       arc(node, other);
@@ -123,7 +114,8 @@ const std::vector<Workload>& workloads() {
       {"cgra nw", "256x256 cells", cgra_nw},
       {"cgra run", "that graph", cgra_run},
       {"cgra sweep", "that graph on 4 machines", cgra_sweep, false},
-      {"maxflow", "512x512 nodes", maxflow, false},
+      {"maxflow", "512x512 nodes", [](int n) { return maxflow(n, false); }, false},
+      {"maxflow", "the same, with terminals on opposite edges", [](int n) { return maxflow(n, true); }, false},
       {"align", "20,000 pairs of 256", align, false},
       {"needle", "1 against 2,000 of 256", needle, false},
       {"info", "the CT", info, false},
@@ -137,6 +129,20 @@ const std::vector<Workload>& workloads() {
        [](int n) { return words("simulate sequences --pairs {} -o @in", 10'000 * n); }, false}};
   return all;
 }
+
+Words split_words(std::string_view line) {
+  Words all;
+  for (const std::string_view word : split(line, ' '))
+    all.push_back(word.starts_with('@') ? scratch(std::string(word.substr(1))).string() : std::string(word));
+  return all;
+}
+
+Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+void simulate(const std::string& arguments) { run_command(command(words("simulate {} -o @in", arguments))); }
 
 Words command(Words arguments) {
   arguments.insert(arguments.begin(), executable());

@@ -1,12 +1,25 @@
 // A command line for every command, on simulated files of a usual size or a multiple of it.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 #include <vector>
 
 namespace biokern::bench {
 
 using Words = std::vector<std::string>;
+
+/// Words between spaces, in which "@name" is a scratch path.
+[[nodiscard]] Words split_words(std::string_view line);
+template <class... Arguments>
+[[nodiscard]] Words words(fmt::format_string<Arguments...> line, Arguments&&... arguments) {
+  return split_words(fmt::format(line, std::forward<Arguments>(arguments)...));
+}
+[[nodiscard]] Words joined(Words first, const Words& second);
+
+/// Runs `biokern simulate` into @in.
+void simulate(const std::string& arguments);
 
 struct Workload {
   std::string name;

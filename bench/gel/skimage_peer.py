@@ -55,4 +55,5 @@ def main() -> None:
     np.save(sys.argv[3], found[0])
 
 
-main()
+if __name__ == "__main__":
+    main()

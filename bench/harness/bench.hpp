@@ -40,6 +40,11 @@ void run_command(const std::vector<std::string>& words);
 [[nodiscard]] std::optional<Measurement> measure_python(const std::string& script,
                                                         const std::vector<std::string>& words);
 
+/// The same for a script that is timed whole, with Python's start and its imports.
+[[nodiscard]] std::optional<Measurement> measure_python_script(const std::string& script,
+                                                               const std::vector<std::string>& words);
+[[nodiscard]] std::string python();
+
 /// A path in a temporary folder that goes when the benchmark ends.
 [[nodiscard]] std::filesystem::path scratch(const std::string& name);
 /// `relative` below the folder that BIOKERN_DATA names; empty, with a remark, if it is not there.

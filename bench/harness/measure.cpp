@@ -60,6 +60,17 @@ Ending run_program(std::vector<std::string> words, const std::filesystem::path& 
 
 std::filesystem::path program_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
+constexpr int kMissingPackage = 77;
+
+std::vector<std::string> python_command(const std::string& script, const std::vector<std::string>& words) {
+  // A bundle has the scripts beside bin/; a build tree has them in the sources.
+  const std::filesystem::path bundled = program_folder().parent_path() / "bench";
+  const std::filesystem::path folder = std::filesystem::exists(bundled / script) ? bundled : BIOKERN_BENCH_SOURCES;
+  std::vector<std::string> command{python(), folder / "harness/timing.py", folder / script};
+  command.insert(command.end(), words.begin(), words.end());
+  return command;
+}
+
 }  // namespace
 
 Measurement measure(const std::function<void()>& work) {
@@ -95,15 +106,20 @@ double peak_bytes_of(const std::vector<std::string>& words) { return run_program
 
 std::string executable() { return program_folder() / "biokern"; }
 
+std::string python() {
+  const char* chosen = std::getenv("BIOKERN_PYTHON");
+  return chosen ? chosen : "python3";
+}
+
+std::optional<Measurement> measure_python_script(const std::string& script, const std::vector<std::string>& words) {
+  const std::vector<std::string> command = python_command(script, words);
+  // This first run also fills Python's and Numba's caches.
+  if (run_program(command, "/dev/null").status == kMissingPackage) return std::nullopt;
+  return measure_command(command);
+}
+
 std::optional<Measurement> measure_python(const std::string& script, const std::vector<std::string>& words) {
-  // A bundle has the scripts beside bin/; a build tree has them in the sources.
-  const std::filesystem::path bundled = program_folder().parent_path() / "bench";
-  const std::filesystem::path folder = std::filesystem::exists(bundled / script) ? bundled : BIOKERN_BENCH_SOURCES;
-  const char* python = std::getenv("BIOKERN_PYTHON");
-  std::vector<std::string> command{python ? python : "python3", folder / "harness/timing.py", folder / script};
-  command.insert(command.end(), words.begin(), words.end());
-  constexpr int kMissingPackage = 77;
-  const int status = run_program(command, scratch("python.out")).status;
+  const int status = run_program(python_command(script, words), scratch("python.out")).status;
   if (status == kMissingPackage) return std::nullopt;
   Measurement measurement;
   if (status != 0 || !(std::ifstream(scratch("python.out")) >> measurement.seconds >> measurement.peak_bytes)) {

@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 MISSING_PACKAGE = 77
 
@@ -29,6 +30,7 @@ def report(work: Callable[[], object]) -> None:
 
 if __name__ == "__main__":
     sys.argv.pop(0)
+    sys.path.append(str(Path(sys.argv[0]).parent))
     try:
         runpy.run_path(sys.argv[0], run_name="__main__")
     except ModuleNotFoundError as error:

@@ -18,7 +18,7 @@ ANGLES = np.radians(np.arange(RAYS))
 UNITS = np.exp(1j * ANGLES)
 
 
-@numba.njit(fastmath=True)
+@numba.njit(cache=True, fastmath=True)
 def cheapest_path(costs: np.ndarray) -> np.ndarray:
     """The middle of a path that runs a quarter turn further at both ends."""
     rays, radii = costs.shape
@@ -45,7 +45,7 @@ def cheapest_path(costs: np.ndarray) -> np.ndarray:
     return path[1 + quarter : 1 + quarter + rays] - REACH
 
 
-@numba.njit
+@numba.njit(cache=True)
 def refine(picture: np.ndarray, path: np.ndarray) -> np.ndarray:
     edges = path - 0.5
     for ray, radius in enumerate(path):
@@ -95,13 +95,17 @@ def area_mm2(frame: np.ndarray, maps: tuple[np.ndarray, np.ndarray]) -> float:
     return float(radii @ np.roll(radii, 1) * np.sin(ANGLES[1]) / 2)
 
 
+def polar_maps(side: int, pixel_mm: float) -> tuple[np.ndarray, np.ndarray]:
+    centre = (side - 1) / 2
+    places = np.outer(UNITS[np.arange(-2, RAYS + 2) % RAYS], np.arange(int(centre * pixel_mm / STEP_MM))) * STEP_MM
+    x, y = ((part / pixel_mm + centre).astype(np.float32) for part in (places.real, places.imag))
+    return cv2.convertMaps(x, y, cv2.CV_16SC2)
+
+
 def main() -> None:
     cv2.setNumThreads(1)
     frames, pixel_mm = np.load(sys.argv[1]), float(sys.argv[2])
-    centre = (frames.shape[1] - 1) / 2
-    places = np.outer(UNITS[np.arange(-2, RAYS + 2) % RAYS], np.arange(int(centre * pixel_mm / STEP_MM))) * STEP_MM
-    x, y = ((part / pixel_mm + centre).astype(np.float32) for part in (places.real, places.imag))
-    maps = cv2.convertMaps(x, y, cv2.CV_16SC2)
+    maps = polar_maps(frames.shape[1], pixel_mm)
     areas = np.zeros((1, len(frames)))
 
     def segment() -> None:
@@ -111,4 +115,5 @@ def main() -> None:
     np.save(sys.argv[3], areas)
 
 
-main()
+if __name__ == "__main__":
+    main()
