@@ -138,7 +138,7 @@ def write_series(folder):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
-    simulate.gel_study(2, size=256, spots=40, output=folder / "study")
+    simulate.gel_study(2, size=256, spots=60, output=folder / "study")
     ct = simulate.ct(size=96, slices=24, slice_step=3, output=folder / "ct")
     frames = simulate.pullback(frames=6, size=256, output=folder / "oct").frames
     rf = simulate.rf(samples=500, lines=64, radius=2, frames=4, compression=0.005, output=folder / "rf").frames
