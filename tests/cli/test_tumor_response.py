@@ -50,6 +50,15 @@ def test_a_lesion_that_has_gone_is_a_complete_response(biokern, baseline, tmp_pa
     assert "Complete response" in (tmp_path / "result/report.html").read_text()
 
 
+def test_a_follow_up_without_the_baselines_channel_is_told_so(biokern, baseline, tmp_path):
+    shutil.copytree(baseline, tmp_path / "before")
+    prompt = json.loads((baseline / "prompt.json").read_text())
+    (tmp_path / "before/prompt.json").write_text(json.dumps({**prompt, "channels": 1}))
+    follow(biokern, tmp_path / "before", tmp_path, "--no-report")
+    codes = json.loads((tmp_path / "result/result.json").read_text())["warning_codes"]
+    assert {"code": "channels_missing", "option": "channel"} in codes
+
+
 def test_regrowth_counts_from_the_nadir(biokern, baseline, tmp_path):
     first = follow(biokern, baseline, tmp_path / "a", "--no-report", diameter=24)
     second = follow(biokern, tmp_path / "a/result", tmp_path / "b", "--no-report", diameter=36)

@@ -15,6 +15,8 @@ class FollowUp {
   void read(Run& run);
   /// The baseline's options.
   [[nodiscard]] tumor::Options options() const;
+  /// How many further channels it was measured with.
+  [[nodiscard]] Index channels() const { return prompt_.channels; }
   /// The baseline's lesions, as prompts for `scan`.
   [[nodiscard]] std::vector<tumor::Prompt> carry_over(Context& context, const tumor::Scan& scan,
                                                       const tumor::Options& options) const;

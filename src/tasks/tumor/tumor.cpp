@@ -30,6 +30,7 @@ void Tumor::compute(Run& run) {
   io::PromptFile earlier = stored;
   if (follow_up.has_baseline() && earlier.lesions.empty()) {
     earlier.options = follow_up.options();
+    earlier.channels = follow_up.channels();
     if (!marks.name_lesions())
       earlier.lesions = follow_up.carry_over(run.context, all, chosen_options(earlier.options));
   }
