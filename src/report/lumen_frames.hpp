@@ -16,7 +16,7 @@ class FrameViews {
   FrameViews(const lumen::Result& result, int channels, int cut_degrees);
 
   /// Several threads may call it at once, each for another frame.
-  void see(const lumen::Result& result, Index frame, const std::uint8_t* pixels);
+  void see(const lumen::Result& result, Index frame, const std::uint8_t* bytes);
   /// Reads the frames that were not seen, and returns the cross-section of `chosen`, which also gets a slide.
   [[nodiscard]] Picture complete(Context& context, const lumen::Pullback& pullback, const lumen::Result& result,
                                  Index chosen);

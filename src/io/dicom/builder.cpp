@@ -29,14 +29,14 @@ Builder& Builder::add(Tag tag, VR type, std::string_view value) {
   constexpr std::string_view kNames = "ATCSDADSFDISLOPNSHSSTMUIULUSOBOWSQUN";
   const std::size_t size = value.size() + value.size() % 2;
   // A value too long for its type's 16-bit length is written as of unknown type (PS3.5, 6.2.2).
-  const VR written = type < VR::OB && size > 0xffff ? VR::UN : type;
+  const VR written = type < VR::ob && size > 0xffff ? VR::un : type;
   std::string& element = elements_[tag] = encode(tag);
   element.reserve(12 + size);
   element += kNames.substr(2 * static_cast<std::size_t>(written), 2);
-  element += little_endian<std::uint16_t>(written < VR::OB ? size : 0);
-  if (written >= VR::OB) element += little_endian<std::uint32_t>(size);
+  element += little_endian<std::uint16_t>(written < VR::ob ? size : 0);
+  if (written >= VR::ob) element += little_endian<std::uint32_t>(size);
   element += value;
-  if (size > value.size()) element += type == VR::UI || type == VR::OB ? '\0' : ' ';
+  if (size > value.size()) element += type == VR::ui || type == VR::ob ? '\0' : ' ';
   return *this;
 }
 
@@ -46,7 +46,7 @@ Builder& Builder::sequence(Tag tag, const std::vector<Builder>& items) {
     const std::string content = item.encoded();
     value += encode(kItem) + little_endian<std::uint32_t>(content.size()) + content;
   }
-  return add(tag, VR::SQ, value);
+  return add(tag, VR::sq, value);
 }
 
 std::string Builder::encoded() const {
@@ -58,12 +58,12 @@ std::string Builder::encoded() const {
 void Builder::write(const Path& path) const {
   const auto uid = [&](Tag tag) { return std::string_view(elements_.at(tag)).substr(8); };
   Builder header;
-  header.add(kHeaderVersion, VR::OB, {"\0\1", 2})
-      .add(Tag::media_class, VR::UI, uid(Tag::sop_class))
-      .add(kMediaInstance, VR::UI, uid(Tag::sop_instance))
-      .add(Tag::transfer_syntax, VR::UI, "1.2.840.10008.1.2.1")
-      .add(kImplementation, VR::UI, "2.25.90738009971252358104110097964636257218");
-  header.add(kHeaderLength, VR::UL, little_endian<std::uint32_t>(header.encoded().size()));
+  header.add(kHeaderVersion, VR::ob, {"\0\1", 2})
+      .add(Tag::media_class, VR::ui, uid(Tag::sop_class))
+      .add(kMediaInstance, VR::ui, uid(Tag::sop_instance))
+      .add(Tag::transfer_syntax, VR::ui, "1.2.840.10008.1.2.1")
+      .add(kImplementation, VR::ui, "2.25.90738009971252358104110097964636257218");
+  header.add(kHeaderLength, VR::ul, little_endian<std::uint32_t>(header.encoded().size()));
   OutputFile file(path);
   file.write(std::string(128, '\0') + "DICM" + header.encoded());
   for (const auto& [tag, element] : elements_) file.write(element);

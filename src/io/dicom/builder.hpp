@@ -11,19 +11,19 @@
 
 namespace biokern::io::dicom {
 
-/// The standard's value representations, as far as we write them. Those from OB on have a 32-bit length.
-enum class VR : std::uint8_t { AT, CS, DA, DS, FD, IS, LO, PN, SH, SS, TM, UI, UL, US, OB, OW, SQ, UN };
+/// The standard's value representations, as far as we write them. Those from `ob` on have a 32-bit length.
+enum class VR : std::uint8_t { at, cs, da, ds, fd, is, lo, pn, sh, ss, tm, ui, ul, us, ob, ow, sq, un };
 
 class Builder {
  public:
   /// Values have an even length: text is padded with a space, UIDs and bytes with NUL.
   Builder& add(Tag tag, VR type, std::string_view value);
   Builder& decimals(Tag tag, const std::vector<double>& values) {
-    return add(tag, VR::DS, fmt::format("{:.9g}", fmt::join(values, "\\")));
+    return add(tag, VR::ds, fmt::format("{:.9g}", fmt::join(values, "\\")));
   }
   template <class T>
   Builder& binary(Tag tag, T value) {
-    const VR type = std::is_floating_point_v<T> ? VR::FD : std::is_signed_v<T> ? VR::SS : VR::US;
+    const VR type = std::is_floating_point_v<T> ? VR::fd : std::is_signed_v<T> ? VR::ss : VR::us;
     return add(tag, type, {reinterpret_cast<const char*>(&value), sizeof value});
   }
   Builder& whole(Tag tag, Index value) { return binary(tag, static_cast<std::uint16_t>(value)); }

@@ -57,63 +57,63 @@ struct Attribute {
 };
 
 /// The patient, the study and the frame of reference: what an archive files by.
-constexpr std::array<Attribute, 12> kCopied{{{0x00080020, VR::DA},
-                                             {0x00080030, VR::TM},
-                                             {0x00080050, VR::SH},
-                                             {0x00080090, VR::PN},
-                                             {0x00100010, VR::PN},
-                                             {0x00100020, VR::LO},
-                                             {0x00100030, VR::DA},
-                                             {0x00100040, VR::CS},
-                                             {0x0020000d, VR::UI},
-                                             {0x00200010, VR::SH},
-                                             {0x00200052, VR::UI},
-                                             {0x00201040, VR::LO}}};
+constexpr std::array<Attribute, 12> kCopied{{{0x00080020, VR::da},
+                                             {0x00080030, VR::tm},
+                                             {0x00080050, VR::sh},
+                                             {0x00080090, VR::pn},
+                                             {0x00100010, VR::pn},
+                                             {0x00100020, VR::lo},
+                                             {0x00100030, VR::da},
+                                             {0x00100040, VR::cs},
+                                             {0x0020000d, VR::ui},
+                                             {0x00200010, VR::sh},
+                                             {0x00200052, VR::ui},
+                                             {0x00201040, VR::lo}}};
 constexpr Tag kIssuerOfPatientId{0x00100021};
 
 /// The series, the equipment and the content's description.
-constexpr std::array<Attribute, 14> kOwn{{{0x00080008, VR::CS, "DERIVED\\PRIMARY"},
-                                          {0x00080016, VR::UI, kSegmentationClass},
-                                          {0x00080060, VR::CS, "SEG"},
-                                          {0x00080070, VR::LO, "biokern"},
-                                          {0x0008103e, VR::LO, "Tumour segmentation"},
-                                          {0x00081090, VR::LO, "biokern"},
-                                          {0x00181000, VR::LO, "0"},
-                                          {0x00200011, VR::IS, "1000"},
-                                          {0x00200013, VR::IS, "1"},
-                                          {0x00280004, VR::CS, "MONOCHROME2"},
-                                          {0x00620001, VR::CS, "BINARY"},
-                                          {0x00700080, VR::CS, "LESIONS"},
-                                          {0x00700081, VR::LO},
-                                          {0x00700084, VR::PN}}};
+constexpr std::array<Attribute, 14> kOwn{{{0x00080008, VR::cs, "DERIVED\\PRIMARY"},
+                                          {0x00080016, VR::ui, kSegmentationClass},
+                                          {0x00080060, VR::cs, "SEG"},
+                                          {0x00080070, VR::lo, "biokern"},
+                                          {0x0008103e, VR::lo, "Tumour segmentation"},
+                                          {0x00081090, VR::lo, "biokern"},
+                                          {0x00181000, VR::lo, "0"},
+                                          {0x00200011, VR::is, "1000"},
+                                          {0x00200013, VR::is, "1"},
+                                          {0x00280004, VR::cs, "MONOCHROME2"},
+                                          {0x00620001, VR::cs, "BINARY"},
+                                          {0x00700080, VR::cs, "LESIONS"},
+                                          {0x00700081, VR::lo},
+                                          {0x00700084, VR::pn}}};
 
 std::vector<Builder> code(const char* value, const char* scheme, const char* meaning) {
-  return {Builder().add(kCodeValue, VR::SH, value).add(kCodeScheme, VR::SH, scheme).add(kCodeMeaning, VR::LO, meaning)};
+  return {Builder().add(kCodeValue, VR::sh, value).add(kCodeScheme, VR::sh, scheme).add(kCodeMeaning, VR::lo, meaning)};
 }
 
 Builder reference_to(const Fields& image) {
   return Builder()
-      .add(kReferencedClass, VR::UI, image.text(Tag::sop_class))
-      .add(kReferencedInstance, VR::UI, image.text(Tag::sop_instance));
+      .add(kReferencedClass, VR::ui, image.text(Tag::sop_class))
+      .add(kReferencedInstance, VR::ui, image.text(Tag::sop_instance));
 }
 
 void add_identity(Builder& top, const Fields& image) {
   for (const auto& [tag, type, value] : kCopied) {
     const std::string_view text = image.text(Tag{tag});
     // An identifier that is too long for its type would be another one if it were cut short.
-    top.add(Tag{tag}, type, type == VR::SH && text.size() > 16 ? "" : text);
+    top.add(Tag{tag}, type, type == VR::sh && text.size() > 16 ? "" : text);
   }
-  for (const auto& [tag, type] : {std::pair{kCharacterSet, VR::CS}, {kIssuerOfPatientId, VR::LO}}) {
+  for (const auto& [tag, type] : {std::pair{kCharacterSet, VR::cs}, {kIssuerOfPatientId, VR::lo}}) {
     if (!image.text(tag).empty()) top.add(tag, type, image.text(tag));
   }
   for (const auto& [tag, type, value] : kOwn) top.add(Tag{tag}, type, value);
   const std::tm now = fmt::localtime(std::time(nullptr));
-  top.add(Tag::sop_instance, VR::UI, dicom::new_uid())
-      .add(Tag::series, VR::UI, dicom::new_uid())
-      .add(kSoftwareVersion, VR::LO, version())
-      .add(kLossy, VR::CS, image.text(kLossy) == "01" ? "01" : "00")
-      .add(kContentDate, VR::DA, fmt::format("{:%Y%m%d}", now))
-      .add(kContentTime, VR::TM, fmt::format("{:%H%M%S}", now));
+  top.add(Tag::sop_instance, VR::ui, dicom::new_uid())
+      .add(Tag::series, VR::ui, dicom::new_uid())
+      .add(kSoftwareVersion, VR::lo, version())
+      .add(kLossy, VR::cs, image.text(kLossy) == "01" ? "01" : "00")
+      .add(kContentDate, VR::da, fmt::format("{:%Y%m%d}", now))
+      .add(kContentTime, VR::tm, fmt::format("{:%H%M%S}", now));
 }
 
 /// Frames are ordered by segment, then by position.
@@ -126,11 +126,11 @@ void add_dimensions(Builder& top) {
       return std::string(reinterpret_cast<const char*>(halves.data()), sizeof halves);
     };
     return Builder()
-        .add(kDimensionOrganization, VR::UI, uid)
-        .add(kDimensionPointer, VR::AT, pointer(index))
-        .add(kGroupPointer, VR::AT, pointer(group));
+        .add(kDimensionOrganization, VR::ui, uid)
+        .add(kDimensionPointer, VR::at, pointer(index))
+        .add(kGroupPointer, VR::at, pointer(group));
   };
-  top.sequence(kDimensionOrganizations, {Builder().add(kDimensionOrganization, VR::UI, uid)})
+  top.sequence(kDimensionOrganizations, {Builder().add(kDimensionOrganization, VR::ui, uid)})
       .sequence(kDimensions,
                 {dimension(kReferencedSegment, kFrameSegment), dimension(Tag::position, Tag::plane_position)});
 }
@@ -140,9 +140,9 @@ void add_segments(Builder& top, Index count) {
   for (Index i = 0; i < count; ++i) {
     segments[i]
         .whole(kSegmentNumber, i + 1)
-        .add(kSegmentLabel, VR::LO, segment_name(i + 1))
-        .add(kAlgorithmType, VR::CS, "SEMIAUTOMATIC")
-        .add(kAlgorithmName, VR::LO, "biokern tumor")
+        .add(kSegmentLabel, VR::lo, segment_name(i + 1))
+        .add(kAlgorithmType, VR::cs, "SEMIAUTOMATIC")
+        .add(kAlgorithmName, VR::lo, "biokern tumor")
         .sequence(kCategoryCode, code("49755003", "SCT", "Morphologically Abnormal Structure"))
         .sequence(kTypeCode, code("52988006", "SCT", "Lesion"));
   }
@@ -165,7 +165,7 @@ std::vector<Builder> sources_of(std::span<const SeriesFile> series, const std::v
     sources[z]
         .sequence(kSourceImages,
                   {Builder(references[i])
-                       .add(kLocationsPreserved, VR::CS, "YES")
+                       .add(kLocationsPreserved, VR::cs, "YES")
                        .sequence(kPurposeCode, code("121322", "DCM", "Source image for image processing operation"))})
         .sequence(kDerivationCode, code("113076", "DCM", "Segmentation"));
   }
@@ -225,7 +225,7 @@ void write_segmentation(const Path& path, const Image<std::uint8_t>& mask, const
       Builder& frame = frames.emplace_back();
       frame
           .sequence(Tag::frame_content,
-                    {Builder().add(Tag::dimension_indices, VR::UL,
+                    {Builder().add(Tag::dimension_indices, VR::ul,
                                    {reinterpret_cast<const char*>(indices.data()), sizeof indices})})
           .sequence(Tag::plane_position, {Builder().decimals(Tag::position, {place.begin(), place.end()})})
           .sequence(kFrameSegment, {Builder().whole(kReferencedSegment, number)});
@@ -249,10 +249,10 @@ void write_segmentation(const Path& path, const Image<std::uint8_t>& mask, const
   add_dimensions(top);
   add_segments(top, count);
   top.sequence(kReferencedSeries,
-               {Builder().add(Tag::series, VR::UI, image.text(Tag::series)).sequence(kReferencedInstances, references)})
+               {Builder().add(Tag::series, VR::ui, image.text(Tag::series)).sequence(kReferencedInstances, references)})
       .sequence(Tag::shared_groups, {shared})
       .sequence(Tag::frame_groups, frames)
-      .add(Tag::frames, VR::IS, std::to_string(frames.size()))
+      .add(Tag::frames, VR::is, std::to_string(frames.size()))
       .whole(Tag::samples, 1)
       .whole(Tag::rows, shape.y)
       .whole(Tag::columns, shape.x)
@@ -260,7 +260,7 @@ void write_segmentation(const Path& path, const Image<std::uint8_t>& mask, const
       .whole(Tag::bits_stored, 1)
       .whole(Tag::high_bit, 0)
       .whole(Tag::is_signed, 0)
-      .add(Tag::pixels, VR::OB, bits);
+      .add(Tag::pixels, VR::ob, bits);
   top.write(path);
 }
 
