@@ -69,6 +69,7 @@ Box Span::voxels(Shape shape) const {
   // Files round their coordinates, so a face that nearly meets a voxel's leaves that voxel out.
   constexpr double kSlack = 1e-3;
   const auto range = [&](int axis, Index size) {
+    if (std::isnan(low[axis]) || std::isnan(high[axis])) refuse("a box is too large to place; check its numbers");
     const auto bounded = [&](double i) { return static_cast<Index>(std::clamp(i, 0.0, static_cast<double>(size))); };
     const double first = std::floor(low[axis] + 0.5 + kSlack);
     return Range{bounded(first), bounded(std::max(first + 1, std::ceil(high[axis] + 0.5 - kSlack)))};
