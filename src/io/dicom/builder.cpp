@@ -40,6 +40,8 @@ Builder& Builder::add(Tag tag, VR type, std::string_view value) {
   return *this;
 }
 
+Builder& Builder::pointer(Tag tag, Tag target) { return add(tag, VR::at, encode(target)); }
+
 Builder& Builder::sequence(Tag tag, const std::vector<Builder>& items) {
   std::string value;
   for (const Builder& item : items) {

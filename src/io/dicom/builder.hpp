@@ -27,6 +27,8 @@ class Builder {
     return add(tag, type, {reinterpret_cast<const char*>(&value), sizeof value});
   }
   Builder& whole(Tag tag, Index value) { return binary(tag, static_cast<std::uint16_t>(value)); }
+  /// A value that names another attribute.
+  Builder& pointer(Tag tag, Tag target);
   Builder& sequence(Tag tag, const std::vector<Builder>& items);
 
   /// With the file's header, which repeats the SOP class and instance.

@@ -72,8 +72,7 @@ void add_capture(Builder& top, const Array& array, double intercept) {
   std::vector<int> pages(array.extent().z);
   std::iota(pages.begin(), pages.end(), 1);
   if (pages.size() > 1) {
-    top.add(kFrameIncrement, VR::at, {"\x18\0\x01\x20", 4})
-        .add(kPageNumbers, VR::is, fmt::to_string(fmt::join(pages, "\\")));
+    top.pointer(kFrameIncrement, kPageNumbers).add(kPageNumbers, VR::is, fmt::to_string(fmt::join(pages, "\\")));
   }
 }
 

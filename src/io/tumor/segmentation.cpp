@@ -120,15 +120,10 @@ void add_identity(Builder& top, const Fields& image) {
 void add_dimensions(Builder& top) {
   const std::string uid = dicom::new_uid();
   const auto dimension = [&](Tag index, Tag group) {
-    const auto pointer = [](Tag tag) {
-      const auto both = static_cast<std::uint32_t>(tag);
-      const std::array halves{static_cast<std::uint16_t>(both >> 16), static_cast<std::uint16_t>(both)};
-      return std::string(reinterpret_cast<const char*>(halves.data()), sizeof halves);
-    };
     return Builder()
         .add(kDimensionOrganization, VR::ui, uid)
-        .add(kDimensionPointer, VR::at, pointer(index))
-        .add(kGroupPointer, VR::at, pointer(group));
+        .pointer(kDimensionPointer, index)
+        .pointer(kGroupPointer, group);
   };
   top.sequence(kDimensionOrganizations, {Builder().add(kDimensionOrganization, VR::ui, uid)})
       .sequence(kDimensions,
